@@ -1,0 +1,5 @@
+subdir('support')
+subdir('graph')
+subdir('target')
+subdir('program')
+subdir('onnx')

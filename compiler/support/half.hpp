@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: MIT
+// IEEE binary16 as the host converts it: to nearest, ties to even.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace ane {
+
+/// The bits of an fp16 number.
+using Half = uint16_t;
+
+constexpr float half_max = 65504.0F;
+constexpr float half_min_normal = 0x1p-14F;
+
+Half to_half(float value);
+float from_half(Half bits);
+
+/// `out` has room for as many elements as the input has.
+void to_half(std::span<const float> values, Half* out);
+void from_half(std::span<const Half> bits, float* out);
+
+} // namespace ane

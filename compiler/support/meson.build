@@ -1,0 +1,11 @@
+support_lib = static_library(
+  'support',
+  files('half.cpp'),
+  include_directories: root_include,
+  dependencies: [eigen_dep, fmt_dep],
+)
+support_dep = declare_dependency(
+  link_with: support_lib,
+  include_directories: root_include,
+  dependencies: fmt_dep,
+)

@@ -1,0 +1,2 @@
+subdir('mock')
+subdir('transport')

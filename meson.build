@@ -1,0 +1,37 @@
+project(
+  'libane',
+  'c',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: [
+    'buildtype=release',
+    'c_std=gnu11',
+    'cpp_std=c++20',
+    'warning_level=2',
+  ],
+)
+
+add_project_arguments(
+  '-fvisibility=hidden',
+  # The mock's results are specified to the bit; the compiler may not fuse its arithmetic.
+  '-ffp-contract=off',
+  '-Wno-missing-field-initializers',
+  language: ['c', 'cpp'],
+)
+
+root_include = include_directories('.')
+python = find_program('python3')
+
+eigen_dep = dependency('eigen3', include_type: 'system')
+fmt_dep = dependency('fmt')
+json_dep = dependency('nlohmann_json')
+threads_dep = dependency('threads')
+
+# Each part may use only those above it.
+subdir('kernel')
+subdir('compiler')
+subdir('libane')
+subdir('tools')
+subdir('tests')

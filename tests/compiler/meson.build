@@ -1,0 +1,3 @@
+subdir('graph')
+subdir('program')
+subdir('onnx')

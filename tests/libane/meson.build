@@ -1,0 +1,2 @@
+subdir('datapath')
+subdir('uapi')

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+// The compiler's phases, run in order on an imported graph.
+#pragma once
+
+#include "compiler/program/program.hpp"
+
+#include <functional>
+#include <map>
+
+namespace ane::compiler {
+
+enum class HostUse {
+    AsNeeded,
+    Never,  ///< Refuse a model that needs the host.
+    Always, ///< Run the whole model, unfused, in fp32: the reference to compare with.
+};
+
+/// An input that takes an output's value after each run, without leaving the device.
+struct StatePair {
+    std::string input;
+    std::string output;
+};
+
+/// The phases that `dump` reports, in order.
+constexpr std::array<std::string_view, 6> phase_names = {"import",   "fuse",     "legalize",
+                                                         "schedule", "allocate", "emit"};
+
+struct Options {
+    HostUse host_use = HostUse::AsNeeded;
+    bool attested_only = false;
+    /// Whether weights may be scaled by powers of two, so that small products survive.
+    bool rescale = true;
+    /// Give each input and then each output, in the model's order, a buffer of its own, laid out
+    /// as Apple's NCHW surfaces are, with leading ones added: what an `.anec` file can describe.
+    bool plain_surfaces = false;
+    /// Add each named float value that survives fusion as an output, after the model's own.
+    bool expose_layers = false;
+    std::vector<StatePair> states;
+    /// Sample inputs, a whole set in each element, from which to learn the range of every value.
+    std::vector<std::map<std::string, graph::Tensor>> calibration;
+    /// If set, it is called after `dump_phase` with the representation as text.
+    std::function<void(const std::string&)> dump;
+    std::string dump_phase;
+};
+
+/// The same graph and options give the same program. Throws InputError for a refused model.
+program::Program compile(graph::Graph graph, const Options& options);
+
+} // namespace ane::compiler

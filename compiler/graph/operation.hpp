@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+// The core operations. Each has one result. Axes are never negative, and pairs are {rows, columns}.
+#pragma once
+
+#include "compiler/graph/tensor.hpp"
+
+#include <array>
+#include <variant>
+
+namespace ane::graph {
+
+/// How a window slides along one spatial axis.
+struct Sweep {
+    int64_t stride = 1;
+    int64_t dilation = 1;
+    int64_t pad_before = 0;
+    int64_t pad_after = 0;
+};
+
+/// x[N,C,H,W], w[Cout,C/groups,Kh,Kw] and optionally b[Cout]: conv(x, w) * scale + b.
+struct Conv {
+    std::array<Sweep, 2> sweep;
+    int64_t groups = 1;
+    float scale = 1;
+};
+
+/// x[N,C,H,W].
+struct Pool {
+    enum class Kind { Max, Average };
+    Kind kind = Kind::Max;
+    std::array<int64_t, 2> window = {1, 1};
+    std::array<Sweep, 2> sweep;
+    /// Room past `pad_after` for a last, partial window. It never counts towards an average.
+    std::array<int64_t, 2> overhang = {0, 0};
+    bool padding_counts = false;
+};
+
+/// a[...,M,K], b[...,K,N] and optionally a bias[N]. Leading axes broadcast.
+struct MatMul {};
+
+/// Two tensors of one type, which broadcast as in NumPy. Comparisons give Bool.
+struct Binary {
+    enum class Kind { Add, Sub, Mul, Div, Max, Min, Pow, Mod, Equal, Less, LessOrEqual };
+    Kind kind = Kind::Add;
+};
+
+/// A function of one input.
+struct Unary {
+    enum class Kind {
+        Relu,
+        Clip,        ///< min(max(x, alpha), beta)
+        LeakyRelu,   ///< x < 0 ? alpha * x : x
+        HardSigmoid, ///< alpha * x + beta, clipped to 0..1
+        Sigmoid,
+        Tanh,
+        Exp,
+        Reciprocal,
+        Sqrt,
+        Abs,
+        Log,
+        Erf,
+        Floor,
+        Ceil,
+        Round,
+        Sign,
+        Sin,
+        Cos,
+    };
+    Kind kind = Kind::Relu;
+    float alpha = 0;
+    float beta = 0;
+};
+
+/// The reduced axes, which ascend, stay as length 1.
+struct Reduce {
+    enum class Kind { Sum, Mean, Max, Min, Product };
+    Kind kind = Kind::Sum;
+    std::vector<int64_t> axes;
+};
+
+/// The Int64 position of the extreme along an axis, which stays as length 1.
+struct ArgExtreme {
+    int64_t axis = 0;
+    bool largest = true;
+    bool last_of_equals = false;
+};
+
+struct Softmax {
+    int64_t axis = 0;
+};
+
+struct Concat {
+    int64_t axis = 0;
+};
+
+/// Along each axis: `sizes` elements, from `starts`, `steps` apart.
+struct Slice {
+    std::vector<int64_t> starts;
+    std::vector<int64_t> steps;
+    Shape sizes;
+};
+
+/// Axis i of the result is axis `order[i]` of the input.
+struct Transpose {
+    std::vector<int64_t> order;
+};
+
+struct Reshape {
+    Shape shape;
+};
+
+struct Expand {
+    Shape shape;
+};
+
+/// Amounts are per axis and not negative.
+struct Pad {
+    enum class Mode { Constant, Reflect, Edge, Wrap };
+    std::vector<int64_t> before;
+    std::vector<int64_t> after;
+    Mode mode = Mode::Constant;
+    float value = 0;
+};
+
+/// Data, and integer indices into one of its axes.
+struct Gather {
+    int64_t axis = 0;
+};
+
+struct Cast {
+    ElementType type = ElementType::Float32;
+};
+
+/// A condition and two choices, which broadcast.
+struct Where {};
+
+using Operation = std::variant<Conv, Pool, MatMul, Binary, Unary, Reduce, ArgExtreme, Softmax,
+                               Concat, Slice, Transpose, Reshape, Expand, Pad, Gather, Cast, Where>;
+
+} // namespace ane::graph

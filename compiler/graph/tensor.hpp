@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+// Tensors in host memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ane::graph {
+
+using Shape = std::vector<int64_t>;
+
+/// Throws InputError if the count does not fit in 63 bits.
+int64_t element_count(const Shape& shape);
+/// As "[1,3,224,224]".
+std::string to_string(const Shape& shape);
+
+enum class ElementType {
+    Float32,
+    Float16,
+    Float64,
+    Int8,
+    Uint8,
+    Int16,
+    Uint16,
+    Int32,
+    Uint32,
+    Int64,
+    Uint64,
+    Bool
+};
+
+bool is_float(ElementType type);
+size_t element_bytes(ElementType type);
+/// NumPy's name for the type, such as "float32". Program files store these names.
+std::string_view type_name(ElementType type);
+std::optional<ElementType> type_named(std::string_view name);
+
+/// A dense row-major tensor. Whatever its type, it computes in float or in int64.
+struct Tensor {
+    ElementType type = ElementType::Float32;
+    Shape shape;
+    std::vector<float> floats;     ///< The elements, if is_float(type).
+    std::vector<int64_t> integers; ///< The elements otherwise.
+
+    static Tensor zeros(ElementType type, Shape shape);
+    static Tensor of_floats(Shape shape, std::vector<float> elements);
+    static Tensor of_integers(Shape shape, std::vector<int64_t> elements);
+    /// From packed little-endian elements of `type`. Throws InputError if the size is wrong.
+    static Tensor from_bytes(ElementType type, Shape shape, std::span<const std::byte> bytes);
+    /// Writes the elements packed, as `as`. `out` has exactly the room for them.
+    void to_bytes(ElementType as, std::span<std::byte> out) const;
+};
+
+} // namespace ane::graph

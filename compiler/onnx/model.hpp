@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+// Reads ONNX models into the graph IR. Every failure is an InputError that names its cause.
+#pragma once
+
+#include "compiler/graph/graph.hpp"
+
+#include <filesystem>
+#include <map>
+
+namespace ane::importer {
+
+/// An input as the model declares it.
+struct DeclaredInput {
+    std::string name;
+    graph::ElementType type = graph::ElementType::Float32;
+    std::optional<graph::Shape> shape; ///< -1 for a dynamic dimension; absent if the rank is too.
+};
+
+struct Options {
+    /// Fixes dynamic dimensions. A lone dynamic batch defaults to 1.
+    std::map<std::string, graph::Shape> shapes;
+    /// Inputs fixed at compile time. The graph no longer has them as inputs.
+    std::map<std::string, graph::Tensor> constants;
+    /// Used like `constants`, but only for an input that turns out to decide a shape or an axis.
+    std::map<std::string, graph::Tensor> hints;
+};
+
+class Model {
+public:
+    /// External data is looked for in `folder`, and refused if that is empty.
+    Model(std::span<const std::byte> bytes, const std::filesystem::path& folder);
+    ~Model();
+
+    /// Inputs that have an initializer are not listed.
+    std::vector<DeclaredInput> inputs() const;
+    graph::Graph import(const Options& options) const;
+
+private:
+    struct Contents;
+    std::unique_ptr<Contents> contents_;
+};
+
+/// Decodes a serialised TensorProto, the `.pb` files of ONNX's test data.
+graph::Tensor read_tensor_proto(std::span<const std::byte> bytes);
+
+} // namespace ane::importer

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+// Task descriptors, and the linked stream of words that the engine reads them from.
+#pragma once
+
+#include "kernel/registers/ane_regs.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace ane::target {
+
+/// A task's header, and every datapath register as the task finds it when it starts.
+struct Descriptor {
+    ane_header header = {};
+    ane_datapath registers = {};
+};
+
+struct TaskStream {
+    std::vector<std::byte> bytes;
+    uint32_t first_task_bytes = 0;
+    uint32_t task_count = 0;
+};
+
+/// Numbers, links and packs the descriptors. It sets every header field that depends on a task's
+/// position in the chain.
+TaskStream encode(std::span<const Descriptor> descriptors);
+
+struct DecodedTask : Descriptor {
+    size_t offset = 0; ///< Of the task in the stream.
+    size_t bytes = 0;
+    std::vector<uint32_t> header_words;   ///< ANE_HEADER_WORDS of them.
+    std::vector<uint32_t> register_words; ///< ANE_DATAPATH_WORDS, indexed by ane_datapath_index().
+};
+
+/// Follows the links, carrying registers from task to task. Throws InputError if it is malformed.
+std::vector<DecodedTask> decode(const TaskStream& stream);
+
+} // namespace ane::target

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+// The engine's datapath: what one task does to L2, the kernel memories and DRAM.
+#pragma once
+
+#include "kernel/registers/ane_regs.h"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+
+namespace ane::mock {
+
+/// What would hang or fault the hardware. The message names the field or address at fault.
+class Fault : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// The device's address space, as the DMA engines see it. Both calls may come from several threads
+/// at once, and throw Fault where a DART would.
+class Bus {
+public:
+    virtual ~Bus() = default;
+    virtual void read(uint32_t address, std::span<std::byte> into) = 0;
+    virtual void write(uint32_t address, std::span<const std::byte> from) = 0;
+};
+
+using Bars = std::array<uint32_t, ANE_BAR_COUNT>;
+
+class Datapath {
+public:
+    /// `threads` never changes a result. 0 means one for each processor.
+    explicit Datapath(unsigned threads);
+    ~Datapath();
+
+    /// Registers keep their values from task to task. Throws Fault if there is none at `address`.
+    void write_register(uint32_t address, uint32_t value);
+    /// Runs one pass as the registers describe it. Throws Fault.
+    void execute(const ane_header& header, const Bars& bars, Bus& bus);
+    /// A power cycle: registers, L2 and the kernel memories lose their contents.
+    void reset();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace ane::mock

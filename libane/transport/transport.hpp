@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: MIT
+// The seam between the runtime and a device: the system calls of an open accel node.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace ane::transport {
+
+/// One open file. Destroying it closes the file. Every call is safe from any thread.
+class Transport {
+public:
+    virtual ~Transport() = default;
+
+    /// Takes the real uAPI structures. Returns 0 or a negative errno.
+    virtual int ioctl(unsigned long request, void* argument) = 0;
+    /// Returns null, with errno set, on failure.
+    virtual void* mmap(size_t bytes, uint64_t offset) = 0;
+    virtual void munmap(void* address, size_t bytes) = 0;
+    /// What the kernel's log would say of the latest refused or failed job; empty if unknown.
+    virtual std::string diagnosis() const = 0;
+};
+
+/// Opens a device node through libdrm. Throws std::system_error; ENODEV if it is another driver's.
+std::unique_ptr<Transport> open_node(const std::string& path);
+
+/// Opens a mock engine of its own. 0 threads means one for each processor.
+std::unique_ptr<Transport> open_mock(unsigned threads);
+
+} // namespace ane::transport

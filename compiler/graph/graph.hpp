@@ -60,7 +60,7 @@ struct Graph {
 /// The multiply-adds of a Conv or MatMul node; 0 for the others.
 int64_t multiply_adds(const Graph& graph, const Node& node);
 
-/// One line for each input, node and output.
+/// One line for each input, constant, node and output.
 std::string to_string(const Graph& graph);
 
 } // namespace ane::graph

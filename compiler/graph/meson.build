@@ -1,0 +1,20 @@
+graph_lib = static_library(
+  'graph',
+  files(
+    'evaluate.cpp',
+    'graph.cpp',
+    'host/elementwise.cpp',
+    'host/movement.cpp',
+    'host/parallel.cpp',
+    'host/products.cpp',
+    'host/reductions.cpp',
+    'print.cpp',
+    'shape_rules.cpp',
+    'tensor.cpp',
+  ),
+  dependencies: [support_dep, eigen_dep, threads_dep],
+)
+graph_dep = declare_dependency(
+  link_with: graph_lib,
+  dependencies: [support_dep, threads_dep],
+)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The core operations. Each has one result. Axes are never negative, and pairs are {rows, columns}.
+// The float types all compute alike, so they may be mixed; the result has the first one's type.
 #pragma once
 
 #include "compiler/graph/tensor.hpp"
@@ -38,13 +39,14 @@ struct Pool {
 /// a[...,M,K], b[...,K,N] and optionally a bias[N]. Leading axes broadcast.
 struct MatMul {};
 
-/// Two tensors of one type, which broadcast as in NumPy. Comparisons give Bool.
+/// Two tensors of one type, which broadcast as in NumPy. Comparisons give Bool. Integer Div rounds
+/// towards zero, and Mod takes the sign of the dividend.
 struct Binary {
     enum class Kind { Add, Sub, Mul, Div, Max, Min, Pow, Mod, Equal, Less, LessOrEqual };
     Kind kind = Kind::Add;
 };
 
-/// A function of one input.
+/// A function of one input. Only Relu, Abs and Sign take integers.
 struct Unary {
     enum class Kind {
         Relu,

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/graph/graph.hpp"
+
+#include "compiler/graph/evaluate.hpp"
+#include "compiler/graph/shape_rules.hpp"
+#include "compiler/support/error.hpp"
+
+#include <algorithm>
+
+namespace ane::graph {
+namespace {
+
+/// Folding may not make a constant larger than this out of smaller ones.
+constexpr int64_t max_generated_elements = int64_t{1} << 26;
+
+ValueId append(Graph& graph, Value value) {
+    graph.values.push_back(std::move(value));
+    return static_cast<ValueId>(graph.values.size() - 1);
+}
+
+Tensor fold(const Node& node, std::span<const Value* const> operands, const Shape& shape) {
+    std::vector<const Tensor*> tensors;
+    int64_t given = 0;
+    for (const Value* operand : operands) {
+        tensors.push_back(operand->constant.get());
+        given += element_count(operand->shape);
+    }
+    if (element_count(shape) > given + max_generated_elements)
+        throw InputError(
+            "a constant of shape {} is too large to generate; the limit is {} elements",
+            to_string(shape), max_generated_elements);
+    return evaluate(node, tensors);
+}
+
+} // namespace
+
+ValueId Graph::add_input(const std::string& name, ElementType type, Shape shape) {
+    check_shape(shape);
+    const ValueId id = append(*this, {name, type, std::move(shape), nullptr});
+    inputs.push_back({name, id});
+    return id;
+}
+
+ValueId Graph::add_constant(Tensor tensor) {
+    auto constant = std::make_shared<const Tensor>(std::move(tensor));
+    return append(*this, {{}, constant->type, constant->shape, constant});
+}
+
+ValueId Graph::add(Operation op, std::vector<ValueId> inputs, const Origin& origin,
+                   std::optional<Unary> activation) {
+    Node node{std::move(op), std::move(inputs), 0, origin, activation};
+    std::vector<const Value*> operands;
+    operands.reserve(node.inputs.size());
+    for (const ValueId id : node.inputs)
+        operands.push_back(&values.at(id));
+    Value value = infer(node, operands);
+    if (std::all_of(operands.begin(), operands.end(),
+                    [](const Value* v) { return v->constant != nullptr; }))
+        return add_constant(fold(node, operands, value.shape));
+    node.output = append(*this, std::move(value));
+    nodes.push_back(std::move(node));
+    return nodes.back().output;
+}
+
+void Graph::prune() {
+    std::vector<bool> needed(values.size());
+    for (const Port& port : outputs)
+        needed.at(port.value) = true;
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node)
+        if (needed.at(node->output))
+            for (const ValueId input : node->inputs)
+                needed.at(input) = true;
+    std::erase_if(nodes, [&](const Node& node) { return !needed[node.output]; });
+    for (size_t id = 0; id < values.size(); ++id)
+        if (!needed[id])
+            values[id].constant.reset();
+}
+
+int64_t multiply_adds(const Graph& graph, const Node& node) {
+    const int64_t results = element_count(graph[node.output].shape);
+    if (std::holds_alternative<Conv>(node.op)) {
+        const Shape& weights = graph[node.inputs[1]].shape;
+        return results * weights[1] * weights[2] * weights[3];
+    }
+    if (std::holds_alternative<MatMul>(node.op))
+        return results * graph[node.inputs[0]].shape.back();
+    return 0;
+}
+
+} // namespace ane::graph

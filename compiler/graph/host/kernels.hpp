@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+// The host evaluator's code for each operation.
+#pragma once
+
+#include "compiler/graph/operation.hpp"
+
+#include <functional>
+
+namespace ane::graph::host {
+
+/// The inputs obey the shape rule. The result has its type and shape, holds zeros and is not empty.
+struct Call {
+    std::span<const Tensor* const> inputs;
+    Tensor& result;
+    unsigned threads = 1;
+
+    const Tensor& operator[](size_t input) const { return *inputs[input]; }
+};
+
+// elementwise.cpp
+void run(const Binary& op, const Call& call);
+void run(const Unary& op, const Call& call);
+void run(const Cast& op, const Call& call);
+void run(const Where& op, const Call& call);
+// movement.cpp
+void run(const Concat& op, const Call& call);
+void run(const Slice& op, const Call& call);
+void run(const Transpose& op, const Call& call);
+void run(const Reshape& op, const Call& call);
+void run(const Expand& op, const Call& call);
+void run(const Pad& op, const Call& call);
+void run(const Gather& op, const Call& call);
+// products.cpp
+void run(const Conv& op, const Call& call);
+void run(const MatMul& op, const Call& call);
+// reductions.cpp
+void run(const Pool& op, const Call& call);
+void run(const Reduce& op, const Call& call);
+void run(const ArgExtreme& op, const Call& call);
+void run(const Softmax& op, const Call& call);
+
+/// Runs `task(0)` to `task(count - 1)`. Callers divide work without regard to `threads`, so that
+/// results do not depend on it.
+void parallel_for(int64_t count, unsigned threads, const std::function<void(int64_t)>& task);
+
+} // namespace ane::graph::host

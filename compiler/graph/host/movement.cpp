@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+// Operations that move elements without changing them.
+#include "compiler/graph/host/elements.hpp"
+#include "compiler/graph/host/kernels.hpp"
+#include "compiler/support/error.hpp"
+
+#include <algorithm>
+
+namespace ane::graph::host {
+namespace {
+
+/// The element at the origin of a walk, and the strides from it.
+struct View {
+    int64_t offset = 0;
+    Strides strides;
+};
+
+View dense(const Tensor& tensor) {
+    return {0, strides_of(tensor.shape, tensor.shape.size())};
+}
+
+using Axis = Walk<2>::Axis;
+
+/// Goes tile by tile, so that a transposition uses all of each cache line that it touches.
+template <typename T>
+void copy_plane(const T* from, T* to, const Axis rows, const Axis columns) {
+    constexpr int64_t tile = 32;
+    const int64_t width = rows.size == 1 ? columns.size : tile;
+    for (int64_t top = 0; top < rows.size; top += tile)
+        for (int64_t left = 0; left < columns.size; left += width)
+            for (int64_t y = top; y < std::min(top + tile, rows.size); ++y)
+                for (int64_t x = left; x < std::min(left + width, columns.size); ++x)
+                    to[y * rows.steps[1] + x * columns.steps[1]] =
+                        from[y * rows.steps[0] + x * columns.steps[0]];
+}
+
+void copy(const Shape& shape, const Tensor& source, const View& from, Tensor& target,
+          const View& to) {
+    if (element_count(shape) == 0)
+        return;
+    Walk<2> walk(shape, {from.strides, to.strides});
+    Axis rows;
+    const auto contiguous = std::find_if(walk.outer.begin(), walk.outer.end(),
+                                         [](const Axis& axis) { return axis.steps[0] == 1; });
+    if (contiguous != walk.outer.end()) {
+        rows = *contiguous;
+        walk.outer.erase(contiguous);
+    }
+    with_element_type(source.type, [&]<typename T>(T) {
+        walk.for_each_row([&](const auto& at) {
+            copy_plane(elements<T>(source) + from.offset + at[0],
+                       elements<T>(target) + to.offset + at[1], rows, walk.row);
+        });
+    });
+}
+
+void read_view(const Call& call, const View& view) {
+    copy(call.result.shape, call[0], view, call.result, dense(call.result));
+}
+
+/// Writes the source's slices at `indices` along `axis`, in that order.
+void take(const Tensor& source, int64_t axis, const std::vector<int64_t>& indices, Tensor& target) {
+    const AroundAxis split = around(source.shape, axis);
+    with_element_type(source.type, [&]<typename T>(T) {
+        T* out = elements<T>(target);
+        for (int64_t outer = 0; outer < split.outer; ++outer)
+            for (const int64_t index : indices)
+                out = std::copy_n(elements<T>(source) + (outer * split.size + index) * split.inner,
+                                  split.inner, out);
+    });
+}
+
+/// The element that a position outside 0..size-1 repeats.
+int64_t padded_index(Pad::Mode mode, int64_t position, int64_t size) {
+    if (mode == Pad::Mode::Edge || size == 1)
+        return std::clamp<int64_t>(position, 0, size - 1);
+    const int64_t period = mode == Pad::Mode::Wrap ? size : 2 * (size - 1);
+    const int64_t phase = (position % period + period) % period;
+    return phase < size ? phase : period - phase;
+}
+
+void pad_with_constant(const Pad& op, const Call& call) {
+    const Tensor filler = Tensor::of_floats({}, {op.value}).cast(call.result.type);
+    copy(call.result.shape, filler, {0, Strides(op.before.size())}, call.result,
+         dense(call.result));
+    View inside = dense(call.result);
+    for (size_t axis = 0; axis < op.before.size(); ++axis)
+        inside.offset += op.before[axis] * inside.strides[axis];
+    copy(call[0].shape, call[0], dense(call[0]), call.result, inside);
+}
+
+} // namespace
+
+void run(const Concat& op, const Call& call) {
+    View place = dense(call.result);
+    for (const Tensor* part : call.inputs) {
+        copy(part->shape, *part, dense(*part), call.result, place);
+        place.offset += part->shape[op.axis] * place.strides[op.axis];
+    }
+}
+
+void run(const Slice& op, const Call& call) {
+    View view = dense(call[0]);
+    for (size_t axis = 0; axis < op.sizes.size(); ++axis) {
+        view.offset += op.starts[axis] * view.strides[axis];
+        view.strides[axis] *= op.steps[axis];
+    }
+    read_view(call, view);
+}
+
+void run(const Transpose& op, const Call& call) {
+    const Strides strides = dense(call[0]).strides;
+    View view;
+    for (const int64_t axis : op.order)
+        view.strides.push_back(strides[axis]);
+    read_view(call, view);
+}
+
+void run(const Reshape&, const Call& call) {
+    call.result.floats = call[0].floats;
+    call.result.integers = call[0].integers;
+}
+
+void run(const Expand& op, const Call& call) {
+    read_view(call, {0, strides_of(call[0].shape, op.shape.size())});
+}
+
+void run(const Pad& op, const Call& call) {
+    if (op.mode == Pad::Mode::Constant)
+        return pad_with_constant(op, call);
+    Tensor padded = call[0];
+    for (int64_t axis = 0; axis < std::ssize(padded.shape); ++axis) {
+        Shape shape = padded.shape;
+        shape[axis] = call.result.shape[axis];
+        if (shape == padded.shape)
+            continue;
+        std::vector<int64_t> indices(shape[axis]);
+        for (int64_t i = 0; i < shape[axis]; ++i)
+            indices[i] = padded_index(op.mode, i - op.before[axis], padded.shape[axis]);
+        Tensor wider = Tensor::zeros(padded.type, shape);
+        take(padded, axis, indices, wider);
+        padded = std::move(wider);
+    }
+    call.result = std::move(padded);
+}
+
+void run(const Gather& op, const Call& call) {
+    const int64_t size = call[0].shape[op.axis];
+    const int64_t least = is_signed(call[1].type) ? -size : 0;
+    std::vector<int64_t> indices = call[1].integers;
+    for (int64_t& index : indices) {
+        if (index < least || index >= size)
+            throw InputError("index {} is out of range for an axis of length {}", index, size);
+        index += index < 0 ? size : 0;
+    }
+    take(call[0], op.axis, indices, call.result);
+}
+
+} // namespace ane::graph::host

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+// The graph as text. Values are numbered as they appear, so equal graphs print alike.
+#include "compiler/graph/graph.hpp"
+#include "compiler/graph/names.hpp"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+namespace ane::graph {
+namespace {
+
+constexpr int64_t most_elements_shown = 8;
+
+struct Description {
+    std::string name; ///< Replaces the operation's own name, unless empty.
+    std::string attributes;
+};
+
+std::string describe_sweep(const std::array<Sweep, 2>& sweep) {
+    const auto& [rows, columns] = sweep;
+    return fmt::format(" stride={}x{} dilation={}x{} pad={}+{}x{}+{}", rows.stride, columns.stride,
+                       rows.dilation, columns.dilation, rows.pad_before, rows.pad_after,
+                       columns.pad_before, columns.pad_after);
+}
+
+Description describe(const Conv& op) {
+    return {{},
+            fmt::format("{} groups={}{}", describe_sweep(op.sweep), op.groups,
+                        op.scale == 1 ? "" : fmt::format(" scale={}", op.scale))};
+}
+
+Description describe(const Pool& op) {
+    std::string text =
+        fmt::format(" window={}x{}{}", op.window[0], op.window[1], describe_sweep(op.sweep));
+    if (op.overhang[0] != 0 || op.overhang[1] != 0)
+        text += fmt::format(" overhang={}x{}", op.overhang[0], op.overhang[1]);
+    if (op.padding_counts)
+        text += " padding_counts";
+    return {fmt::format("{}_pool", name_of(op.kind)), text};
+}
+
+Description describe(const Binary& op) {
+    return {std::string(name_of(op.kind)), {}};
+}
+
+Description describe(const Unary& op) {
+    using enum Unary::Kind;
+    std::string text;
+    if (op.kind == Clip || op.kind == HardSigmoid)
+        text = fmt::format(" alpha={} beta={}", op.alpha, op.beta);
+    else if (op.kind == LeakyRelu)
+        text = fmt::format(" alpha={}", op.alpha);
+    return {std::string(name_of(op.kind)), text};
+}
+
+Description describe(const Reduce& op) {
+    return {fmt::format("reduce_{}", name_of(op.kind)), " axes=" + to_string(op.axes)};
+}
+
+Description describe(const ArgExtreme& op) {
+    return {op.largest ? "arg_max" : "arg_min",
+            fmt::format(" axis={}{}", op.axis, op.last_of_equals ? " last_of_equals" : "")};
+}
+
+Description describe(const Slice& op) {
+    return {{}, fmt::format(" starts={} steps={}", to_string(op.starts), to_string(op.steps))};
+}
+
+Description describe(const Transpose& op) {
+    return {{}, " order=" + to_string(op.order)};
+}
+
+Description describe(const Pad& op) {
+    return {{},
+            fmt::format(" before={} after={} {}", to_string(op.before), to_string(op.after),
+                        op.mode == Pad::Mode::Constant ? fmt::format("value={}", op.value)
+                                                       : fmt::format("mode={}", name_of(op.mode)))};
+}
+
+/// The others have at most an axis that the result's type and shape do not show.
+template <typename Op>
+Description describe(const Op& op) {
+    if constexpr (requires { op.axis; })
+        return {{}, fmt::format(" axis={}", op.axis)};
+    else
+        return {};
+}
+
+std::string describe_elements(const Tensor& tensor) {
+    if (element_count(tensor.shape) > most_elements_shown)
+        return {};
+    std::string text;
+    for (const float element : tensor.floats)
+        text += fmt::format(",{}", element);
+    for (const int64_t element : tensor.integers)
+        text += is_signed(tensor.type) ? fmt::format(",{}", element)
+                                       : fmt::format(",{}", static_cast<uint64_t>(element));
+    return " {" + text.erase(0, 1) + "}";
+}
+
+class Printer {
+public:
+    explicit Printer(const Graph& graph) : graph_(graph) {}
+
+    std::string print() {
+        for (const Port& input : graph_.inputs)
+            define(input.value, "input", input.name);
+        for (const Node& node : graph_.nodes)
+            print(node);
+        for (const Port& output : graph_.outputs) {
+            const std::string value = use(output.value);
+            text_ += fmt::format("output {}  # {}\n", value, output.name);
+        }
+        return text_;
+    }
+
+private:
+    void print(const Node& node) {
+        const auto [name, attributes] =
+            std::visit([](const auto& op) { return describe(op); }, node.op);
+        std::string line = name.empty() ? std::string(name_of(node.op)) : name;
+        for (const ValueId input : node.inputs)
+            line += fmt::format(" {}", use(input));
+        line += attributes;
+        if (node.activation) {
+            const Description activation = describe(*node.activation);
+            line += " then=" + activation.name + activation.attributes;
+        }
+        define(node.output, line, node.origin.name);
+    }
+
+    /// A constant gets its line just before its first use.
+    std::string use(ValueId id) {
+        if (!numbers_.contains(id)) {
+            const auto& constant = graph_[id].constant;
+            define(id, constant ? "constant" + describe_elements(*constant) : "undefined", {});
+        }
+        return fmt::format("%{}", numbers_[id]);
+    }
+
+    void define(ValueId id, const std::string& definition, const std::string& comment) {
+        const size_t number = numbers_.try_emplace(id, numbers_.size()).first->second;
+        text_ +=
+            fmt::format("%{} = {} : {}{}{}{}\n", number, definition, type_name(graph_[id].type),
+                        to_string(graph_[id].shape), comment.empty() ? "" : "  # ", comment);
+    }
+
+    const Graph& graph_;
+    std::unordered_map<ValueId, size_t> numbers_;
+    std::string text_;
+};
+
+} // namespace
+
+std::string to_string(const Graph& graph) {
+    return Printer(graph).print();
+}
+
+} // namespace ane::graph

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: MIT
+"""Run clang-tidy on sources of the build, skipping those already found clean."""
+
+import argparse
+import json
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.cache import key_of
+from support.paths import BUILD, CACHE, ROOT
+
+CLEAN_RESULTS = CACHE / "clang-tidy"
+# The flags are GCC's, and not all are known to Clang.
+TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+OUTPUT_OPTIONS = {"-o", "-MF", "-MQ"}
+# Comments and macro definitions are kept, since checks read them.
+PREPROCESS = ["-E", "-C", "-dD", "-fno-working-directory", "-w"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: str = ""
+    from_cache: bool = False
+
+
+def without_outputs(command: str) -> list[str]:
+    """A compile command, less ccache and the options that write files."""
+    words = shlex.split(command)
+    return [
+        word
+        for previous, word in zip(["", *words], words, strict=False)
+        if previous not in OUTPUT_OPTIONS
+        and word not in {*OUTPUT_OPTIONS, "-c", "-MD"}
+        and Path(word).name != "ccache"
+    ]
+
+
+def read_commands() -> dict[Path, list[list[str]]]:
+    """Each source's compile commands; a source may be built into several targets."""
+    database = BUILD / "compile_commands.json"
+    if not database.is_file():
+        sys.exit(f"{database} is missing: build first, with tools/quickstart or tests/run")
+    commands: dict[Path, list[list[str]]] = {}
+    for entry in json.loads(database.read_text()):
+        source = (BUILD / entry["file"]).resolve()
+        commands.setdefault(source, []).append(without_outputs(entry["command"]))
+    return commands
+
+
+def output_of(*command: str | Path) -> bytes:
+    return subprocess.run(command, cwd=BUILD, capture_output=True, check=True).stdout
+
+
+def fingerprint(source: Path, commands: list[list[str]]) -> str:
+    """Covers what decides the result, but not where the checkout is."""
+    # The rest of the version text names the host's processor.
+    version = [line for line in output_of(*TIDY, "--version").splitlines() if b"version" in line]
+    configurations = [folder / ".clang-tidy" for folder in source.parents]
+    inputs = [
+        *version,
+        *(path.read_bytes() for path in configurations if path.is_file()),
+        repr([TIDY, commands]).encode(),
+        source.read_bytes(),
+        *(output_of(*command, *PREPROCESS) for command in commands),
+    ]
+    return key_of(*(part.replace(bytes(ROOT), b"") for part in inputs))
+
+
+def check(source: Path, commands: list[list[str]]) -> Verdict:
+    if not commands:
+        return Verdict(f"{source} is not built: list it in a meson.build, or remove it")
+    try:
+        marker = CLEAN_RESULTS / fingerprint(source, commands)
+    except subprocess.CalledProcessError as error:
+        return Verdict(f"{source} cannot be preprocessed:\n{error.stderr.decode()}")
+    if marker.exists():
+        return Verdict(from_cache=True)
+    done = subprocess.run([*TIDY, "-p", BUILD, source], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        return Verdict(done.stdout or f"{source}: exit status {done.returncode}\n{done.stderr}")
+    CLEAN_RESULTS.mkdir(parents=True, exist_ok=True)
+    marker.touch()
+    return Verdict()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", type=Path, nargs="+")
+    parser.add_argument("--jobs", type=int, default=1)
+    arguments = parser.parse_args()
+
+    commands = read_commands()
+    sources = [source.resolve() for source in arguments.sources]
+    faulty = cached = 0
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        for verdict in pool.map(check, sources, [commands.get(path, []) for path in sources]):
+            cached += verdict.from_cache
+            if verdict.findings:
+                faulty += 1
+                print(verdict.findings, flush=True)
+    print(f"{len(sources)} sources: {faulty} with findings, {cached} known to be clean")
+    return 1 if faulty else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Measurements. Nothing here passes or fails."""

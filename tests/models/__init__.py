@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Whole networks: how they are obtained, and their tests."""

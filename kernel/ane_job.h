@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef ANE_JOB_H
+#define ANE_JOB_H
+
+#include <linux/types.h>
+
+#include "registers/ane_regs.h"
+
+/**
+ * struct ane_program - What validation learned of a chain of tasks
+ * @task_count: Tasks in the chain.
+ * @first_task_words: Length of the first.
+ * @entry: For each slot, the offset in the image of a first task that carries
+ *	the slot's network ID.
+ * @used_bars: Bit n is set if some DMA goes through BAR n.
+ * @written_bars: Bit n is set if that DMA writes.
+ * @extent: For each BAR, the bytes from its base that DMA can reach.
+ */
+struct ane_program {
+	u32 task_count;
+	u32 first_task_words;
+	u32 entry[ANE_SLOT_COUNT];
+	u32 used_bars;
+	u32 written_bars;
+	u32 extent[ANE_BAR_COUNT];
+};
+
+/**
+ * struct ane_job - One run of a program; its owner embeds it
+ * @program: What to run. It must outlive the job.
+ * @bars: Device addresses. BAR 0 is the program's image.
+ * @bound_bars: Bit n is set once BAR n has been bound.
+ * @queue: The hardware queue.
+ * @slot: The engine's: where the job is loaded, or ANE_NO_SLOT.
+ * @next: The engine's: the job after this one in its queue.
+ */
+struct ane_job {
+	const struct ane_program *program;
+	u32 bars[ANE_BAR_COUNT];
+	u32 bound_bars;
+	u32 queue;
+	u32 slot;
+	struct ane_job *next;
+};
+
+#define ANE_NO_SLOT	ANE_SLOT_COUNT
+
+/* DMA at or above this address fails on silicon. */
+#define ANE_IOVA_END	0xe0000000u
+
+/*
+ * Guess: the doorbell starts the valid slot whose network ID is the first
+ * task's. Only 0x40, in slot 0, has run on silicon.
+ */
+static inline u32 ane_network_id(u32 slot)
+{
+	return slot ? 0x60 : 0x40;
+}
+
+#endif

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * How far one task's DMA can reach. The engine is undocumented, so a setting
+ * that might move an access, and that Apple's compiler is not seen to use, is
+ * refused; where registers disagree, the reading that reaches further counts.
+ */
+
+#include <linux/errno.h>
+#include <linux/kernel.h>
+
+#include "ane_task.h"
+
+#define ANE_SOURCE_COUNT	2
+
+/* A tensor in DRAM. Its depth is always 1. */
+struct ane_surface {
+	u32 groups, channels, rows, columns;
+	u32 base, group_stride, plane_stride, row_stride;
+	u32 interleave, element_bytes;
+};
+
+static bool ane_any(const u32 *values, u32 count)
+{
+	while (count--)
+		if (values[count])
+			return true;
+	return false;
+}
+
+#define ANE_ANY(array)	ane_any(array, ARRAY_SIZE(array))
+
+static bool ane_is_planar(const struct ane_common *common)
+{
+	return common->task_type != ANE_TASK_TYPE_NE;
+}
+
+static bool ane_is_reduction(const struct ane_common *common)
+{
+	return common->task_type == ANE_TASK_TYPE_UNARY_REDUCE ||
+	       common->task_type == ANE_TASK_TYPE_BINARY_REDUCE;
+}
+
+static const char *ane_unknown_shape(const struct ane_common *common)
+{
+	bool planar = ane_is_planar(common);
+
+	if (planar && (common->task_type < ANE_TASK_TYPE_UNARY ||
+		       common->task_type > ANE_TASK_TYPE_BINARY_REDUCE))
+		return "the task type";
+	if (common->in_depth != 1 || common->out_depth != 1 || common->kernel_depth > 1 ||
+	    common->stride_z > 1 || common->upsample_z > 1 || common->pad_front)
+		return "a depth other than 1";
+	if (planar ? common->ne_transpose_result :
+		     common->pe_transpose_result || ANE_ANY(common->transpose_source))
+		return "the other engine's transposition";
+	if (planar && (common->upsample_x != 1 || common->upsample_y != 1 ||
+		       common->in_width != common->out_width ||
+		       common->in_height != common->out_height ||
+		       common->in_channels != common->out_channels))
+		return "a planar task that changes shape";
+	if (common->element_multiply)
+		return "element_multiply";
+	if (common->context_switch_in || common->context_switch_out)
+		return "a context switch";
+	return NULL;
+}
+
+static const char *ane_unknown_dma(const struct ane_datapath *regs)
+{
+	if (ANE_ANY(regs->source.pixel_offset))
+		return "a pixel offset";
+	if (ANE_ANY(regs->source.offset_channel) || regs->result.offset_channel ||
+	    regs->l2.source_offset_channel || regs->l2.result_offset_channel)
+		return "a channel offset";
+	if (ANE_ANY(regs->source.compare_vector) || regs->result.compare_vector ||
+	    regs->l2.source_compare_vector || regs->l2.result_compare_vector)
+		return "a compare vector";
+	if (regs->source.format_mode > 1 || regs->result.format_mode > 1)
+		return "the element format";
+	if (ANE_ANY(regs->kernel_dma.extra_enable))
+		return "an extra coefficient stream";
+	return NULL;
+}
+
+static u32 ane_element_bytes(u32 format_mode, u32 memory_format, u32 format)
+{
+	return format_mode || memory_format >= ANE_FORMAT_FP16 || format >= ANE_FORMAT_FP16 ? 2 : 1;
+}
+
+/* Counts are below 2^17 and strides below 2^32, so the sum fits with room to spare. */
+static u64 ane_surface_end(const struct ane_surface *surface)
+{
+	u64 row_bytes = (u64)surface->columns * surface->interleave * surface->element_bytes;
+
+	return (u64)surface->base +
+	       (u64)(surface->groups - 1) * surface->group_stride +
+	       (u64)((surface->channels - 1) / surface->interleave) * surface->plane_stride +
+	       (u64)(surface->rows - 1) * surface->row_stride +
+	       ALIGN(row_bytes, ANE_DMA_ALIGNMENT);
+}
+
+/* One of a task's DMA engines, and the BAR that its header gives it. */
+struct ane_dma {
+	const char *name;
+	u32 bar;
+	bool bar_enabled;
+	bool writes;
+};
+
+static int ane_reach(const struct ane_task *task, const struct ane_dma *dma, u64 end,
+		     struct ane_program *program, struct ane_refusal *why)
+{
+	if (!dma->bar_enabled)
+		return ane_task_refuse(task, why, "the %s has no BAR", dma->name);
+	if (dma->bar == ANE_BAR_TASKS)
+		return ane_task_refuse(task, why, "the %s lies in the descriptors' BAR", dma->name);
+	if (end > ANE_IOVA_END)
+		return ane_task_refuse(task, why, "the %s reaches %llu bytes, beyond any buffer",
+				       dma->name, end);
+
+	program->extent[dma->bar] = max(program->extent[dma->bar], (u32)end);
+	program->used_bars |= BIT(dma->bar);
+	if (dma->writes)
+		program->written_bars |= BIT(dma->bar);
+	return 0;
+}
+
+static int ane_reach_surface(const struct ane_task *task, const struct ane_dma *dma,
+			     const struct ane_surface *surface, struct ane_program *program,
+			     struct ane_refusal *why)
+{
+	if (!surface->groups || !surface->channels || !surface->rows || !surface->columns ||
+	    !surface->interleave)
+		return ane_task_refuse(task, why, "the %s has a size or interleave of 0", dma->name);
+
+	return ane_reach(task, dma, ane_surface_end(surface), program, why);
+}
+
+static bool ane_source_is_loaded(const struct ane_datapath *regs, u32 i)
+{
+	if (!regs->source.enable)
+		return false;
+	if (i == 0)
+		return regs->l2.source_type != ANE_L2_TYPE_RESIDENT ||
+		       regs->common.source_dma != ANE_SOURCE_DMA_SECOND_ONLY;
+	return regs->l2.second_source_streamed || regs->common.source_dma > ANE_SOURCE_DMA_NORMAL;
+}
+
+/* Whether DMA honours a broadcast is unknown, so the whole shape counts. */
+static int ane_bound_source(const struct ane_task *task, u32 i, struct ane_program *program,
+			    struct ane_refusal *why)
+{
+	const struct ane_common *common = &task->regs.common;
+	const struct ane_source *source = &task->regs.source;
+	const struct ane_dma dma = {
+		.name = i ? "second source" : "source",
+		.bar = task->header.source_bar[i],
+		.bar_enabled = task->header.source_bar_enable[i],
+	};
+	struct ane_surface surface = {
+		.groups = common->groups,
+		.channels = common->in_channels,
+		.rows = common->in_height,
+		.columns = common->in_width,
+		.base = source->base[i],
+		.group_stride = source->group_stride[i],
+		.plane_stride = source->plane_stride[i],
+		.row_stride = source->row_stride[i],
+		.interleave = source->interleave,
+		.element_bytes = ane_element_bytes(source->format_mode, source->memory_format[i],
+						   common->source_format[i]),
+	};
+
+	if (!ane_source_is_loaded(&task->regs, i))
+		return 0;
+
+	if (common->transpose_source[i] || (i && common->task_type == ANE_TASK_TYPE_GAIN_OFFSET))
+		return ane_task_refuse(task, why, "a reshaped %s must come from L2", dma.name);
+
+	return ane_reach_surface(task, &dma, &surface, program, why);
+}
+
+static int ane_bound_result(const struct ane_task *task, struct ane_program *program,
+			    struct ane_refusal *why)
+{
+	const struct ane_common *common = &task->regs.common;
+	const struct ane_result *result = &task->regs.result;
+	const struct ane_dma dma = {
+		.name = "result",
+		.bar = task->header.result_bar,
+		.bar_enabled = task->header.result_bar_enable,
+		.writes = true,
+	};
+	struct ane_surface surface = {
+		.groups = common->groups,
+		.channels = common->out_channels,
+		.rows = common->out_height * common->upsample_y,
+		.columns = common->out_width * common->upsample_x,
+		.base = result->base,
+		.group_stride = result->group_stride,
+		.plane_stride = result->plane_stride,
+		.row_stride = result->row_stride,
+		.interleave = result->interleave,
+		.element_bytes = ane_element_bytes(result->format_mode, result->memory_format,
+						   common->result_format),
+	};
+
+	if (!result->enable)
+		return 0;
+
+	if (ane_is_reduction(common)) {
+		surface.rows = 1;
+		surface.columns = 1;
+	}
+	if (common->ne_transpose_result || common->pe_transpose_result)
+		swap(surface.channels, surface.columns);
+
+	return ane_reach_surface(task, &dma, &surface, program, why);
+}
+
+static int ane_bound_stream(const struct ane_task *task, u32 core, struct ane_program *program,
+			    struct ane_refusal *why)
+{
+	const struct ane_kernel_dma *kernel = &task->regs.kernel_dma;
+	const struct ane_dma dma = {
+		.name = "coefficient stream",
+		.bar = task->header.kernel_bar[0],
+		.bar_enabled = task->header.kernel_bar_enable[0],
+	};
+
+	if (!kernel->stream_enable[core])
+		return 0;
+
+	if (!kernel->stream_bytes[core])
+		return ane_task_refuse(task, why, "coefficient stream %u is empty", core);
+
+	return ane_reach(task, &dma, (u64)kernel->stream_base[core] + kernel->stream_bytes[core],
+			 program, why);
+}
+
+/**
+ * ane_task_bound_dma() - Add what a task can reach to its program's extents
+ * @task: The task, with every register that matters set by the program.
+ * @program: Its extents and masks of BARs grow.
+ * @why: Receives the reason for an error.
+ *
+ * Return: 0, or -EINVAL if the task's reach is unknown or out of bounds.
+ */
+int ane_task_bound_dma(const struct ane_task *task, struct ane_program *program,
+		       struct ane_refusal *why)
+{
+	const char *unknown = ane_unknown_shape(&task->regs.common) ?: ane_unknown_dma(&task->regs);
+	int ret = 0;
+
+	if (unknown)
+		return ane_task_refuse(task, why, "%s is not understood", unknown);
+
+	for (u32 i = 0; !ret && i < ANE_SOURCE_COUNT; i++)
+		ret = ane_bound_source(task, i, program, why);
+	for (u32 core = 0; !ret && core < ANE_CORE_COUNT; core++)
+		ret = ane_bound_stream(task, core, program, why);
+
+	return ret ?: ane_bound_result(task, program, why);
+}

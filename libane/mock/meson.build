@@ -1,1 +1,13 @@
 subdir('datapath')
+
+mock_deps = [get_variable('datapath_dep', []), registers_dep, fmt_dep]
+mock_dep = declare_dependency(
+  link_with: static_library(
+    'ane-mock',
+    'event_fifo.cpp',
+    'task_chain.cpp',
+    'task_manager.cpp',
+    dependencies: mock_deps,
+  ),
+  dependencies: mock_deps,
+)

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+// One of the task manager's two event FIFOs.
+#pragma once
+
+#include "kernel/registers/ane_regs.h"
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+
+namespace ane::mock {
+
+struct Event {
+    uint32_t code = 0;
+    uint32_t network_id = 0;
+    uint32_t task_id = 0;
+    uint32_t queue = 0;
+    uint32_t time = 0;
+};
+
+class EventFifo {
+public:
+    /// Guess: it never overflows. The real depth is unknown.
+    void post(const Event& event) {
+        events_.push_back(event);
+        unacknowledged_ = true;
+    }
+
+    void acknowledge() { unacknowledged_ = false; }
+
+    /// Guess: it asks for the interrupt until it has been both emptied and acknowledged.
+    bool wants_interrupt() const { return unacknowledged_ || !events_.empty(); }
+
+    /// Reads a register of FIFO number `fifo`; nothing if `offset` is not one of them.
+    /// Guess: reading an entry's last word is what removes it.
+    std::optional<uint32_t> read(uint32_t offset, uint32_t fifo);
+
+private:
+    std::deque<Event> events_;
+    bool unacknowledged_ = false;
+};
+
+} // namespace ane::mock

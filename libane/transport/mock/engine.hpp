@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: MIT
+// The driver's state machine wired to the mock hardware, on a thread and a clock of their own.
+#pragma once
+
+#include "kernel/userspace/ane_core.hpp"
+#include "libane/mock/task_manager.hpp"
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace ane::transport {
+
+/// Its time is virtual: a task takes the same short time however slow the host is, and when the
+/// hardware can do nothing more the clock jumps to the watchdog's deadline.
+class Engine {
+public:
+    /// Called on the device thread. `diagnosis` says why the job hung, if it did.
+    using JobDone = std::function<void(ane_job& job, int error, const std::string& diagnosis)>;
+
+    Engine(mock::Bus& bus, unsigned threads, JobDone job_done);
+    /// Lets the current task finish, and hands back every job, cancelled.
+    ~Engine();
+
+    /// Never waits for the hardware.
+    void enqueue(std::span<ane_job* const> jobs);
+    /// As of the latest job to end.
+    mock::SlotCounts jobs_started() const;
+
+private:
+    ane_engine_config hooks();
+    int power_cycle();
+    void hand_back(ane_job& job, int error);
+    void run();
+    void step();
+
+    // Only the device thread touches these.
+    mock::Datapath datapath_;
+    mock::TaskManager task_manager_;
+    ane_engine driver_ = {};
+    uint64_t now_ns_ = 0;
+    std::string diagnosis_;
+    JobDone job_done_;
+
+    mutable std::mutex mutex_; ///< Guards the next three. Never held while `job_done_` runs.
+    std::vector<ane_job*> inbox_;
+    bool closing_ = false;
+    mock::SlotCounts jobs_started_ = {};
+    std::condition_variable wake_;
+
+    std::thread thread_;
+};
+
+} // namespace ane::transport

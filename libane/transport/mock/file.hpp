@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+// An open file of the mock: the driver's ioctls, and the DRM core's for buffers.
+#pragma once
+
+#include "libane/transport/mock/scheduler.hpp"
+#include "libane/transport/transport.hpp"
+
+namespace ane::transport {
+
+class MockFile final : public Transport {
+public:
+    explicit MockFile(unsigned threads);
+
+    int ioctl(unsigned long request, void* argument) override;
+    void* mmap(size_t bytes, uint64_t offset) override;
+    void munmap(void* address, size_t bytes) override;
+    std::string diagnosis() const override;
+
+    /// The hardware's own count, which no ioctl reveals.
+    mock::SlotCounts jobs_started() const { return scheduler_.jobs_started(); }
+
+private:
+    struct Signal {
+        std::shared_ptr<SyncObject> object;
+        uint64_t point;
+        uint64_t job;
+    };
+
+    void dispatch(unsigned long request, void* argument);
+
+    void version(drm_version& args);
+    void get_capability(drm_get_cap& args);
+    void close_buffer(drm_gem_close& args);
+    void export_buffer(drm_prime_handle& args);
+    void import_buffer(drm_prime_handle& args);
+
+    void query(drm_ane_query& args);
+    void create_buffer(drm_ane_bo_create& args);
+    void get_mmap_offset(drm_ane_bo_mmap_offset& args);
+    void create_context(drm_ane_context_create& args);
+    void destroy_context(drm_ane_context_destroy& args);
+    void create_program(drm_ane_program_create& args);
+    void destroy_program(drm_ane_program_destroy& args);
+    void submit(drm_ane_job_submit& args);
+    void get_job_status(drm_ane_job_status& args);
+
+    void* map_buffer(size_t bytes, uint64_t offset) const;
+    Job prepare_job(const drm_ane_job& args, Context& context) const;
+
+    AddressSpace address_space_;
+    mutable std::mutex lock_; ///< Guards all that follows.
+    std::string diagnosis_;
+    HandleTable<Buffer> buffers_{"buffer"};
+    HandleTable<Program> programs_{"program"};
+    HandleTable<Context> contexts_{"context"};
+    SyncObjects sync_objects_{lock_};
+    Scheduler scheduler_;
+};
+
+} // namespace ane::transport

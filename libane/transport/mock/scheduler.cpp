@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+#include "libane/transport/mock/scheduler.hpp"
+
+#include <algorithm>
+
+namespace ane::transport {
+
+Scheduler::Scheduler(mock::Bus& bus, unsigned threads, std::mutex& file_lock,
+                     SyncObjects& sync_objects, std::string& diagnosis)
+    : file_lock_(file_lock), sync_objects_(sync_objects), diagnosis_(diagnosis),
+      engine_(bus, threads, [this](ane_job& job, int error, const std::string& reason) {
+          end_job(static_cast<Job&>(job), error, reason);
+      }) {}
+
+void Scheduler::submit(const std::shared_ptr<Context>& context, std::list<Job> jobs) {
+    if (std::ranges::find(busy_, context) == busy_.end())
+        busy_.push_back(context);
+    context->history->submitted += jobs.size();
+    context->waiting.splice(context->waiting.end(), jobs);
+    release_ready_jobs();
+}
+
+void Scheduler::release_ready_jobs() {
+    std::vector<ane_job*> ready;
+    for (const std::shared_ptr<Context>& context : busy_) {
+        std::list<Job>& waiting = context->waiting;
+        while (!waiting.empty() && waiting.front().dependencies.signalled()) {
+            ready.push_back(&waiting.front());
+            context->released.splice(context->released.end(), waiting, waiting.begin());
+        }
+    }
+    engine_.enqueue(ready);
+}
+
+void Scheduler::end_job(Job& job, int error, const std::string& diagnosis) {
+    const std::lock_guard lock(file_lock_);
+    if (error)
+        diagnosis_ = diagnosis;
+
+    Context& context = *job.context;
+    ane_history_end_job(context.history.get(), error);
+    context.released.pop_front();
+    std::erase_if(busy_, [](const std::shared_ptr<Context>& other) {
+        return other->waiting.empty() && other->released.empty();
+    });
+
+    release_ready_jobs();
+    sync_objects_.notify();
+}
+
+} // namespace ane::transport

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+// What drm_sched does for the real driver: holds each job until its dependencies have signalled.
+#pragma once
+
+#include "libane/transport/mock/buffer.hpp"
+#include "libane/transport/mock/engine.hpp"
+#include "libane/transport/mock/program.hpp"
+#include "libane/transport/mock/sync_objects.hpp"
+
+#include <list>
+
+namespace ane::transport {
+
+struct Context;
+
+struct Job : ane_job {
+    Context* context = nullptr;
+    Fence dependencies;
+    /// The program and the buffers, which outlive their handles until the job ends.
+    std::vector<std::shared_ptr<const void>> resources;
+};
+
+struct Context {
+    uint32_t queue = 0;
+    std::shared_ptr<ane_history> history = std::make_shared<ane_history>();
+    std::list<Job> waiting;
+    std::list<Job> released; ///< To the engine.
+};
+
+class Scheduler {
+public:
+    /// Takes `file_lock` when a job ends, to signal `sync_objects` and to set `diagnosis`.
+    Scheduler(mock::Bus& bus, unsigned threads, std::mutex& file_lock, SyncObjects& sync_objects,
+              std::string& diagnosis);
+
+    /// Needs the file's lock.
+    void submit(const std::shared_ptr<Context>& context, std::list<Job> jobs);
+
+    mock::SlotCounts jobs_started() const { return engine_.jobs_started(); }
+
+private:
+    void release_ready_jobs();
+    void end_job(Job& job, int error, const std::string& diagnosis);
+
+    std::mutex& file_lock_;
+    SyncObjects& sync_objects_;
+    std::string& diagnosis_;
+    std::vector<std::shared_ptr<Context>> busy_; ///< Contexts with jobs that have not ended.
+    Engine engine_;                              ///< Last: as it stops, it ends jobs.
+};
+
+} // namespace ane::transport

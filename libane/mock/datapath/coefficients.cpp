@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+#include "libane/mock/datapath/coefficients.hpp"
+
+#include <cstring>
+
+namespace ane::mock {
+namespace {
+
+constexpr size_t sparse_count_bytes = 3;
+constexpr size_t sparse_run = 8;
+
+Half half_at(const std::byte* values, size_t index) {
+    Half value = 0;
+    std::memcpy(&value, values + index * sizeof(Half), sizeof(Half));
+    return value;
+}
+
+class StreamReader {
+public:
+    StreamReader(std::span<const std::byte> stream, size_t core) : stream_(stream), core_(core) {}
+
+    const std::byte* take(size_t bytes) {
+        require(bytes <= stream_.size() - position_,
+                "kernel_dma.stream_bytes[{}] is {}, shorter than the stream's contents", core_,
+                stream_.size());
+        position_ += bytes;
+        return stream_.data() + position_ - bytes;
+    }
+    void skip_padding() { take(align_up(position_, ANE_DMA_ALIGNMENT) - position_); }
+    size_t core() const { return core_; }
+
+private:
+    std::span<const std::byte> stream_;
+    size_t core_;
+    size_t position_ = 0;
+};
+
+/// Calls `visit(first channel, count)` for each output-channel group (OCG) that `core` is dealt.
+template <typename Visit>
+void for_each_ocg(const Task& task, size_t core, const Visit& visit) {
+    const size_t cores = task.cores();
+    const size_t channels = task.common.out_channels;
+    const size_t round = cores << task.common.ocg_log2;
+    for (size_t dealt = 0; dealt < channels; dealt += round) {
+        const size_t left = std::min(round, channels - dealt);
+        const size_t share = left / cores;
+        const size_t odd = left % cores;
+        if (share > 0 || core < odd)
+            visit(dealt + core * share + std::min(core, odd), share + (core < odd ? 1 : 0));
+    }
+}
+
+size_t busy_cores(const Task& task) {
+    return std::min<size_t>(task.cores(), task.common.out_channels);
+}
+
+/// Where one OCG's weights go. The stream lists them by tap, then filter; here filters come first.
+struct Ocg {
+    Half* weights;
+    size_t filters, taps;
+
+    template <typename ValueAt>
+    void fill(const ValueAt& value_at) const {
+        for (size_t filter = 0; filter < filters; ++filter)
+#pragma GCC unroll 4
+            for (size_t tap = 0; tap < taps; ++tap)
+                weights[filter * taps + tap] = value_at(tap * filters + filter);
+    }
+};
+
+void read_dense(StreamReader& reader, Ocg ocg) {
+    const std::byte* values = reader.take(ocg.filters * ocg.taps * sizeof(Half));
+    ocg.fill([values](size_t index) { return half_at(values, index); });
+}
+
+/// That an OCG's indices are padded to a whole byte is a guess.
+void read_indexed(StreamReader& reader, Ocg ocg, const std::byte* palette, size_t bits) {
+    const std::byte* indices = reader.take(divide_up(ocg.filters * ocg.taps * bits, 8));
+    ocg.fill([=](size_t index) {
+        const auto byte = std::to_integer<size_t>(indices[index * bits / 8]);
+        return half_at(palette, byte >> (index * bits % 8) & ((1U << bits) - 1));
+    });
+}
+
+/// With a palette, the stream has masks only and each set bit stands for entry 0.
+void read_sparse(StreamReader& reader, Ocg ocg, const std::byte* palette, bool small_source) {
+    uint32_t count = 0;
+    std::memcpy(&count, reader.take(sparse_count_bytes), sparse_count_bytes);
+    const std::byte* next = reader.take(count);
+    const std::byte* const end = next + count;
+    const auto require_count = [&](bool holds) {
+        require(holds, "a sparse block of core {} does not have the {} bytes that its count gives",
+                reader.core(), count);
+    };
+
+    const size_t slots_per_tap = align_up(ocg.filters, small_source ? 4 : 2);
+    std::fill_n(ocg.weights, ocg.filters * ocg.taps, Half{0});
+    for (size_t tap = 0, filter = 0; tap < ocg.taps;) {
+        require_count(next < end);
+        const auto mask = std::to_integer<unsigned>(*next++);
+        for (size_t bit = 0; bit < sparse_run; ++bit) {
+            if (mask >> bit & 1) {
+                require(filter < ocg.filters && tap < ocg.taps,
+                        "a sparse mask of core {} marks a padding slot", reader.core());
+                require_count(palette || end - next >= 2);
+                ocg.weights[filter * ocg.taps + tap] = half_at(palette ? palette : next, 0);
+                next += palette ? 0 : sizeof(Half);
+            }
+            if (++filter == slots_per_tap) {
+                filter = 0;
+                ++tap;
+            }
+        }
+    }
+    require_count(next == end);
+}
+
+void read_weights(const Task& task, StreamReader& reader, Ocg ocg, const std::byte* palette) {
+    if (task.ne.unit_weights)
+        std::fill_n(ocg.weights, ocg.filters * ocg.taps, half_one);
+    else if (task.ne.sparse)
+        read_sparse(reader, ocg, palette, task.common.small_source);
+    else if (task.ne.palette)
+        read_indexed(reader, ocg, palette, task.ne.palette_bits);
+    else
+        read_dense(reader, ocg);
+}
+
+} // namespace
+
+void Coefficients::decode(const Task& task, const KernelMemories& memories, Workers& workers) {
+    if (task.ne.nonlinear == ANE_NONLINEAR_TABLE)
+        load_tables(task, memories);
+    if (!task.convolves())
+        return;
+
+    stored_groups_ = task.ne.group_reuse ? 1 : task.common.groups;
+    filters_ = task.common.out_channels * task.subpixels();
+    taps_ = task.fan_in() * task.window_height() * task.window_width();
+    const size_t count = bounded_product("the kernel", {stored_groups_, filters_, taps_});
+    weights_.make_room(count);
+    biases_.make_room(stored_groups_ * filters_);
+    const bool has_stream =
+        !task.ne.unit_weights || task.ne.channel_bias || task.ne.nonlinear == ANE_NONLINEAR_TABLE;
+    workers.each(busy_cores(task), count / busy_cores(task), [&](size_t core) {
+        decode_core(task, has_stream ? memories.stream(core) : std::span<const std::byte>(), core);
+    });
+}
+
+void Coefficients::load_tables(const Task& task, const KernelMemories& memories) {
+    core_of_channel_.make_room(task.common.out_channels);
+    for (size_t core = 0; core < busy_cores(task); ++core) {
+        TableWords words;
+        std::memcpy(words.data(), StreamReader(memories.stream(core), core).take(sizeof(words)),
+                    sizeof(words));
+        tables_[core] = &table_cache_.find(words);
+        for_each_ocg(task, core, [&](size_t first, size_t count) {
+            std::fill_n(core_of_channel_.data() + first, count, static_cast<uint8_t>(core));
+        });
+    }
+}
+
+void Coefficients::decode_core(const Task& task, std::span<const std::byte> stream, size_t core) {
+    StreamReader reader(stream, core);
+    if (task.ne.nonlinear == ANE_NONLINEAR_TABLE)
+        reader.take(ANE_TABLE_BYTES);
+    const std::byte* palette =
+        task.ne.palette ? reader.take(sizeof(Half) << task.ne.palette_bits) : nullptr;
+    for (size_t group = 0; group < stored_groups_; ++group) {
+        reader.skip_padding();
+        for_each_ocg(task, core, [&](size_t channel, size_t channels) {
+            const size_t first = index(group, channel * task.subpixels());
+            const size_t filters = channels * task.subpixels();
+            if (task.ne.channel_bias)
+                std::memcpy(biases_.data() + first, reader.take(filters * sizeof(Half)),
+                            filters * sizeof(Half));
+            else
+                std::fill_n(biases_.data() + first, filters, Half{0});
+            read_weights(task, reader, {weights_.data() + first * taps_, filters, taps_}, palette);
+        });
+    }
+}
+
+} // namespace ane::mock

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+#include "libane/mock/datapath/datapath.hpp"
+
+#include "libane/mock/datapath/neural_engine.hpp"
+#include "libane/mock/datapath/planar_engine.hpp"
+#include "libane/mock/datapath/register_file.hpp"
+#include "libane/mock/datapath/rules.hpp"
+#include "libane/mock/datapath/tile_buffers.hpp"
+#include "libane/mock/datapath/tile_dma.hpp"
+#include "libane/mock/datapath/transpose.hpp"
+
+namespace ane::mock {
+
+struct Datapath::State {
+    explicit State(unsigned threads) : workers(threads) {}
+
+    void check(const Task& task) const;
+    void fetch(const Operand& operand, Bus& bus, Tensor& into);
+    void compute(const Task& task, Bus& bus);
+    void deliver(const Task& task, Bus& bus);
+
+    Workers workers;
+    RegisterFile registers;
+    L2 l2;
+    KernelMemories kernel_memories;
+    NeuralEngine neural_engine;
+    PlanarEngine planar_engine;
+    std::array<Tensor, 2> sources;
+    Tensor result, transposed;
+};
+
+void Datapath::State::check(const Task& task) const {
+    registers.require_explained(ANE_COMMON_ADDRESS, ANE_COMMON_WORDS);
+    if (task.on_ne())
+        registers.require_explained(ANE_NE_ADDRESS, ANE_NE_WORDS);
+    else
+        registers.require_explained(ANE_PE_ADDRESS, ANE_PE_WORDS);
+    check_settings(task);
+}
+
+void Datapath::State::fetch(const Operand& operand, Bus& bus, Tensor& into) {
+    Tensor& stored = operand.transposed ? transposed : into;
+    if (operand.uses_dma())
+        load_source(operand, bus, workers, stored);
+    if (operand.l2_type == ANE_L2_TYPE_KEPT)
+        l2.write(operand, stored);
+    if (!operand.streamed())
+        l2.read(operand, stored);
+    if (operand.transposed)
+        transpose(stored, workers, into);
+}
+
+void Datapath::State::compute(const Task& task, Bus& bus) {
+    result.reshape(task.output_shape());
+    if (!task.on_ne())
+        return planar_engine.run(task, sources, workers, result);
+    kernel_memories.load(task, bus, workers);
+    neural_engine.run(task, kernel_memories, sources[0], workers, result);
+}
+
+void Datapath::State::deliver(const Task& task, Bus& bus) {
+    const Operand operand = task.result_operand();
+    if (operand.transposed)
+        transpose(result, workers, transposed);
+    const Tensor& stored = operand.transposed ? transposed : result;
+    if (!operand.streamed())
+        l2.write(operand, stored);
+    // That zero_pad_last selects zeros is a guess.
+    if (operand.uses_dma())
+        store_result(operand, stored, task.result.zero_pad_last ? std::byte{0} : poison, bus,
+                     workers);
+}
+
+Datapath::Datapath(unsigned threads) : state_(std::make_unique<State>(threads)) {}
+
+Datapath::~Datapath() = default;
+
+void Datapath::write_register(uint32_t address, uint32_t value) {
+    state_->registers.write(address, value);
+}
+
+void Datapath::execute(const ane_header& header, const Bars& bars, Bus& bus) {
+    const Task task{state_->registers.fields(), header, bars};
+    state_->check(task);
+    const TileBuffers tile_buffers = locate_tile_buffers(task);
+    // Sources are read whole before anything is written: Apple's tasks work in place.
+    for (unsigned i = 0; i < task.source_count(); ++i)
+        state_->fetch(task.source_operand(i), bus, state_->sources[i]);
+    state_->compute(task, bus);
+    for (const Extent& buffer : tile_buffers)
+        state_->l2.spoil(buffer);
+    state_->deliver(task, bus);
+}
+
+void Datapath::reset() {
+    state_->registers = {};
+    state_->l2.spoil({0, ANE_L2_BYTES});
+    state_->kernel_memories = {};
+}
+
+} // namespace ane::mock

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+#include "libane/mock/datapath/neural_engine.hpp"
+
+namespace ane::mock {
+namespace {
+
+/// The mock's own bound on one task, so that no setting keeps it busy for hours.
+constexpr size_t max_products = size_t{1} << 38;
+/// The source values that a run of positions should read, to stay in the second-level cache.
+constexpr size_t cached_values = 65536;
+constexpr size_t min_run = 256;
+
+/// The length of the equal runs into which a plane's positions are cut.
+size_t run_length(const Task& task, size_t positions) {
+    const size_t planes = task.fan_in() * task.common.stride_x * task.common.stride_y;
+    const size_t longest = std::clamp(cached_values / planes, min_run, mac_positions);
+    return align_up(divide_up(positions, divide_up(positions, longest)), mac_tile);
+}
+
+} // namespace
+
+void NeuralEngine::run(const Task& task, const KernelMemories& memories, const Tensor& source,
+                       Workers& workers, Tensor& result) {
+    coefficients_.decode(task, memories, workers);
+    if (!task.convolves())
+        return take_maxima(task, source, workers, result);
+    require(result.shape().size() * coefficients_.taps() <= max_products,
+            "the convolution has more than the {} products that the mock takes in one task",
+            max_products);
+    windows_.arrange(task, source, workers);
+    convolve(task, workers, result);
+}
+
+OutputStage NeuralEngine::output_stage(const Task& task, size_t channel) const {
+    return {widen_field(task.ne.post_scale), task.ne.nonlinear == ANE_NONLINEAR_RELU,
+            task.ne.nonlinear == ANE_NONLINEAR_TABLE ? &coefficients_.table(channel) : nullptr};
+}
+
+void NeuralEngine::take_maxima(const Task& task, const Tensor& source, Workers& workers,
+                               Tensor& result) const {
+    const Shape& shape = result.shape();
+    const size_t plane_size = shape.plane_size();
+    workers.share(shape.size(), task.fan_in(), [&](size_t first, size_t end) {
+        while (first < end) {
+            const size_t plane = first / plane_size, offset = first % plane_size;
+            const size_t group = plane / shape.channels, channel = plane % shape.channels;
+            const size_t count = std::min(end - first, plane_size - offset);
+            output_stage(task, channel)
+                .finish_maxima(source.row(group, channel * task.fan_in(), 0) + offset,
+                               task.fan_in(), plane_size, {result.data() + first, count});
+            first += count;
+        }
+    });
+}
+
+void NeuralEngine::convolve(const Task& task, Workers& workers, Tensor& result) const {
+    // Filters go together only if they read the same channels.
+    const size_t together = task.common.unicast ? task.subpixels() : mac_filters;
+    const size_t filters = task.common.out_channels * task.subpixels();
+    const size_t blocks = divide_up(filters, together);
+    const size_t positions = windows_.positions();
+    const size_t length = run_length(task, positions);
+    const size_t runs = divide_up(positions, length);
+    const size_t cost = length * together * divide_up(coefficients_.taps(), 4);
+    workers.each(task.common.groups * runs * blocks, cost, [&](size_t index) {
+        const size_t filter = index % blocks * together;
+        const size_t position = index / blocks % runs * length;
+        convolve_piece(task,
+                       {index / blocks / runs, filter, std::min(together, filters - filter),
+                        position, std::min(length, positions - position)},
+                       result);
+    });
+}
+
+void NeuralEngine::convolve_piece(const Task& task, const Piece& piece, Tensor& result) const {
+    size_t plane = piece.group * task.common.in_channels;
+    if (task.common.unicast)
+        plane += piece.first_filter / task.subpixels() * task.fan_in();
+    MacSums sums;
+    accumulate({windows_.values(plane) + piece.first_position, windows_.peaks(plane),
+                windows_.taps(), coefficients_.weights(piece.group, piece.first_filter),
+                piece.filters, piece.positions},
+               sums);
+    for (size_t i = 0; i < piece.filters; ++i) {
+        const size_t filter = piece.first_filter + i;
+        const double bias = defined(double{widen(coefficients_.bias(piece.group, filter))} +
+                                    widen_field(task.ne.bias));
+        Half values[mac_positions];
+        output_stage(task, filter / task.subpixels())
+            .finish_sums(sums[i], bias, {values, piece.positions});
+        place(task, piece, filter, values, result);
+    }
+}
+
+/// Moves one filter's `values` from the piece's positions to their rows and columns.
+void NeuralEngine::place(const Task& task, const Piece& piece, size_t filter, const Half* values,
+                         Tensor& result) const {
+    const ane_common& common = task.common;
+    const size_t channel = filter / task.subpixels();
+    const size_t sub_y = filter % task.subpixels() / common.upsample_x;
+    const size_t sub_x = filter % common.upsample_x;
+    const size_t pitch = windows_.pitch();
+    const size_t first = piece.first_position, end = first + piece.positions;
+    for (size_t y = first / pitch; y * pitch < end; ++y) {
+        const size_t begin = std::max(first, y * pitch);
+        const size_t stop = std::min(end, y * pitch + common.out_width);
+        if (begin >= stop)
+            continue;
+        const Half* from = values + (begin - first);
+        Half* to = result.row(piece.group, channel, y * common.upsample_y + sub_y) +
+                   (begin - y * pitch) * common.upsample_x + sub_x;
+        if (common.upsample_x == 1)
+            std::copy_n(from, stop - begin, to);
+        else
+            for (size_t x = 0; x < stop - begin; ++x)
+                to[x * common.upsample_x] = from[x];
+    }
+}
+
+} // namespace ane::mock

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+// The engine's fp16, one value at a time, and integer rounding.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+namespace ane::mock {
+
+/// The bits of an fp16 value.
+using Half = uint16_t;
+
+constexpr Half half_sign = 0x8000;
+constexpr Half half_one = 0x3c00;
+constexpr Half half_infinity = 0x7c00;
+constexpr int half_fraction_bits = 10;
+constexpr int half_min_exponent = -14;
+/// What fp32 has more of than fp16: fraction bits, and exponent bias in its place.
+constexpr int extra_fraction_bits = 13;
+constexpr int32_t extra_exponent_bias = (127 - 15) << 23;
+
+/// Fills memory whose contents are lost. Two of them are a NaN, which reads as +inf.
+constexpr std::byte poison{0x7e};
+
+/// Exact, except that NaN reads as +inf.
+inline float widen(Half half) {
+    const int32_t magnitude = half & ~half_sign;
+    if (magnitude > half_infinity)
+        return INFINITY;
+    float value = std::bit_cast<float>((magnitude << extra_fraction_bits) + extra_exponent_bias);
+    if (magnitude == half_infinity)
+        value = INFINITY;
+    else if (magnitude < 1 << half_fraction_bits)
+        value = static_cast<float>(magnitude) * 0x1p-24F;
+    return half & half_sign ? -value : value;
+}
+
+/// The value of a register field that holds an fp16.
+inline float widen_field(uint32_t field) {
+    return widen(static_cast<Half>(field));
+}
+
+/// The engine never produces NaN: inf - inf and 0 * inf are +0.
+inline double defined(double value) {
+    return std::isnan(value) ? 0 : value;
+}
+
+/// Rounds to nearest, ties away from zero, and keeps subnormals.
+inline Half narrow(double value) {
+    value = defined(value);
+    const double magnitude = std::min(std::abs(value), 65536.0);
+    const int exponent = std::max(std::ilogb(magnitude), half_min_exponent);
+    const long steps = std::lround(std::ldexp(magnitude, half_fraction_bits - exponent));
+    const long bits = (long{exponent - half_min_exponent} << half_fraction_bits) + steps;
+    return static_cast<Half>(bits | (std::signbit(value) ? half_sign : 0));
+}
+
+constexpr size_t divide_up(size_t value, size_t unit) {
+    return (value + unit - 1) / unit;
+}
+
+constexpr size_t align_up(size_t value, size_t unit) {
+    return divide_up(value, unit) * unit;
+}
+
+} // namespace ane::mock

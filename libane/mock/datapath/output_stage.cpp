@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+#include "libane/mock/datapath/output_stage.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "libane/mock/datapath/output_stage.cpp"
+#include <hwy/foreach_target.h> // Must precede the other Highway headers.
+
+#include "libane/mock/datapath/vector-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ane::mock::HWY_NAMESPACE {
+namespace {
+
+/// (sum + bias) * scale, which is exact in fp64, cut to fp32. Cutting toward zero never changes a
+/// later rounding whose ties go away from zero.
+void scale_to_floats(const double* sums, size_t count, double bias, double scale, float* to) {
+    const hn::CappedTag<double, max_lanes> tag;
+    const hn::Rebind<float, decltype(tag)> float_tag;
+    const hn::RebindToUnsigned<decltype(tag)> bits_tag;
+    const auto float_bits = hn::BitCast(tag, hn::Set(bits_tag, ~uint64_t{0} << (52 - 23)));
+    for (size_t at = 0; at < count; at += hn::Lanes(tag)) {
+        const auto sum = load_some(tag, sums + at, count - at);
+        const auto biased = without_nan(hn::Add(sum, hn::Set(tag, bias)));
+        const auto scaled = without_nan(hn::Mul(biased, hn::Set(tag, scale)));
+        hn::StoreU(hn::DemoteTo(float_tag, hn::And(scaled, float_bits)), float_tag, to + at);
+    }
+}
+
+void round_sums(const OutputStage& stage, const double* sums, double bias,
+                std::span<Half> results) {
+    constexpr size_t batch = 256;
+    float scaled[batch];
+    for (size_t first = 0; first < results.size(); first += batch) {
+        const size_t count = std::min(batch, results.size() - first);
+        scale_to_floats(sums + first, count, bias, stage.scale, scaled);
+        for (size_t at = 0; at < count; at += lanes()) {
+            const Floats values = load_some(FloatTag(), scaled + at, count - at);
+            store_halves(stage.relu ? relu(values) : values, &results[first + at], count - at);
+        }
+    }
+}
+
+void round_maxima(const OutputStage& stage, const Half* values, size_t planes, size_t plane_size,
+                  std::span<Half> results) {
+    for (size_t at = 0; at < results.size(); at += lanes()) {
+        const size_t left = results.size() - at;
+        Floats largest = load_halves(values + at, left);
+        for (size_t plane = 1; plane < planes; ++plane) {
+            // Targets disagree on which zero Max returns.
+            const Floats next = load_halves(values + plane * plane_size + at, left);
+            largest = hn::IfThenElse(hn::Gt(next, largest), next, largest);
+        }
+        const Floats scaled = hn::Mul(largest, floats(stage.scale));
+        store_halves(stage.relu ? relu(scaled) : scaled, &results[at], left);
+    }
+}
+
+} // namespace
+} // namespace ane::mock::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ane::mock {
+
+HWY_EXPORT(round_sums);
+HWY_EXPORT(round_maxima);
+
+void OutputStage::finish_sums(const double* sums, double bias, std::span<Half> results) const {
+    HWY_DYNAMIC_DISPATCH(round_sums)(*this, sums, bias, results);
+    if (table)
+        table->apply(results);
+}
+
+void OutputStage::finish_maxima(const Half* values, size_t planes, size_t plane_size,
+                                std::span<Half> results) const {
+    HWY_DYNAMIC_DISPATCH(round_maxima)(*this, values, planes, plane_size, results);
+    if (table)
+        table->apply(results);
+}
+
+} // namespace ane::mock
+#endif

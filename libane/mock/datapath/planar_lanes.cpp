@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+#include "libane/mock/datapath/planar_lanes.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "libane/mock/datapath/planar_lanes.cpp"
+#include <hwy/foreach_target.h> // Must precede the other Highway headers.
+
+#include "libane/mock/datapath/vector-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ane::mock::HWY_NAMESPACE {
+namespace {
+
+constexpr size_t batch = 512;
+constexpr size_t sum_group = 4;
+static_assert(batch % (sum_group * max_lanes) == 0);
+
+HWY_INLINE Floats load_operand(const Half* from, size_t count, bool rectify, bool negate) {
+    Floats values = load_halves(from, count);
+    if (rectify)
+        values = relu(values);
+    return negate ? hn::Neg(values) : values;
+}
+
+HWY_INLINE Floats operate(uint32_t op, Floats a, Floats b) {
+    switch (op) {
+    case ANE_PE_OP_MULTIPLY:
+        return hn::Mul(a, b);
+    case ANE_PE_OP_MAX:
+        return hn::Max(a, b);
+    case ANE_PE_OP_MIN:
+        return hn::Min(a, b);
+    case ANE_PE_OP_SQUARE_OF_SUM:
+        return hn::Mul(hn::Add(a, b), hn::Add(a, b));
+    default:
+        return hn::Add(a, b);
+    }
+}
+
+/// Everything before the final scale, for `count` elements from `first`. Fills whole vectors.
+void combine(const PlanarWork& work, size_t first, size_t count, float* to) {
+    const ane_pe pe = work.pe;
+    const Floats scale = floats(widen_field(pe.scale));
+    // With a bias that is never -0 no value is, whichever zero a target's Max or Min returns.
+    const Floats bias = floats(widen_field(pe.bias) + 0.F);
+    for (size_t i = 0; i < count; i += lanes()) {
+        const size_t at = first + i, left = count - i;
+        const Floats a = load_operand(work.first + at, left, work.relu_first, pe.negate_first);
+        const Floats b = work.second ? load_operand(work.second + at, left, work.relu_second,
+                                                    pe.second_operand == ANE_SECOND_OPERAND_NEGATED)
+                                     : floats(0);
+        Floats value = operate(pe.op, a, b);
+        if (work.gain)
+            value = hn::Mul(value, load_operand(work.gain + at, left, work.relu_second, false));
+        value = without_nan(hn::Add(without_nan(hn::Mul(value, scale)), bias));
+        if (pe.condition == ANE_CONDITION_ABS)
+            value = hn::Abs(value);
+        hn::StoreU(pe.relu ? relu(value) : value, FloatTag(), to + i);
+    }
+}
+
+void map_elements(const PlanarWork& work, size_t begin, size_t end, Half* results) {
+    const Floats final_scale = floats(std::bit_cast<float>(work.pe.final_scale));
+    float values[batch];
+    for (; begin < end; begin += batch) {
+        const size_t count = std::min(batch, end - begin);
+        combine(work, begin, count, values);
+        for (size_t i = 0; i < count; i += lanes())
+            store_halves(hn::Mul(hn::LoadU(FloatTag(), values + i), final_scale),
+                         results + begin + i, count - i);
+    }
+}
+
+/// Adds after cutting both operands to the 12 leading bits of the larger.
+HWY_INLINE Floats add_truncated(Floats a, Floats b) {
+    const Floats larger = hn::Max(hn::Abs(a), hn::Abs(b));
+    // No finite non-zero operand reaches either limit, and they keep both powers below normal.
+    const Floats limited = hn::Min(hn::Max(larger, floats(0x1p-100F)), floats(0x1p100F));
+    const Ints unit = hn::Sub(hn::And(bits_of(limited), ints(float_exponent_mask)),
+                              ints(11 << float_fraction_bits));
+    const Floats inverse = from_bits(hn::Sub(ints(2 * 127 << float_fraction_bits), unit));
+    const Floats units = hn::Add(hn::Trunc(hn::Mul(a, inverse)), hn::Trunc(hn::Mul(b, inverse)));
+    return without_nan(hn::Mul(units, from_bits(unit)));
+}
+
+/// Adds each four elements with truncation, and their sums in fp64. The rule fits the published
+/// probes of integer sums; that it belongs to this engine is a guess.
+double add_batch(double total, float* values, size_t count) {
+    std::fill(values + count, values + align_up(count, sum_group * lanes()), 0.F);
+    float sums[batch / sum_group];
+    const size_t groups = divide_up(count, sum_group);
+    for (size_t group = 0; group < groups; group += lanes()) {
+        Floats a, b, c, d;
+        hn::LoadInterleaved4(FloatTag(), values + group * sum_group, a, b, c, d);
+        hn::StoreU(add_truncated(add_truncated(add_truncated(a, b), c), d), FloatTag(),
+                   sums + group);
+    }
+    for (size_t group = 0; group < groups; ++group)
+        total = defined(total + sums[group]);
+    return total;
+}
+
+double max_batch(double largest, float* values, size_t count) {
+    std::fill(values + count, values + align_up(count, lanes()), -INFINITY);
+    Floats peak = floats(-INFINITY);
+    for (size_t i = 0; i < count; i += lanes())
+        peak = hn::Max(peak, hn::LoadU(FloatTag(), values + i));
+    return std::max<double>(largest, largest_lane(peak));
+}
+
+double reduce_elements(const PlanarWork& work, size_t begin, size_t end) {
+    const bool by_max = work.pe.reduction == ANE_REDUCTION_MAX;
+    double reduced = by_max ? -HUGE_VAL : 0;
+    float values[batch];
+    for (; begin < end; begin += batch) {
+        const size_t count = std::min(batch, end - begin);
+        combine(work, begin, count, values);
+        reduced = by_max ? max_batch(reduced, values, count) : add_batch(reduced, values, count);
+    }
+    return reduced;
+}
+
+} // namespace
+} // namespace ane::mock::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ane::mock {
+
+HWY_EXPORT(map_elements);
+HWY_EXPORT(reduce_elements);
+
+void planar_elementwise(const PlanarWork& work, size_t begin, size_t end, Half* results) {
+    HWY_DYNAMIC_DISPATCH(map_elements)(work, begin, end, results);
+}
+
+// That the post functions are exact up to the last rounding is a guess.
+Half planar_reduce(const PlanarWork& work, size_t begin, size_t end) {
+    const double reduced = HWY_DYNAMIC_DISPATCH(reduce_elements)(work, begin, end);
+    const double scaled = defined(reduced * std::bit_cast<float>(work.pe.final_scale));
+    const double value = defined(scaled + widen_field(work.pe.epsilon)) + 0.0;
+    switch (work.pe.post_function) {
+    case ANE_POST_FUNCTION_RECIPROCAL:
+        return narrow(1 / value);
+    case ANE_POST_FUNCTION_RSQRT:
+        return narrow(1 / std::sqrt(value));
+    default:
+        return narrow(value);
+    }
+}
+
+} // namespace ane::mock
+#endif

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: MIT
+// The source and destination tile DMA engines. Both move whole 64-byte units.
+#pragma once
+
+#include "libane/mock/datapath/task.hpp"
+#include "libane/mock/datapath/workers.hpp"
+
+namespace ane::mock {
+
+void load_source(const Operand& source, Bus& bus, Workers& workers, Tensor& into);
+
+/// What a row leaves of its last unit becomes `filler`.
+void store_result(const Operand& result, const Tensor& from, std::byte filler, Bus& bus,
+                  Workers& workers);
+
+/// Throws Fault, naming `what`, if a transfer that ends at `end` leaves the 32-bit address space.
+inline void require_addressable(const char* what, size_t end) {
+    require(end <= size_t{1} << 32, "{} ends at {:#x}, past the end of the address space", what,
+            end);
+}
+
+} // namespace ane::mock

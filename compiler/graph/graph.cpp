@@ -10,9 +10,6 @@
 namespace ane::graph {
 namespace {
 
-/// Folding may not make a constant larger than this out of smaller ones.
-constexpr int64_t max_generated_elements = int64_t{1} << 26;
-
 ValueId append(Graph& graph, Value value) {
     graph.values.push_back(std::move(value));
     return static_cast<ValueId>(graph.values.size() - 1);
@@ -25,14 +22,20 @@ Tensor fold(const Node& node, std::span<const Value* const> operands, const Shap
         tensors.push_back(operand->constant.get());
         given += element_count(operand->shape);
     }
-    if (element_count(shape) > given + max_generated_elements)
-        throw InputError(
-            "a constant of shape {} is too large to generate; the limit is {} elements",
-            to_string(shape), max_generated_elements);
+    if (element_count(shape) > given)
+        check_generated(shape);
     return evaluate(node, tensors);
 }
 
 } // namespace
+
+void check_generated(const Shape& shape) {
+    constexpr int64_t limit = int64_t{1} << 26;
+    if (element_count(shape) > limit)
+        throw InputError(
+            "a constant of shape {} is too large to generate; the limit is {} elements",
+            to_string(shape), limit);
+}
 
 ValueId Graph::add_input(const std::string& name, ElementType type, Shape shape) {
     check_shape(shape);

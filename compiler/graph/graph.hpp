@@ -57,6 +57,9 @@ struct Graph {
     void prune();
 };
 
+/// Throws InputError if a constant of this shape is too large to make out of smaller ones.
+void check_generated(const Shape& shape);
+
 /// The multiply-adds of a Conv or MatMul node; 0 for the others.
 int64_t multiply_adds(const Graph& graph, const Node& node);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The core operations. Each has one result. Axes are never negative, and pairs are {rows, columns}.
-// The float types all compute alike, so they may be mixed; the result has the first one's type.
+// The float types all compute alike, so they may be mixed; Float32 yields to the others.
 #pragma once
 
 #include "compiler/graph/tensor.hpp"
@@ -71,6 +71,8 @@ struct Unary {
     Kind kind = Kind::Relu;
     float alpha = 0;
     float beta = 0;
+
+    bool operator==(const Unary&) const = default;
 };
 
 /// The reduced axes, which ascend, stay as length 1.

@@ -51,11 +51,14 @@ void need_type(bool accepted, const Value& value) {
 }
 
 ElementType common_type(Inputs in) {
-    const ElementType type = in[0]->type;
-    for (const Value* value : in)
+    ElementType type = in[0]->type;
+    for (const Value* value : in) {
         if (value->type != type && !(is_float(type) && is_float(value->type)))
             throw InputError("the inputs have different types, {} and {}", type_name(type),
                              type_name(value->type));
+        if (type == ElementType::Float32)
+            type = value->type;
+    }
     return type;
 }
 
@@ -92,8 +95,8 @@ Value rule(const Conv& op, Inputs in) {
         throw InputError("weights of shape {} in {} group(s) do not fit an input of shape {}",
                          to_string(w), op.groups, to_string(x));
     need_bias(in, w[0]);
-    return result(in[0]->type, {x[0], w[0], swept_size(x[2], w[2], op.sweep[0], 0),
-                                swept_size(x[3], w[3], op.sweep[1], 0)});
+    return result(common_type(in), {x[0], w[0], swept_size(x[2], w[2], op.sweep[0], 0),
+                                    swept_size(x[3], w[3], op.sweep[1], 0)});
 }
 
 Value rule(const Pool& op, Inputs in) {
@@ -119,7 +122,7 @@ Value rule(const MatMul&, Inputs in) {
     need_bias(in, b.back());
     Shape shape = broadcast({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2});
     shape.insert(shape.end(), {a.end()[-2], b.back()});
-    return result(in[0]->type, shape);
+    return result(common_type(in), shape);
 }
 
 Value rule(const Binary& op, Inputs in) {

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+// Walks a model's graph, converts each node, and frees each constant after its last use.
+#include "compiler/onnx/graph_importer.hpp"
+
+#include "compiler/onnx/context.hpp"
+#include "compiler/onnx/conversion.hpp"
+#include "compiler/onnx/inputs.hpp"
+#include "compiler/onnx/node_order.hpp"
+#include "compiler/onnx/operator_table.hpp"
+
+#include <algorithm>
+
+namespace ane::importer {
+namespace {
+
+/// Thrown when these inputs, which all have hints, turn out to decide a shape.
+struct HintsNeeded : std::exception {
+    explicit HintsNeeded(std::set<std::string> names) : inputs(std::move(names)) {}
+    std::set<std::string> inputs;
+};
+
+/// What the scopes of one attempt at importing share.
+struct Attempt {
+    const Document& document;
+    const Options& options;
+    graph::Graph graph;
+    /// For each value, the names in use that stand for it, plus the core nodes that read it.
+    std::map<ValueId, size_t> holders;
+
+    void free_unless_held(ValueId id) {
+        if (holders[id] == 0)
+            graph.values[id].constant.reset();
+    }
+};
+
+/// Names every missing operator at once, so that a user need not find them one by one.
+void check_operators(const std::vector<const NodeDescription*>& nodes) {
+    const NodeDescription* first = nullptr;
+    std::set<std::string> others;
+    for (const NodeDescription* node : nodes) {
+        if (find_operator(node->origin.op))
+            continue;
+        if (!first)
+            first = node;
+        if (node->origin.op != first->origin.op)
+            others.insert(node->origin.op);
+    }
+    if (!first)
+        return;
+    if (first->calls_function)
+        throw InputError("{}: calls to the model's own functions are not supported; inline them "
+                         "with onnx.inliner",
+                         describe(first->origin));
+    throw InputError("{}: the operator is not supported{}; export the model with the operators "
+                     "that Documentation/operators.md lists",
+                     describe(first->origin),
+                     others.empty() ? "" : fmt::format(", nor are {}", quoted_list(others)));
+}
+
+std::set<std::string> inputs_behind(const graph::Graph& graph, ValueId value) {
+    std::set<ValueId> needed = {value};
+    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
+        if (needed.contains(node->output))
+            needed.insert(node->inputs.begin(), node->inputs.end());
+    std::set<std::string> names;
+    for (const graph::Port& input : graph.inputs)
+        if (needed.contains(input.value))
+            names.insert(input.name);
+    return names;
+}
+
+class GraphScope final : public Scope {
+public:
+    GraphScope(Attempt& attempt, const GraphDescription& description, GraphScope* outer)
+        : attempt_(attempt), description_(description), outer_(outer) {}
+
+    void bind(const std::string& name, ValueId value) {
+        if (!values_.emplace(name, value).second)
+            throw InputError("'{}' is defined twice", name);
+        ++attempt_.holders[value];
+        if (attempt_.graph[value].name.empty())
+            attempt_.graph.values[value].name = name;
+    }
+
+    std::vector<ValueId> import_nodes() {
+        const auto nodes = execution_order(description_);
+        check_operators(nodes);
+        for (const NodeDescription* node : nodes)
+            for (const std::string& name : names_read(*node))
+                ++reads_left_[name];
+        for (const PortDescription& output : description_.outputs)
+            ++reads_left_[output.name];
+        for (const NodeDescription* node : nodes)
+            within(describe(node->origin), [&] { import_node(*node); });
+        std::vector<ValueId> results;
+        results.reserve(description_.outputs.size());
+        for (const PortDescription& output : description_.outputs)
+            results.push_back(find(output.name));
+        return results;
+    }
+
+    ValueId find(const std::string& name) override {
+        if (values_.contains(name))
+            return values_.at(name);
+        if (description_.initializers.contains(name)) {
+            Tensor tensor = description_.initializers.at(name).decode(attempt_.document.folder);
+            bind(name, Builder(attempt_.graph, {}).constant(std::move(tensor)));
+            return values_.at(name);
+        }
+        if (!outer_)
+            throw InputError("no node, input or initializer defines '{}'; export the model again",
+                             name);
+        return outer_->find(name);
+    }
+
+    bool is_read(const std::string& name) const override { return reads_left_.contains(name); }
+
+    std::vector<ValueId> import_branch(const GraphDescription& branch) override {
+        return GraphScope(attempt_, branch, this).import_nodes();
+    }
+
+    void demand_constant(ValueId x, std::string_view role) override {
+        std::set<std::string> inputs = inputs_behind(attempt_.graph, x);
+        ensure(!inputs.empty(), "a value that is not constant depends on an input");
+        for (const std::string& input : inputs)
+            if (!attempt_.options.hints.contains(input))
+                throw InputError("its {0} must be known at compile time, but depends on input "
+                                 "'{1}'; fix that with --const {1}=FILE",
+                                 role, input);
+        throw HintsNeeded(std::move(inputs));
+    }
+
+private:
+    void import_node(const NodeDescription& node) {
+        graph::Graph& graph = attempt_.graph;
+        const size_t old_nodes = graph.nodes.size();
+        const size_t old_values = graph.values.size();
+        const Operator& op = *find_operator(node.origin.op);
+        const auto outputs = Conversion(graph, *this, attempt_.document, node, op).run();
+        for (size_t index = 0; index < outputs.size(); ++index)
+            if (const auto value = outputs[index]; value && is_read(node.outputs[index]))
+                bind(node.outputs[index], *value);
+        for (size_t index = old_nodes; index < graph.nodes.size(); ++index)
+            for (const ValueId input : graph.nodes[index].inputs)
+                ++attempt_.holders[input];
+        for (const std::string& name : names_read(node))
+            if (--reads_left_[name] == 0 && values_.contains(name)) {
+                --attempt_.holders[values_.at(name)];
+                attempt_.free_unless_held(values_.at(name));
+            }
+        for (size_t id = old_values; id < graph.values.size(); ++id)
+            attempt_.free_unless_held(static_cast<ValueId>(id));
+    }
+
+    Attempt& attempt_;
+    const GraphDescription& description_;
+    GraphScope* outer_;
+    std::map<std::string, ValueId> values_;
+    std::map<std::string, size_t> reads_left_;
+};
+
+/// Casts between float types were dropped on the way; this is where the exact type matters.
+ValueId as_declared(graph::Graph& graph, ValueId value, const PortDescription& output) {
+    const ElementType computed = graph[value].type;
+    const ElementType declared = output.type == 0 ? computed : element_type(output.type);
+    if (declared == computed)
+        return value;
+    if (!is_float(declared) || !is_float(computed))
+        throw InputError("it is declared as {}, but the model computes {}", type_name(declared),
+                         type_name(computed));
+    const ValueId cast =
+        graph.add(graph::Cast{declared}, {value}, {fmt::format("output {}", output.name), "Cast"});
+    graph.values[cast].name = output.name;
+    if (graph[value].name == output.name)
+        graph.values[value].name.clear();
+    return cast;
+}
+
+graph::Graph attempt_import(const Document& document, const Options& options,
+                            const std::set<std::string>& hinted) {
+    Attempt attempt{document, options};
+    GraphScope scope(attempt, document.graph, nullptr);
+    for (const auto& [name, value] : add_inputs(attempt.graph, document.graph, options, hinted))
+        scope.bind(name, value);
+    const std::vector<ValueId> results = scope.import_nodes();
+    for (size_t index = 0; index < results.size(); ++index) {
+        const PortDescription& output = document.graph.outputs[index];
+        const auto value = [&] { return as_declared(attempt.graph, results[index], output); };
+        attempt.graph.outputs.push_back(
+            {output.name, within(fmt::format("output '{}'", output.name), value)});
+    }
+    attempt.graph.prune();
+    return std::move(attempt.graph);
+}
+
+} // namespace
+
+graph::Graph import_graph(const Document& document, const Options& options) {
+    if (document.graph.outputs.empty())
+        throw InputError("the model has no outputs; export it again");
+    // Each new attempt has fewer inputs that could ask for another.
+    for (std::set<std::string> hinted;;) {
+        try {
+            return attempt_import(document, options, hinted);
+        } catch (HintsNeeded& needed) {
+            hinted.merge(needed.inputs);
+        }
+    }
+}
+
+} // namespace ane::importer

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+// Decodes tensors, from the model's file or from an external data file.
+#include "compiler/onnx/context.hpp"
+#include "compiler/onnx/document.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <fstream>
+
+namespace ane::importer {
+namespace {
+
+namespace fs = std::filesystem;
+using Entries = std::map<std::string, std::string>;
+
+uint64_t number_entry(const Entries& entries, const std::string& key, uint64_t otherwise) {
+    const auto found = entries.find(key);
+    if (found == entries.end())
+        return otherwise;
+    const std::string& text = found->second;
+    uint64_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc() || end != text.data() + text.size())
+        throw InputError("its external data's {} '{}' is not a number of bytes", key, text);
+    return number;
+}
+
+/// Links are followed first, so that a model cannot read anything beyond its own folder.
+fs::path locate(const Entries& entries, const fs::path& folder) {
+    const auto location = entries.find("location");
+    if (location == entries.end() || location->second.empty())
+        throw InputError("its external data has no location");
+    if (folder.empty())
+        throw InputError("its data is in '{}', but there is no folder to look in; load the model "
+                         "from a file, or save it without external data",
+                         location->second);
+    std::error_code error;
+    const fs::path root = fs::canonical(folder, error);
+    fs::path path = error ? fs::path() : fs::weakly_canonical(root / location->second, error);
+    if (error)
+        throw InputError("data file '{}' cannot be opened: {}", location->second, error.message());
+    if (std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first != root.end())
+        throw InputError("data file '{}' is outside the model's folder; put a copy of it, not a "
+                         "link, beside the model",
+                         location->second);
+    if (!fs::is_regular_file(path, error))
+        throw InputError("data file '{}' is missing; put it beside the model, in {}",
+                         location->second, root.string());
+    return path;
+}
+
+std::string read_external(const Entries& entries, const fs::path& folder, uint64_t size) {
+    const fs::path path = locate(entries, folder);
+    const std::string& name = entries.at("location");
+    const uint64_t offset = number_entry(entries, "offset", 0);
+    if (const uint64_t length = number_entry(entries, "length", size); length != size)
+        throw InputError("it takes {} bytes, but its external data has {}", size, length);
+    std::ifstream file(path, std::ios::binary | std::ios::ate);
+    if (!file)
+        throw InputError("data file '{}' cannot be opened: {}", name, std::strerror(errno));
+    const auto available = static_cast<uint64_t>(file.tellg());
+    const auto read = [&](uint64_t from, uint64_t count) {
+        std::string bytes(count, '\0');
+        if (!file.seekg(static_cast<std::streamoff>(from)).read(bytes.data(), std::ssize(bytes)))
+            throw InputError("data file '{}' cannot be read", name);
+        return bytes;
+    };
+    if (is_lfs_pointer(read(0, std::min<uint64_t>(available, 64))))
+        throw InputError("data file '{}' is a Git LFS pointer; run `git lfs pull`", name);
+    if (offset > available || size > available - offset)
+        throw InputError(
+            "data file '{}' is truncated: it has {} bytes, and {} are needed at offset "
+            "{}; download or export it again",
+            name, available, size, offset);
+    return read(offset, size);
+}
+
+} // namespace
+
+graph::Tensor StoredTensor::decode(const fs::path& folder) const {
+    return within(name.empty() ? "its tensor" : fmt::format("tensor '{}'", name), [&] {
+        if (sparse)
+            throw InputError("sparse tensors are not supported; export it as a dense one");
+        const graph::ElementType element = element_type(type);
+        graph::check_shape(shape);
+        const auto from = [&](const std::string& data) {
+            return graph::Tensor::from_bytes(element, shape, std::as_bytes(std::span(data)));
+        };
+        const uint64_t size = graph::element_count(shape) * element_bytes(element);
+        return external ? from(read_external(*external, folder, size)) : from(bytes);
+    });
+}
+
+} // namespace ane::importer

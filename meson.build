@@ -21,6 +21,12 @@ add_project_arguments(
   language: ['c', 'cpp'],
 )
 
+cpp = meson.get_compiler('cpp')
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('< 13')
+  # These misfire on std::string and fmt when GCC 12 inlines them.
+  add_project_arguments('-Wno-restrict', '-Wno-stringop-overflow', language: 'cpp')
+endif
+
 root_include = include_directories('.')
 python = find_program('python3')
 

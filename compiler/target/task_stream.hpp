@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace ane::target {
@@ -36,5 +37,8 @@ struct DecodedTask : Descriptor {
 
 /// Follows the links, carrying registers from task to task. Throws InputError if it is malformed.
 std::vector<DecodedTask> decode(const TaskStream& stream);
+
+/// Each task's words in hexadecimal, a line for its header and for each block of registers.
+std::string to_string(const TaskStream& stream);
 
 } // namespace ane::target

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+// The task IR. A task starts as a whole layer of any size; scheduling cuts it into hardware passes.
+#pragma once
+
+#include "compiler/graph/graph.hpp"
+#include "compiler/support/half.hpp"
+#include "compiler/target/limits.hpp"
+
+namespace ane::target {
+
+using BufferId = uint32_t;
+
+struct Buffer {
+    enum class Kind { Input, Output, State, Scratch, Constant, L2 };
+    Kind kind = Kind::Scratch;
+    int64_t bytes = 0;
+    std::vector<Half> contents; ///< Of a constant, until it is allocated.
+    uint32_t bar = 0;           ///< Set by allocation, like `address`.
+    int64_t address = 0;        ///< From the BAR, or in L2.
+};
+
+/// The hardware walks the last four. Scheduling makes a pass for each step of the first.
+enum Axis : uint8_t { Batch, Group, Channel, Row, Column };
+using PerAxis = std::array<int64_t, 5>;
+
+/// A source has size 1 along an axis that it is broadcast over, and so has a reduced result.
+struct View {
+    BufferId buffer = 0;
+    int64_t offset = 0;
+    PerAxis sizes = {1, 1, 1, 1, 1};
+    PerAxis strides = {}; ///< In bytes. That of an axis of size 1 means nothing.
+};
+
+/// A convolution's window along one axis. Padding at the far end follows from the result's size.
+struct Window {
+    int64_t taps = 1;
+    int64_t stride = 1;
+    int64_t pad = 0;
+
+    /// The hardware adds zero taps up to a multiple of the stride.
+    int64_t padded_taps() const { return (taps + stride - 1) / stride * stride; }
+    bool operator==(const Window&) const = default;
+};
+
+struct Convolution {
+    std::shared_ptr<const graph::Tensor> weights; ///< [Cout, Cin per group, Kh, Kw]
+    std::shared_ptr<const graph::Tensor> bias;    ///< May be null.
+    int64_t first_channel = 0;                    ///< Of those two, for the result's channel 0.
+    Window rows;
+    Window columns;
+    bool depthwise = false;
+    float scale = 1; ///< Only without a bias: their order on silicon is unknown.
+
+    bool operator==(const Convolution&) const = default;
+};
+
+/// Moves data through the NE cores, and so can apply any activation.
+struct Copy {};
+
+/// Two sources, combined by the planar engine. The only activation it has is ReLU.
+struct Combine {
+    graph::Binary::Kind kind = graph::Binary::Kind::Add;
+};
+
+/// One source and a number, multiplied or added by the planar engine.
+struct ByScalar {
+    graph::Binary::Kind kind = graph::Binary::Kind::Add;
+    float scalar = 0;
+};
+
+/// Each plane of rows and columns becomes one value.
+struct Reduction {
+    graph::Reduce::Kind kind = graph::Reduce::Kind::Sum;
+};
+
+using Work = std::variant<Convolution, Copy, Combine, ByScalar, Reduction>;
+
+/// A part of L2 that DMA streams through during one pass.
+struct TileBuffer {
+    int64_t channel_stride = 0;
+    int64_t row_stride = 0;
+    int64_t bytes = 0;   ///< 0 for a tensor that lies in L2.
+    int64_t address = 0; ///< Set by allocation.
+};
+
+/// How the hardware steps through a pass. Set by scheduling.
+struct Tiling {
+    int64_t height = 0; ///< Of a tile, in result rows.
+    int unit_width_log2 = 0;
+    int unit_height_log2 = 0;
+    std::array<TileBuffer, 2> sources;
+    TileBuffer result;
+};
+
+struct Task {
+    Work work;
+    std::vector<View> sources; ///< Their columns are adjacent in memory.
+    View result;               ///< Likewise, unless `transposed`: then its channels are.
+    bool transposed = false;
+    std::optional<graph::Unary> activation;
+    std::string layer; ///< The model's node that it serves.
+    Tiling tiling;
+
+    const Convolution* convolution() const { return std::get_if<Convolution>(&work); }
+    bool is_planar() const { return !convolution() && !std::holds_alternative<Copy>(work); }
+    bool uses_table() const { return activation && activation->kind != graph::Unary::Kind::Relu; }
+    /// Along an axis that the hardware walks.
+    bool is_broadcast(size_t source) const;
+    /// The sizes that the hardware counts through: the result's, before any reduction.
+    const PerAxis& extent() const {
+        return std::holds_alternative<Reduction>(work) ? sources[0].sizes : result.sizes;
+    }
+};
+
+/// The tasks of one engine segment, in execution order.
+struct Chain {
+    std::vector<Buffer> buffers;
+    std::vector<Task> tasks;
+
+    BufferId add_buffer(Buffer::Kind kind, int64_t bytes);
+    /// Throws InputError past max_tasks.
+    void add_task(Task task);
+    bool in_l2(const View& view) const { return buffers[view.buffer].kind == Buffer::Kind::L2; }
+};
+
+/// One line for each buffer and task.
+std::string to_string(const Chain& chain);
+
+} // namespace ane::target

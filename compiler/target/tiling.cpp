@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/target/tiling.hpp"
+
+#include "compiler/support/arithmetic.hpp"
+#include "compiler/target/cores.hpp"
+
+#include <algorithm>
+
+namespace ane::target {
+namespace {
+
+constexpr int tallest_unit_log2 = 4;
+constexpr int narrowest_patch_log2 = 4;
+constexpr int widest_patch_log2 = 9;
+constexpr int patch_area_log2 = 8;
+
+/// Two work units for each channel in flight: a guess from two programs that fill L2 exactly.
+constexpr int64_t result_queue_bytes(int64_t channels) {
+    return 2 * channels * (element_bytes << ne_unit_log2);
+}
+/// Nothing is known of the planar engine's queue, so it gets as much as any NE task needs.
+constexpr int64_t largest_queue_bytes = result_queue_bytes(int64_t{ANE_CORE_COUNT} * 32);
+
+/// What a tile buffer's size depends on.
+struct Walk {
+    Window rows;
+    Window columns;
+    Plane source;
+    int unit_width_log2 = 0;
+    int unit_height_log2 = 0;
+    int64_t strip = 0; ///< Result columns that one buffer serves.
+};
+
+Walk ne_walk(const Window& rows, const Window& columns, Plane source, Plane result, bool small) {
+    const int fit = std::min(ne_unit_log2 - ceil_log2(result.columns), ceil_log2(result.rows));
+    const int height = small ? tallest_unit_log2 : std::clamp(fit, 0, tallest_unit_log2);
+    const int width = ne_unit_log2 - height;
+    return {rows, columns, source, width, height, int64_t{1} << (small ? width : ne_unit_log2)};
+}
+
+Walk planar_walk(Plane plane, int widest_log2) {
+    const int width = std::clamp(ceil_log2(plane.columns), narrowest_patch_log2, widest_log2);
+    const int height = std::min(ceil_log2(plane.rows), std::max(0, patch_area_log2 - width));
+    return {{}, {}, plane, width, height, int64_t{1} << width};
+}
+
+TileBuffer source_buffer(const Walk& walk, int64_t channels, int64_t tile_height) {
+    const Window& x = walk.columns;
+    const int64_t beyond = std::max<int64_t>(0, x.padded_taps() - x.stride - x.pad);
+    const int64_t halo = align_up(x.pad, 8 * x.stride) + align_up(beyond, 8 * x.stride);
+    TileBuffer buffer;
+    buffer.channel_stride =
+        std::min(align_up(walk.source.columns * element_bytes, ANE_L2_ALIGNMENT),
+                 (walk.strip * x.stride + halo) * element_bytes);
+    // An odd number of 16-byte units puts successive rows in different banks.
+    buffer.row_stride = channels * buffer.channel_stride | ANE_L2_ALIGNMENT;
+    const int64_t rows = (tile_height - 1) * walk.rows.stride + walk.rows.padded_taps();
+    buffer.bytes = std::min(walk.source.rows, rows) * buffer.row_stride;
+    return buffer;
+}
+
+Plane plane_of(const PerAxis& sizes) {
+    return {sizes[Row], sizes[Column]};
+}
+
+Tiling tiling_of(const Chain& chain, const Task& task, const Walk& walk, int64_t height) {
+    Tiling tiling = {height, walk.unit_width_log2, walk.unit_height_log2};
+    for (size_t i = 0; i < task.sources.size(); ++i)
+        if (!chain.in_l2(task.sources[i]) && !task.is_broadcast(i))
+            tiling.sources.at(i) = source_buffer(walk, task.sources[i].sizes[Channel], height);
+    if (chain.in_l2(task.result))
+        return tiling;
+    tiling.result.bytes = largest_queue_bytes;
+    if (!task.is_planar()) {
+        const Deal deal = deal_channels(task);
+        tiling.result.bytes = result_queue_bytes(int64_t{1} << (deal.cores_log2 + deal.run_log2));
+    }
+    return tiling;
+}
+
+bool fits(const Tiling& tiling, int64_t l2_bytes) {
+    return tiling.sources[0].bytes + tiling.sources[1].bytes + tiling.result.bytes <= l2_bytes;
+}
+
+/// No sample reduces across tiles, so the tile is the whole height. A single channel that is still
+/// too large gets narrower strips.
+std::optional<Tiling> tile_reduction(const Chain& chain, const Task& task, int64_t l2_bytes) {
+    const Plane plane = plane_of(task.extent());
+    const int narrowest = task.extent()[Channel] == 1 ? narrowest_patch_log2 : widest_patch_log2;
+    for (int widest = widest_patch_log2; widest >= narrowest; --widest)
+        if (Tiling tiling = tiling_of(chain, task, planar_walk(plane, widest), plane.rows);
+            fits(tiling, l2_bytes))
+            return tiling;
+    return std::nullopt;
+}
+
+Walk walk_of(const Task& task) {
+    const Plane result = plane_of(task.extent());
+    if (task.is_planar())
+        return planar_walk(result, widest_patch_log2);
+    if (const Convolution* conv = task.convolution())
+        return ne_walk(conv->rows, conv->columns, plane_of(task.sources[0].sizes), result,
+                       is_small_source(result.rows, result.columns));
+    return ne_walk({}, {}, result, result, false);
+}
+
+} // namespace
+
+std::optional<Tiling> tile(const Chain& chain, const Task& task, int64_t l2_bytes) {
+    if (std::holds_alternative<Reduction>(task.work))
+        return tile_reduction(chain, task, l2_bytes);
+    const Walk walk = walk_of(task);
+    const int64_t unit = int64_t{1} << walk.unit_height_log2;
+    for (int64_t height = task.extent()[Row]; height > 0; height = align_down(height - 1, unit))
+        if (Tiling tiling = tiling_of(chain, task, walk, height); fits(tiling, l2_bytes))
+            return tiling;
+    return std::nullopt;
+}
+
+int64_t l2_channels(const Window& rows, const Window& columns, Plane source, Plane result) {
+    const bool small = is_small_source(result.rows, result.columns);
+    const Walk walk = ne_walk(rows, columns, source, result, small);
+    const int64_t height = std::min(result.rows, int64_t{1} << walk.unit_height_log2);
+    const TileBuffer one = source_buffer(walk, 1, height);
+    const int64_t row_room = (ANE_L2_BYTES - largest_queue_bytes) / (one.bytes / one.row_stride);
+    return (row_room - ANE_L2_ALIGNMENT) / one.channel_stride;
+}
+
+} // namespace ane::target

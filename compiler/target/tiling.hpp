@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+// Work units and tile buffers, by the rules that Apple's programs follow. Nobody knows which of
+// these values the hardware requires, so none departs from them.
+#pragma once
+
+#include "compiler/target/task.hpp"
+
+namespace ane::target {
+
+/// An NE work unit has 2 to this power pixels.
+constexpr int ne_unit_log2 = 7;
+
+/// The tallest tiling whose buffers fit in `l2_bytes`, if there is one. Views that lie in L2 get no
+/// buffer, and a broadcast source will lie there. The task must be within the hardware's extents.
+std::optional<Tiling> tile(const Chain& chain, const Task& task, int64_t l2_bytes);
+
+struct Plane {
+    int64_t rows = 1;
+    int64_t columns = 1;
+};
+
+/// The most input channels for which a convolution's smallest tile fits in L2.
+int64_t l2_channels(const Window& rows, const Window& columns, Plane source, Plane result);
+
+} // namespace ane::target

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: MIT
+// Fusion: which operations can be one hardware operation?
+#pragma once
+
+#include "compiler/rewrite/rewriter.hpp"
+
+namespace ane::fuse {
+
+/// Afterwards no Sub of a constant, Div or average Pool is left among the engine's nodes, and each
+/// MatMul has a constant matrix on its right.
+void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
+
+} // namespace ane::fuse

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/partition/boundary.hpp"
+
+#include "compiler/support/error.hpp"
+
+#include <algorithm>
+
+namespace ane::partition {
+namespace {
+
+using namespace graph;
+
+ValueId find_port(std::span<const Port> ports, const std::string& name, std::string_view kind) {
+    const auto port = std::ranges::find(ports, name, &Port::name);
+    if (port == ports.end())
+        throw InputError("the model has no {} '{}' to keep as a state", kind, name);
+    return port->value;
+}
+
+bool contains(std::span<const ValueId> values, ValueId value) {
+    return std::ranges::find(values, value) != values.end();
+}
+
+std::vector<ValueId> surfaces(const Graph& graph, std::span<const Port> ports) {
+    std::vector<ValueId> values;
+    for (const Port& port : ports) {
+        const Value& value = graph[port.value];
+        if (value.shape.size() > 4 || element_count(value.shape) == 0 ||
+            (value.constant && !is_float(value.type)))
+            throw InputError(
+                "'{}' is {}{}, which cannot be an fp16 NCHW surface; use the anep format",
+                port.name, type_name(value.type), to_string(value.shape));
+        values.push_back(port.value);
+    }
+    return values;
+}
+
+} // namespace
+
+State resolve_state(const Graph& graph, std::span<const Segment> segments, const std::string& input,
+                    const std::string& output) {
+    const State state = {find_port(graph.inputs, input, "input"),
+                         find_port(graph.outputs, output, "output")};
+    if (graph[state.input].shape != graph[state.output].shape)
+        throw InputError("state input '{}' has shape {}, but output '{}' has {}", input,
+                         to_string(graph[state.input].shape), output,
+                         to_string(graph[state.output].shape));
+    const auto reads = [&](const Segment& segment) {
+        return contains(segment.inputs, state.input);
+    };
+    const auto reader = std::ranges::find_if(segments, reads);
+    if (std::ranges::count_if(segments, reads) != 1 || reader->on_host ||
+        !contains(reader->outputs, state.output) ||
+        std::ranges::count(graph.outputs, state.input, &Port::value) > 0)
+        throw InputError("'{}' and '{}' cannot stay on the device as a state: the engine must "
+                         "compute the one from the other in one job, and nothing else read it",
+                         input, output);
+    return state;
+}
+
+Segment whole_model_segment(const Graph& graph) {
+    return {.nodes = graph.nodes,
+            .inputs = surfaces(graph, graph.inputs),
+            .outputs = surfaces(graph, graph.outputs)};
+}
+
+} // namespace ane::partition

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/partition/constraints.hpp"
+
+#include "compiler/rewrite/patterns.hpp"
+#include "compiler/support/half.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ane::partition {
+namespace {
+
+using namespace graph;
+using rewrite::as;
+
+template <typename Kind>
+bool is_one_of(Kind kind, std::initializer_list<Kind> kinds) {
+    return std::ranges::find(kinds, kind) != kinds.end();
+}
+
+template <typename Predicate>
+bool for_all_tensors(const Graph& graph, const Node& node, Predicate holds) {
+    return holds(graph[node.output]) &&
+           std::ranges::all_of(node.inputs, [&](ValueId id) { return holds(graph[id]); });
+}
+
+bool has_engine_form(const Graph& /*graph*/, const Node& node) {
+    if (const auto* binary = as<Binary>(node)) {
+        using enum Binary::Kind;
+        return is_one_of(binary->kind, {Add, Sub, Mul, Div, Max, Min});
+    }
+    if (const auto* unary = as<Unary>(node)) {
+        using enum Unary::Kind;
+        return is_one_of(unary->kind, {Relu, Clip, LeakyRelu, HardSigmoid, Sigmoid, Tanh, Exp,
+                                       Reciprocal, Sqrt, Abs});
+    }
+    if (const auto* reduce = as<Reduce>(node))
+        return is_one_of(reduce->kind, {Reduce::Kind::Sum, Reduce::Kind::Mean, Reduce::Kind::Max});
+    if (const auto* pad = as<Pad>(node))
+        return pad->mode == Pad::Mode::Constant;
+    return rewrite::is_any<Conv, Pool, MatMul, Softmax, Concat, Slice, Transpose, Reshape, Cast>(
+        node);
+}
+
+bool is_floating_point(const Graph& graph, const Node& node) {
+    // Bytes become fp16 exactly, when they are written to the device.
+    if (as<Cast>(node) && element_bytes(graph[node.inputs[0]].type) == 1)
+        return is_float(graph[node.output].type);
+    return for_all_tensors(graph, node, [](const Value& value) { return is_float(value.type); });
+}
+
+bool has_no_empty_tensor(const Graph& graph, const Node& node) {
+    return for_all_tensors(graph, node,
+                           [](const Value& value) { return element_count(value.shape) > 0; });
+}
+
+bool has_constant_kernel(const Graph& graph, const Node& node) {
+    return !as<Conv>(node) || std::all_of(node.inputs.begin() + 1, node.inputs.end(),
+                                          [&](ValueId id) { return bool(graph[id].constant); });
+}
+
+bool has_constant_matrix(const Graph& graph, const Node& node) {
+    const auto is_matrix = [&](ValueId id) {
+        const Shape& shape = graph[id].shape;
+        return graph[id].constant && element_count({shape.begin(), shape.end() - 2}) == 1;
+    };
+    return !as<MatMul>(node) || is_matrix(node.inputs[0]) || is_matrix(node.inputs[1]);
+}
+
+bool slices_forwards(const Graph& /*graph*/, const Node& node) {
+    const auto* slice = as<Slice>(node);
+    return !slice || std::ranges::all_of(slice->steps, [](int64_t step) { return step > 0; });
+}
+
+bool fits_half(float value) {
+    return std::abs(value) <= half_max || std::isinf(value);
+}
+
+bool has_half_constants(const Graph& graph, const Node& node) {
+    if (const auto* pad = as<Pad>(node); pad && !fits_half(pad->value))
+        return false;
+    if (rewrite::is_binary(node, Binary::Kind::Div))
+        if (const auto& divisor = graph[node.inputs[1]].constant)
+            return std::ranges::all_of(divisor->floats, [](float x) { return fits_half(1 / x); });
+    return for_all_tensors(graph, node, [](const Value& value) {
+        return !value.constant || std::ranges::all_of(value.constant->floats, fits_half);
+    });
+}
+
+constexpr std::array constraints = {
+    Constraint{"the engine computes only in floating point", is_floating_point},
+    Constraint{"the compiler has no engine form for this operation", has_engine_form},
+    Constraint{"the engine cannot hold an empty tensor", has_no_empty_tensor},
+    Constraint{"a convolution's weights and bias must be constant", has_constant_kernel},
+    Constraint{"one side of a matrix product must be a single constant matrix",
+               has_constant_matrix},
+    Constraint{"the engine cannot step backwards through a tensor", slices_forwards},
+    Constraint{"a constant is NaN or beyond fp16's range of 65504", has_half_constants},
+};
+
+} // namespace
+
+std::span<const Constraint> engine_constraints() {
+    return constraints;
+}
+
+} // namespace ane::partition

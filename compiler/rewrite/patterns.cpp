@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/rewrite/patterns.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ane::rewrite {
+
+std::optional<int64_t> axis_after_reshape(const graph::Shape& from, int64_t axis,
+                                          const graph::Shape& to) {
+    const int64_t outer = graph::element_count({from.begin(), from.begin() + axis});
+    int64_t passed = 1;
+    for (size_t candidate = 0; candidate < to.size(); passed *= to[candidate++])
+        if (passed == outer && to[candidate] == from[axis])
+            return static_cast<int64_t>(candidate);
+    return std::nullopt;
+}
+
+std::optional<std::vector<float>> values_along(const graph::Tensor& constant,
+                                               const graph::Shape& shape, int64_t axis) {
+    const int64_t missing = std::ssize(shape) - std::ssize(constant.shape);
+    if (missing < 0)
+        return std::nullopt;
+    if (constant.floats.size() == 1)
+        return std::vector<float>(shape[axis], constant.floats[0]);
+    if (axis >= missing && constant.shape[axis - missing] == shape[axis] &&
+        std::ssize(constant.floats) == shape[axis])
+        return constant.floats;
+    return std::nullopt;
+}
+
+graph::Shape vector_shape(size_t rank, int64_t axis, int64_t size) {
+    graph::Shape shape(rank, 1);
+    shape[axis] = size;
+    return shape;
+}
+
+float largest_magnitude(std::span<const float> values) {
+    float largest = 0;
+    for (const float value : values)
+        largest = std::max(largest, std::isfinite(value) ? std::abs(value) : 0);
+    return largest;
+}
+
+} // namespace ane::rewrite

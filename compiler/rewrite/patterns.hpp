@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+// Small questions that several phases ask about nodes, shapes and constants.
+#pragma once
+
+#include "compiler/graph/graph.hpp"
+
+namespace ane::rewrite {
+
+/// The axes of an NCHW tensor.
+constexpr int64_t channel_axis = 1;
+constexpr int64_t row_axis = 2;
+constexpr int64_t column_axis = 3;
+
+template <typename Op>
+const Op* as(const graph::Node& node) {
+    return std::get_if<Op>(&node.op);
+}
+
+template <typename Op>
+const Op* as(const std::optional<graph::Node>& node) {
+    return node ? as<Op>(*node) : nullptr;
+}
+
+template <typename... Ops>
+bool is_any(const graph::Node& node) {
+    return (std::holds_alternative<Ops>(node.op) || ...);
+}
+
+inline bool is_binary(const graph::Node& node, graph::Binary::Kind kind) {
+    const auto* binary = as<graph::Binary>(node);
+    return binary && binary->kind == kind;
+}
+
+/// The axis of `to` that a reshape makes of `axis` of `from`, if it keeps that axis whole.
+std::optional<int64_t> axis_after_reshape(const graph::Shape& from, int64_t axis,
+                                          const graph::Shape& to);
+
+/// The constant's value at each position along `axis` of `shape`, if it broadcasts to that shape
+/// and varies along no other axis.
+std::optional<std::vector<float>> values_along(const graph::Tensor& constant,
+                                               const graph::Shape& shape, int64_t axis);
+
+/// The shape of this rank that has `size` elements along `axis` and 1 elsewhere.
+graph::Shape vector_shape(size_t rank, int64_t axis, int64_t size);
+
+/// Infinities and NaNs are left out.
+float largest_magnitude(std::span<const float> values);
+
+/// How far a window reaches, from its first tap to its last.
+inline int64_t reach(int64_t taps, const graph::Sweep& sweep) {
+    return (taps - 1) * sweep.dilation + 1;
+}
+
+} // namespace ane::rewrite

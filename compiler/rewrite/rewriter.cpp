@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/rewrite/rewriter.hpp"
+
+#include <numeric>
+#include <utility>
+
+namespace ane::rewrite {
+
+void apply(graph::Graph& graph, std::span<const Rule> rules, const NodeFilter& eligible) {
+    Rewriter rewriter(graph, rules);
+    rewriter.facts_.resize(graph.values.size());
+    for (const Node& node : graph.nodes)
+        for (const ValueId input : node.inputs)
+            ++rewriter.facts_[input].readers;
+    for (const graph::Port& output : graph.outputs)
+        ++rewriter.facts_[output.value].readers;
+
+    std::vector<ValueId> replacement(graph.values.size());
+    std::iota(replacement.begin(), replacement.end(), 0);
+    for (Node& node : std::exchange(graph.nodes, {})) {
+        for (ValueId& input : node.inputs)
+            input = replacement[input];
+        graph.nodes.push_back(node);
+        if (eligible(node))
+            replacement[node.output] = rewriter.rewrite_last_node();
+    }
+    for (graph::Port& output : graph.outputs)
+        output.value = replacement[output.value];
+    graph.prune();
+}
+
+ValueId Rewriter::rewrite_last_node() {
+    const Node node = graph_.nodes.back();
+    const size_t known_values = graph_.values.size();
+    facts_.resize(known_values);
+    facts_[node.output].producer = graph_.nodes.size() - 1;
+
+    const graph::Origin outer = std::exchange(origin_, node.origin);
+    std::optional<ValueId> result;
+    for (auto rule = rules_.begin(); !result && rule != rules_.end(); ++rule)
+        result = (*rule)(*this, node);
+    origin_ = outer;
+    if (!result)
+        return node.output;
+
+    facts_.resize(graph_.values.size());
+    const int64_t readers = facts_[node.output].readers;
+    if (*result >= known_values) {
+        facts_[*result].readers = readers;
+        graph_.values[*result].name = graph_[node.output].name;
+    } else if (readers > 0) {
+        facts_[*result].readers += readers - 1; // the node that disappears was one of them
+    }
+    return *result;
+}
+
+std::optional<Node> Rewriter::producer(ValueId value) const {
+    if (value >= facts_.size())
+        return std::nullopt;
+    const std::optional<size_t> index = facts_[value].producer;
+    return index ? std::optional(graph_.nodes[*index]) : std::nullopt;
+}
+
+std::optional<Node> Rewriter::sole_producer(ValueId value) const {
+    return value < facts_.size() && facts_[value].readers <= 1 ? producer(value) : std::nullopt;
+}
+
+ValueId Rewriter::add(const Node& node) {
+    const ValueId result = graph_.add(node.op, node.inputs, node.origin, node.activation);
+    return constant(result) ? result : rewrite_last_node();
+}
+
+ValueId Rewriter::add(graph::Operation op, std::vector<ValueId> inputs,
+                      std::optional<graph::Unary> activation) {
+    return add({std::move(op), std::move(inputs), 0, origin_, activation});
+}
+
+ValueId Rewriter::add_constant(ValueId like, graph::Shape shape, std::vector<float> elements) {
+    graph::Tensor tensor = graph::Tensor::of_floats(std::move(shape), std::move(elements));
+    tensor.type = graph_[like].type;
+    return graph_.add_constant(std::move(tensor));
+}
+
+ValueId Rewriter::reshape(ValueId value, graph::Shape shape) {
+    return shape == graph_[value].shape ? value : add(graph::Reshape{std::move(shape)}, {value});
+}
+
+ValueId Rewriter::transpose(ValueId value, std::vector<int64_t> order) {
+    return add(graph::Transpose{std::move(order)}, {value});
+}
+
+ValueId Rewriter::slice(ValueId value, int64_t axis, int64_t start, int64_t size, int64_t step) {
+    const size_t rank = graph_[value].shape.size();
+    graph::Slice slice = {std::vector<int64_t>(rank, 0), std::vector<int64_t>(rank, 1),
+                          shape(value)};
+    slice.starts[axis] = start;
+    slice.steps[axis] = step;
+    slice.sizes[axis] = size;
+    return add(std::move(slice), {value});
+}
+
+ValueId Rewriter::pad(ValueId value, int64_t axis, int64_t before, int64_t after, float filler) {
+    const std::vector<int64_t> none(graph_[value].shape.size(), 0);
+    graph::Pad pad = {none, none, graph::Pad::Mode::Constant, filler};
+    pad.before[axis] = before;
+    pad.after[axis] = after;
+    return add(std::move(pad), {value});
+}
+
+ValueId Rewriter::binary(graph::Binary::Kind kind, ValueId a, ValueId b) {
+    return add(graph::Binary{kind}, {a, b});
+}
+
+ValueId Rewriter::by_scalar(graph::Binary::Kind kind, ValueId value, float scalar) {
+    return binary(kind, value, add_constant(value, {}, {scalar}));
+}
+
+} // namespace ane::rewrite

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: MIT
+// The rewrites that legalize.cpp puts in order.
+#pragma once
+
+#include "compiler/rewrite/patterns.hpp"
+#include "compiler/rewrite/rewriter.hpp"
+
+namespace ane::legalize {
+
+using rewrite::Node;
+using rewrite::Rewriter;
+using rewrite::ValueId;
+using Replacement = std::optional<ValueId>;
+
+// convolution.cpp
+Replacement multiply_by_convolving(Rewriter& graph, const Node& node);
+Replacement unfold_window(Rewriter& graph, const Node& node, bool attested_only);
+Replacement split_input_channels(Rewriter& graph, const Node& node);
+
+// windows.cpp
+/// For each tap of a window along `axis`, the `positions` elements that it sees as the window
+/// slides.
+std::vector<ValueId> window_taps(Rewriter& graph, ValueId value, int64_t axis, int64_t taps,
+                                 const graph::Sweep& sweep, int64_t positions, float filler);
+Replacement pool_by_maxima(Rewriter& graph, const Node& node);
+Replacement pad_by_concatenating(Rewriter& graph, const Node& node);
+
+// reduction.cpp
+Replacement expand_softmax(Rewriter& graph, const Node& node);
+Replacement reduce_plane_by_plane(Rewriter& graph, const Node& node);
+Replacement split_long_reduction(Rewriter& graph, const Node& node);
+
+// precision.cpp
+Replacement enlarge_small_weights(Rewriter& graph, const Node& node);
+Replacement split_subnormal_factor(Rewriter& graph, const Node& node);
+
+} // namespace ane::legalize

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+// Padding and sliding windows, made of concatenations and slices.
+#include "compiler/legalize/rules.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace ane::legalize {
+
+using namespace graph;
+using namespace rewrite;
+
+std::vector<ValueId> window_taps(Rewriter& graph, ValueId value, int64_t axis, int64_t taps,
+                                 const Sweep& sweep, int64_t positions, float filler) {
+    const int64_t covered = (positions - 1) * sweep.stride + reach(taps, sweep);
+    const int64_t after =
+        std::max<int64_t>(0, covered - sweep.pad_before - graph.shape(value)[axis]);
+    const ValueId padded = graph.pad(value, axis, sweep.pad_before, after, filler);
+    std::vector<ValueId> seen(taps);
+    for (int64_t tap = 0; tap < taps; ++tap)
+        seen[tap] = graph.slice(padded, axis, tap * sweep.dilation, positions, sweep.stride);
+    return seen;
+}
+
+// No descriptor for windowed pooling is known. Planar maxima are proven and exact, whereas picking
+// taps with a convolution would round small values and pad with zero.
+Replacement pool_by_maxima(Rewriter& graph, const Node& node) {
+    const auto* pool = as<Pool>(node);
+    if (!pool)
+        return std::nullopt;
+    ValueId largest = node.inputs[0];
+    for (const int64_t axis : {row_axis, column_axis}) {
+        const std::vector<ValueId> seen = window_taps(
+            graph, largest, axis, pool->window.at(axis - row_axis), pool->sweep.at(axis - row_axis),
+            graph.shape(node.output)[axis], -std::numeric_limits<float>::infinity());
+        largest = seen[0];
+        for (const ValueId tap : std::span(seen).subspan(1))
+            largest = graph.binary(Binary::Kind::Max, largest, tap);
+    }
+    return largest;
+}
+
+Replacement pad_by_concatenating(Rewriter& graph, const Node& node) {
+    const auto* pad = as<Pad>(node);
+    if (!pad)
+        return std::nullopt;
+    ValueId padded = node.inputs[0];
+    for (int64_t axis = 0; axis < std::ssize(pad->before); ++axis) {
+        const auto border = [&](int64_t thickness) {
+            Shape shape = graph.shape(padded);
+            shape[axis] = thickness;
+            return graph.add(Expand{shape}, {graph.add_constant(padded, {}, {pad->value})});
+        };
+        std::vector<ValueId> parts = {padded};
+        if (pad->before[axis] > 0)
+            parts.insert(parts.begin(), border(pad->before[axis]));
+        if (pad->after[axis] > 0)
+            parts.push_back(border(pad->after[axis]));
+        padded = graph.add(Concat{axis}, parts);
+    }
+    return padded;
+}
+
+} // namespace ane::legalize

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: MIT
+// Looks ahead, so that a tensor which must be copied anyway gets the lane that its reader needs.
+#pragma once
+
+#include "compiler/lower/layout.hpp"
+
+#include <map>
+
+namespace ane::lower {
+
+/// Has no entry for a value whose readers take any lane.
+std::map<graph::ValueId, Lane> wanted_lanes(const graph::Graph& graph,
+                                            std::span<const graph::Node> nodes);
+
+} // namespace ane::lower

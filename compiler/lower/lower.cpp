@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/lower/lower.hpp"
+
+#include "compiler/lower/operations.hpp"
+#include "compiler/support/error.hpp"
+
+#include <algorithm>
+
+namespace ane::lower {
+namespace {
+
+using graph::Shape;
+using Kind = target::Buffer::Kind;
+
+Lane last_axis(const Shape& shape) {
+    return std::ssize(shape) - 1;
+}
+
+/// With this lane the host copies whole rows.
+Lane innermost_lane(const Shape& shape) {
+    Lane lane = last_axis(shape);
+    while (lane != no_lane && shape[lane] == 1)
+        --lane;
+    return lane;
+}
+
+Layout add_input(Store& store, ValueId input, const Options& options) {
+    const Shape& shape = store[input].shape;
+    const bool is_state = std::ranges::count(options.states, input, &State::input) > 0;
+    // The host converts every input anyway, so it may as well write the layout that is needed.
+    const Lane lane = options.plain_surfaces
+                          ? last_axis(shape)
+                          : store.wanted_lane(input).value_or(innermost_lane(shape));
+    store.record(input, store.allocate(is_state ? Kind::State : Kind::Input, shape, lane));
+    return store.layouts(input)[0];
+}
+
+void lower_node(Store& store, const graph::Node& node) {
+    store.begin_layer(node.origin.name);
+    std::visit(
+        [&](const auto& op) {
+            if constexpr (requires { lower(store, node, op); })
+                lower(store, node, op);
+            else
+                ensure(false, "legalization leaves only operations that can be lowered");
+        },
+        node.op);
+}
+
+Layout copy_to_new_buffer(Store& store, ValueId value, Kind kind, Lane lane) {
+    Layout layout = store.allocate(kind, store[value].shape, lane);
+    store.copy(value, layout);
+    return layout;
+}
+
+/// The host reads any layout, so an output stays where it was computed.
+Layout add_output(Store& store, target::Chain& chain, ValueId output) {
+    for (const Layout& layout : store.layouts(output)) {
+        Kind& kind = chain.buffers[layout.buffer].kind;
+        if (kind == Kind::Scratch || kind == Kind::Output) {
+            kind = Kind::Output;
+            return layout;
+        }
+    }
+    return copy_to_new_buffer(store, output, Kind::Output, innermost_lane(store[output].shape));
+}
+
+Layout add_plain_output(Store& store, target::Chain& chain, ValueId output) {
+    const Shape& shape = store[output].shape;
+    Layout plain = packed(shape, last_axis(shape));
+    for (const Layout& layout : store.layouts(output)) {
+        target::Buffer& buffer = chain.buffers[layout.buffer];
+        plain.buffer = layout.buffer;
+        if (buffer.kind == Kind::Scratch && layout.same_as(plain) &&
+            buffer.bytes == packed_bytes(shape, last_axis(shape))) {
+            buffer.kind = Kind::Output;
+            return plain;
+        }
+    }
+    return copy_to_new_buffer(store, output, Kind::Output, last_axis(shape));
+}
+
+/// Comes last, when nothing needs the old states any more.
+void update_states(Store& store, const target::Chain& chain, std::span<const State> states) {
+    std::vector<Layout> updates;
+    for (const State& state : states) {
+        Layout update = store.layouts(state.output).at(0);
+        if (chain.buffers[update.buffer].kind == Kind::State) // a view of what is about to change
+            update = copy_to_new_buffer(store, state.output, Kind::Scratch, update.lane());
+        updates.push_back(update);
+    }
+    for (size_t i = 0; i < states.size(); ++i)
+        store.copy(updates[i], store.layouts(states[i].input)[0]);
+}
+
+} // namespace
+
+LoweredSegment lower_segment(const graph::Graph& graph, const partition::Segment& segment,
+                             const Options& options) {
+    LoweredSegment lowered;
+    Store store(graph, segment.nodes, lowered.chain);
+    for (const ValueId input : segment.inputs)
+        lowered.inputs.push_back({input, add_input(store, input, options)});
+    for (const graph::Node& node : segment.nodes)
+        lower_node(store, node);
+    for (const ValueId output : segment.outputs) {
+        const auto state = std::ranges::find(options.states, output, &State::output);
+        if (state != options.states.end())
+            lowered.outputs.push_back({output, store.layouts(state->input)[0]});
+        else if (options.plain_surfaces)
+            lowered.outputs.push_back({output, add_plain_output(store, lowered.chain, output)});
+        else
+            lowered.outputs.push_back({output, add_output(store, lowered.chain, output)});
+    }
+    update_states(store, lowered.chain, options.states);
+    return lowered;
+}
+
+} // namespace ane::lower

@@ -3,3 +3,48 @@ subdir('graph')
 subdir('target')
 subdir('program')
 subdir('onnx')
+
+compiler_lib = static_library(
+  'phases',
+  files(
+    'allocate/allocate.cpp',
+    'allocate/arena.cpp',
+    'allocate/constant_pool.cpp',
+    'assemble.cpp',
+    'compile.cpp',
+    'emit/coefficients.cpp',
+    'emit/computation.cpp',
+    'emit/emit.cpp',
+    'emit/movement.cpp',
+    'emit/table.cpp',
+    'fuse/arithmetic.cpp',
+    'fuse/fold.cpp',
+    'fuse/fuse.cpp',
+    'fuse/linear_forms.cpp',
+    'fuse/movement.cpp',
+    'legalize/convolution.cpp',
+    'legalize/legalize.cpp',
+    'legalize/precision.cpp',
+    'legalize/reduction.cpp',
+    'legalize/windows.cpp',
+    'lower/arithmetic.cpp',
+    'lower/axes.cpp',
+    'lower/lanes.cpp',
+    'lower/layout.cpp',
+    'lower/lower.cpp',
+    'lower/movement.cpp',
+    'lower/store.cpp',
+    'partition/boundary.cpp',
+    'partition/constraints.cpp',
+    'partition/placement.cpp',
+    'partition/ranges.cpp',
+    'partition/segments.cpp',
+    'rewrite/patterns.cpp',
+    'rewrite/rewriter.cpp',
+    'schedule/broadcast.cpp',
+    'schedule/cut.cpp',
+    'schedule/schedule.cpp',
+  ),
+  dependencies: [graph_dep, target_dep],
+)
+compiler_dep = declare_dependency(link_with: compiler_lib, dependencies: [graph_dep, target_dep])

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/allocate/allocate.hpp"
+
+#include "compiler/allocate/arena.hpp"
+#include "compiler/support/error.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace ane::allocate {
+
+using namespace target;
+using Kind = Buffer::Kind;
+
+namespace {
+
+/// Each surface gets a BAR to itself if there are enough, and otherwise shares one with its kind.
+std::map<uint32_t, Region> place_surfaces(Chain& chain, std::span<const BufferId> surfaces) {
+    const bool shared = std::ssize(std::set(surfaces.begin(), surfaces.end())) > io_bar_count;
+    std::map<uint32_t, Region> regions;
+    for (const BufferId id : surfaces) {
+        Buffer& buffer = chain.buffers[id];
+        if (buffer.bar != 0)
+            continue;
+        buffer.bar = ANE_BAR_FIRST_IO + (shared ? size_t(buffer.kind) : regions.size());
+        Region& region = regions[buffer.bar];
+        region.kind = buffer.kind;
+        buffer.address = std::exchange(region.bytes, region.bytes + buffer.bytes);
+    }
+    return regions;
+}
+
+std::set<BufferId> buffers_of(const Task& task) {
+    std::set<BufferId> buffers = {task.result.buffer};
+    for (const View& source : task.sources)
+        buffers.insert(source.buffer);
+    return buffers;
+}
+
+/// Places each temporary for the tasks from its first use to its last.
+class Temporaries {
+public:
+    Temporaries(Chain& chain, ConstantPool& constants)
+        : chain_(chain), constants_(constants), uses_left_(chain.buffers.size()),
+          placed_(chain.buffers.size()) {
+        for (const Task& task : chain.tasks)
+            for (const BufferId id : buffers_of(task))
+                ++uses_left_[id];
+    }
+
+    void place(Task& task) {
+        const std::set<BufferId> buffers = buffers_of(task);
+        for (const BufferId id : buffers) {
+            if (!placed_[id])
+                place(chain_.buffers[id]);
+            placed_[id] = true;
+        }
+        place_tile_buffers(task.tiling);
+        ensure(l2_.peak() <= ANE_L2_BYTES, "scheduling keeps each pass within L2");
+        for (const BufferId id : buffers)
+            if (Arena* arena = arena_of(chain_.buffers[id]); arena && --uses_left_[id] == 0)
+                arena->release(chain_.buffers[id].address);
+    }
+
+    int64_t scratch_bytes() const { return scratch_.peak(); }
+
+private:
+    Arena* arena_of(const Buffer& buffer) {
+        return buffer.kind == Kind::Scratch ? &scratch_ : buffer.kind == Kind::L2 ? &l2_ : nullptr;
+    }
+
+    void place(Buffer& buffer) {
+        if (Arena* arena = arena_of(buffer))
+            buffer.address = arena->take(buffer.bytes);
+        if (buffer.kind == Kind::Scratch)
+            buffer.bar = ANE_BAR_SCRATCH;
+        if (buffer.kind == Kind::Constant) {
+            buffer.bar = ANE_BAR_CONSTANTS;
+            buffer.address = constants_.add(std::as_bytes(std::span(buffer.contents)));
+            buffer.contents = std::vector<Half>();
+        }
+    }
+
+    void place_tile_buffers(Tiling& tiling) {
+        std::vector<TileBuffer*> tiles = {&tiling.sources[0], &tiling.sources[1], &tiling.result};
+        std::erase_if(tiles, [](const TileBuffer* tile) { return tile->bytes == 0; });
+        for (TileBuffer* tile : tiles)
+            tile->address = l2_.take(tile->bytes);
+        for (const TileBuffer* tile : tiles)
+            l2_.release(tile->address);
+    }
+
+    Chain& chain_;
+    ConstantPool& constants_;
+    std::vector<int64_t> uses_left_;
+    std::vector<bool> placed_;
+    Arena scratch_;
+    Arena l2_;
+};
+
+} // namespace
+
+std::map<uint32_t, Region> run(Chain& chain, std::span<const BufferId> surfaces,
+                               ConstantPool& constants) {
+    std::map<uint32_t, Region> regions = place_surfaces(chain, surfaces);
+    Temporaries temporaries(chain, constants);
+    for (Task& task : chain.tasks)
+        temporaries.place(task);
+    if (temporaries.scratch_bytes() > 0)
+        regions[ANE_BAR_SCRATCH] = {Kind::Scratch, temporaries.scratch_bytes()};
+
+    int64_t total = 0;
+    for (const auto& [bar, region] : regions)
+        total += region.bytes;
+    if (total > address_space_bytes)
+        throw InputError("the model's tensors need {} MiB at once, and the engine has 3.5 GiB of "
+                         "addresses; use a smaller input or batch",
+                         total >> 20);
+    return regions;
+}
+
+} // namespace ane::allocate

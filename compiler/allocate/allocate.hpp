@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+// Allocation: where does data live? Tensors pass between layers through DRAM, the one way that
+// is known to have run on silicon. L2 holds tile buffers and broadcast sources.
+#pragma once
+
+#include "compiler/allocate/constant_pool.hpp"
+#include "compiler/target/task.hpp"
+
+#include <map>
+
+namespace ane::allocate {
+
+/// The memory that an instance must put behind a BAR.
+struct Region {
+    target::Buffer::Kind kind = target::Buffer::Kind::Scratch;
+    int64_t bytes = 0;
+};
+
+/// Gives every buffer of a scheduled chain its BAR and address, and every tile buffer its place in
+/// L2. `surfaces` lists the buffers that the host uses, in the order in which they take BARs.
+/// Returns the regions by BAR.
+std::map<uint32_t, Region> run(target::Chain& chain, std::span<const target::BufferId> surfaces,
+                               ConstantPool& constants);
+
+} // namespace ane::allocate

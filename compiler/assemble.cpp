@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/assemble.hpp"
+
+#include "compiler/target/evidence.hpp"
+
+#include <algorithm>
+
+namespace ane::compiler {
+namespace {
+
+using Role = program::Buffer::Role;
+
+Role role_of(target::Buffer::Kind kind) {
+    using enum target::Buffer::Kind;
+    return kind == Input    ? Role::Input
+           : kind == Output ? Role::Output
+           : kind == State  ? Role::State
+                            : Role::Scratch;
+}
+
+} // namespace
+
+Assembler::Assembler(const graph::Graph& graph, program::Entry& entry)
+    : graph_(graph), entry_(entry) {
+    for (const graph::Port& input : graph.inputs)
+        entry.inputs.push_back({input.name, keep(input.value)});
+    for (const graph::Port& output : graph.outputs)
+        entry.outputs.push_back({output.name, keep(output.value)});
+}
+
+graph::ValueId Assembler::keep(graph::ValueId value) {
+    const auto [kept, is_new] = kept_.try_emplace(value, entry_.values.size());
+    if (is_new)
+        entry_.values.push_back(graph_[value]);
+    return kept->second;
+}
+
+uint32_t Assembler::add_buffer(const allocate::Region& region) {
+    std::vector<program::Buffer>& buffers = entry_.buffers;
+    const Role role = role_of(region.kind);
+    // Segments run one at a time, so they share their scratch.
+    auto buffer = role == Role::Scratch ? std::ranges::find(buffers, role, &program::Buffer::role)
+                                        : buffers.end();
+    if (buffer == buffers.end())
+        buffer = buffers.insert(buffer, {role, 0});
+    buffer->bytes = std::max(buffer->bytes, region.bytes);
+    return static_cast<uint32_t>(buffer - buffers.begin());
+}
+
+void Assembler::add_host_segment(std::vector<graph::Node> nodes) {
+    for (graph::Node& node : nodes) {
+        for (graph::ValueId& input : node.inputs)
+            input = keep(input);
+        node.output = keep(node.output);
+    }
+    entry_.segments.emplace_back(program::HostSegment{std::move(nodes)});
+}
+
+void Assembler::add_engine_segment(const lower::LoweredSegment& lowered,
+                                   const std::map<uint32_t, allocate::Region>& regions,
+                                   target::TaskStream tasks) {
+    program::EngineSegment segment = {.tasks = std::move(tasks)};
+    std::map<uint32_t, uint32_t> buffer_by_bar;
+    for (const auto& [bar, region] : regions) {
+        buffer_by_bar[bar] = add_buffer(region);
+        segment.bindings.push_back({bar, buffer_by_bar[bar]});
+    }
+    const auto placement_of = [&](const lower::Surface& surface) {
+        const lower::Layout& layout = surface.layout;
+        const target::Buffer& buffer = lowered.chain.buffers[layout.buffer];
+        program::Placement placement = {keep(surface.value), buffer_by_bar.at(buffer.bar),
+                                        buffer.address + layout.offset};
+        for (size_t axis = 0; axis < layout.shape.size(); ++axis)
+            placement.dimensions.push_back({layout.shape[axis], layout.strides[axis]});
+        return placement;
+    };
+    std::ranges::transform(lowered.inputs, std::back_inserter(segment.inputs), placement_of);
+    std::ranges::transform(lowered.outputs, std::back_inserter(segment.outputs), placement_of);
+    for (const target::Task& task : lowered.chain.tasks)
+        segment.notes.push_back({task.layer, std::string(target::guess_about(task))});
+    entry_.segments.emplace_back(std::move(segment));
+}
+
+} // namespace ane::compiler

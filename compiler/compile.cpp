@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/compile.hpp"
+
+#include "compiler/assemble.hpp"
+#include "compiler/emit/emit.hpp"
+#include "compiler/fuse/fuse.hpp"
+#include "compiler/legalize/legalize.hpp"
+#include "compiler/partition/ranges.hpp"
+#include "compiler/schedule/schedule.hpp"
+#include "compiler/support/error.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace ane::compiler {
+namespace {
+
+using graph::Graph;
+using graph::Node;
+
+template <typename Representation>
+void dump(const Options& options, std::string_view phase, const Representation& representation) {
+    if (options.dump && options.dump_phase == phase)
+        options.dump(to_string(representation));
+}
+
+partition::Placement place(const Graph& graph, const Options& options) {
+    if (options.host_use != HostUse::Always)
+        return partition::place(graph, partition::measure_ranges(graph, options.calibration));
+    partition::Placement placement;
+    for (const Node& node : graph.nodes)
+        placement.send_to_host(node, "the whole model was asked to run on the host");
+    return placement;
+}
+
+/// Accounts for the model's own nodes, before any rewrite changes them.
+void report_placement(const Graph& graph, const partition::Placement& placement,
+                      program::Entry& entry) {
+    std::set<std::string> reported;
+    for (const Node& node : graph.nodes) {
+        const bool on_host = placement.on_host(node);
+        (on_host ? entry.host_macs : entry.engine_macs) += multiply_adds(graph, node);
+        if (on_host && reported.insert(node.origin.name).second)
+            entry.host_nodes.push_back({node.origin, placement.reason(node)});
+    }
+}
+
+void refuse_host_nodes(std::span<const program::HostNode> nodes, std::string_view why) {
+    std::string list;
+    for (const program::HostNode& node : nodes.first(std::min<size_t>(nodes.size(), 8)))
+        list += fmt::format("; node '{}' ({}): {}", node.origin.name, node.origin.op, node.reason);
+    if (!nodes.empty())
+        throw InputError("{} of the model's nodes would run on the host, {}{}", nodes.size(), why,
+                         list);
+}
+
+void expose_layers(Graph& graph) {
+    std::set<std::string> exposed = {""};
+    for (const graph::Port& output : graph.outputs)
+        exposed.insert(output.name);
+    for (const Node& node : graph.nodes)
+        if (const graph::Value& value = graph[node.output];
+            is_float(value.type) && exposed.insert(value.name).second)
+            graph.outputs.push_back({value.name, node.output});
+}
+
+std::vector<partition::State> resolve_states(const Graph& graph, const Options& options,
+                                             std::span<const partition::Segment> segments) {
+    std::vector<partition::State> states;
+    for (const StatePair& pair : options.states) {
+        const partition::State state = resolve_state(graph, segments, pair.input, pair.output);
+        if (std::ranges::count(states, state.input, &partition::State::input) > 0)
+            throw InputError("input '{}' is given as a state twice", pair.input);
+        states.push_back(state);
+    }
+    return states;
+}
+
+void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
+                        allocate::ConstantPool& constants, Assembler& assembler) {
+    dump(options, "legalize", lowered.chain);
+    schedule::run(lowered.chain);
+    dump(options, "schedule", lowered.chain);
+
+    std::vector<target::BufferId> surfaces; // outputs first, as existing programs expect
+    for (const auto* list : {&lowered.outputs, &lowered.inputs})
+        for (const lower::Surface& surface : *list)
+            surfaces.push_back(surface.layout.buffer);
+    const std::map regions = allocate::run(lowered.chain, surfaces, constants);
+    dump(options, "allocate", lowered.chain);
+
+    target::TaskStream tasks = target::encode(emit::run(lowered.chain, constants));
+    dump(options, "emit", tasks);
+    assembler.add_engine_segment(lowered, regions, std::move(tasks));
+}
+
+} // namespace
+
+program::Program compile(Graph graph, const Options& options) {
+    graph.prune();
+    dump(options, "import", graph);
+
+    program::Program program;
+    program::Entry& entry = program.entries.emplace_back();
+    const partition::Placement placement = place(graph, options);
+    report_placement(graph, placement, entry);
+    if (options.host_use == HostUse::Never)
+        refuse_host_nodes(entry.host_nodes, "which was ruled out");
+    if (options.plain_surfaces)
+        refuse_host_nodes(entry.host_nodes, "which only the anep format can express");
+
+    const auto on_engine = [&](const Node& node) { return !placement.on_host(node); };
+    fuse::run(graph, on_engine);
+    dump(options, "fuse", graph);
+    if (options.expose_layers)
+        expose_layers(graph);
+    legalize::run(graph, on_engine, {options.attested_only, options.rescale});
+    dump(options, "legalize", graph);
+
+    const std::vector segments = options.plain_surfaces
+                                     ? std::vector{partition::whole_model_segment(graph)}
+                                     : partition::make_segments(graph, placement);
+    const std::vector states = resolve_states(graph, options, segments);
+    allocate::ConstantPool constants;
+    Assembler assembler(graph, entry);
+    for (const partition::Segment& segment : segments) {
+        if (segment.on_host) {
+            assembler.add_host_segment(segment.nodes);
+            continue;
+        }
+        lower::Options boundary = {options.plain_surfaces, states};
+        std::erase_if(boundary.states, [&](const partition::State& state) {
+            return std::ranges::count(segment.inputs, state.input) == 0;
+        });
+        compile_for_engine(lower::lower_segment(graph, segment, boundary), options, constants,
+                           assembler);
+    }
+    program.weights = std::move(constants).take();
+    return program;
+}
+
+} // namespace ane::compiler

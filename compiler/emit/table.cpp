@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/emit/table.hpp"
+
+#include "compiler/graph/evaluate.hpp"
+#include "compiler/support/half.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <stdexcept>
+
+namespace ane::emit {
+namespace {
+
+using graph::Unary;
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
+constexpr int last_knot = ANE_TABLE_KNOTS - 1;
+
+struct Point {
+    float x = 0;
+    float y = 0;
+};
+
+struct Line {
+    float slope = 0;
+    float intercept = 0;
+};
+
+Line line_through(Point a, Point b) {
+    const float slope = (b.y - a.y) / (b.x - a.x);
+    return {slope, a.y - slope * a.x};
+}
+
+/// A table whose output stays at `low.y` below `low.x`, and at `high.y` above `high.x`.
+ane_table bounded(Point low, Point high) {
+    return {.low_bound = to_half(low.x),
+            .high_bound = to_half(high.x),
+            .low_value = to_half(low.y),
+            .high_value = to_half(high.y)};
+}
+
+void set_lines(ane_table& table, Line low, Line high) {
+    table.low_slope = to_half(low.slope);
+    table.low_intercept = to_half(low.intercept);
+    table.high_slope = to_half(high.slope);
+    table.high_intercept = to_half(high.intercept);
+}
+
+/// Two lines that meet at x = 0, between bounds. Exact, but for rounding the slopes to fp16.
+ane_table two_lines(Point low, Line negative, Line positive, Point high) {
+    ane_table table = bounded(low, high);
+    set_lines(table, negative, positive);
+    std::ranges::fill(table.knots, to_half(positive.intercept));
+    table.exponent = ANE_TABLE_POINT_EXPONENT;
+    table.mode = ANE_TABLE_MODE_CENTRED;
+    return table;
+}
+
+ane_table hard_sigmoid(Line line) {
+    if (line.slope == 0) {
+        const float level = std::clamp(line.intercept, 0.0F, 1.0F);
+        return two_lines({-infinity, level}, {0, level}, {0, level}, {infinity, level});
+    }
+    const Point zero = {-line.intercept / line.slope, 0};
+    const Point one = {(1 - line.intercept) / line.slope, 1};
+    return line.slope > 0 ? two_lines(zero, line, line, one) : two_lines(one, line, line, zero);
+}
+
+/// A smooth function that levels off at both bounds, with knots 2^-exponent apart from `first`.
+/// Moving each knot against the curvature halves the worst error of the chords between them.
+ane_table saturating(const Unary& function, float first, uint32_t exponent, Point low, Point high) {
+    const float spacing = std::ldexp(1.0F, -int(exponent));
+    const auto at = [&](int knot) {
+        const float x = first + float(knot) * spacing;
+        return Point{x, graph::evaluate(function, x)};
+    };
+    ane_table table = bounded(low, high);
+    for (int knot = 0; knot <= last_knot; ++knot) {
+        const float curvature = at(knot - 1).y - 2 * at(knot).y + at(knot + 1).y;
+        table.knots[knot] = to_half(at(knot).y - curvature / 16);
+    }
+    set_lines(table, low.x < first ? line_through(low, at(0)) : Line{},
+              line_through(at(last_knot), high));
+    table.exponent = exponent;
+    table.mode = first == 0 ? ANE_TABLE_MODE_FROM_ZERO : ANE_TABLE_MODE_CENTRED;
+    return table;
+}
+
+/// For the modes in which the hardware takes the exponent apart and looks up only the fraction.
+template <typename Function>
+ane_table of_fraction(ane_table table, uint32_t mode, uint32_t exponent, Function value_at_knot) {
+    for (int knot = 0; knot <= last_knot; ++knot)
+        table.knots[knot] = to_half(value_at_knot(float(knot)));
+    table.mode = mode;
+    table.exponent = exponent;
+    table.unknown_3 = mode == ANE_TABLE_MODE_EXP2;
+    return table;
+}
+
+ane_table with_symmetry(uint32_t symmetry, ane_table table) {
+    table.symmetry = symmetry;
+    return table;
+}
+
+} // namespace
+
+ane_table make_table(const Unary& function) {
+    const float alpha = function.alpha;
+    const float beta = function.beta;
+    const auto limit = [&](float x) { return Point{x, graph::evaluate(function, x)}; };
+    switch (function.kind) {
+    case Unary::Kind::Clip:
+        return two_lines(limit(std::min(alpha, beta)), {1, 0}, {1, 0}, limit(beta));
+    case Unary::Kind::LeakyRelu:
+        return two_lines({-infinity, alpha == 0 ? 0 : alpha * -infinity}, {alpha, 0}, {1, 0},
+                         limit(infinity));
+    case Unary::Kind::Abs:
+        return two_lines(limit(-infinity), {-1, 0}, {1, 0}, limit(infinity));
+    case Unary::Kind::HardSigmoid:
+        return hard_sigmoid({alpha, beta});
+    case Unary::Kind::Sigmoid:
+        return saturating(function, -8, 1, {-10, 0}, {10, 1});
+    case Unary::Kind::Tanh:
+        return with_symmetry(ANE_TABLE_SYMMETRY_ODD, saturating(function, 0, 3, {0, 0}, {5, 1}));
+    case Unary::Kind::Exp:
+        return of_fraction(bounded({-25, 0}, {16, infinity}), ANE_TABLE_MODE_EXP2, 5,
+                           [](float knot) { return std::exp2(knot / 32); });
+    case Unary::Kind::Sqrt:
+        return with_symmetry(ANE_TABLE_SYMMETRY_ZERO_IF_NEGATIVE,
+                             of_fraction(bounded({0, 0}, {infinity, infinity}), ANE_TABLE_MODE_SQRT,
+                                         4, [](float knot) { return std::sqrt(knot / 16); }));
+    case Unary::Kind::Reciprocal:
+        return with_symmetry(ANE_TABLE_SYMMETRY_ODD,
+                             of_fraction(bounded({0, infinity}, {infinity, 0}),
+                                         ANE_TABLE_MODE_RECIPROCAL, 6,
+                                         [](float knot) { return 64 / (32 + knot); }));
+    default:
+        throw std::logic_error("internal error: an activation without a table reached the engine");
+    }
+}
+
+float table_input_scale(const Unary& function) {
+    return function.kind == Unary::Kind::Exp ? std::numbers::log2e_v<float> : 1;
+}
+
+} // namespace ane::emit

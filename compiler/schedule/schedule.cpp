@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/schedule/schedule.hpp"
+
+#include "compiler/schedule/broadcast.hpp"
+#include "compiler/schedule/cut.hpp"
+#include "compiler/support/error.hpp"
+#include "compiler/target/tiling.hpp"
+
+#include <utility>
+
+namespace ane::schedule {
+
+using namespace target;
+
+namespace {
+
+void add_tiled(Chain& chain, Task pass, int64_t l2_bytes) {
+    const std::optional tiling = tile(chain, pass, l2_bytes);
+    ensure(tiling.has_value(), "a task that needs no cut fits in L2");
+    pass.tiling = *tiling;
+    chain.add_task(std::move(pass));
+}
+
+void add_passes(Chain& chain, Task task) {
+    if (const std::optional cut = next_cut(chain, task)) {
+        const int64_t length = task.extent()[cut->axis];
+        for (int64_t start = 0; start < length; start += cut->size)
+            add_passes(chain,
+                       piece_of(task, cut->axis, start, std::min(cut->size, length - start)));
+        return;
+    }
+    const int64_t l2_bytes = ANE_L2_BYTES - broadcast_bytes(task);
+    for (Task& copy : stage_broadcasts(chain, task))
+        add_tiled(chain, std::move(copy), l2_bytes);
+    add_tiled(chain, std::move(task), l2_bytes);
+}
+
+} // namespace
+
+void run(Chain& chain) {
+    for (Task& layer : std::exchange(chain.tasks, {}))
+        add_passes(chain, std::move(layer));
+}
+
+} // namespace ane::schedule

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: MIT
+// Scheduling: in what pieces? Layers keep the model's order.
+#pragma once
+
+#include "compiler/target/task.hpp"
+
+namespace ane::schedule {
+
+/// Replaces each whole layer with tiled passes that fit the hardware's extents and memories.
+void run(target::Chain& chain);
+
+} // namespace ane::schedule

@@ -3,7 +3,7 @@
 
 from collections.abc import Iterator
 
-from description import Block, Description, Field
+from description import PLAIN_TYPES, Block, Description, Field
 
 PREAMBLE = """\
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
@@ -74,7 +74,9 @@ def accessors(block: Block, field: Field) -> Iterator[str]:
     address = f"({block.address or 0:#x} + ({position}) / 32 * 4)"
     largest = (((1 << field.width) - 1) << field.scale) + field.minus_one
     yield f"\n#define {name.upper()}_REG{'(i)' if array else ''} {address}\n"
-    yield f"#define {name.upper()}_MAX {largest:#x}u\n"
+    # An enumerated field has no limit, which could hide its enumerator named `max`.
+    if field.type in PLAIN_TYPES:
+        yield f"#define {name.upper()}_MAX {largest:#x}u\n"
     place = f"word, {position}, {field.width}"
     bias = int(field.minus_one)
     yield function(

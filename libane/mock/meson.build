@@ -1,6 +1,6 @@
 subdir('datapath')
 
-mock_deps = [get_variable('datapath_dep', []), registers_dep, fmt_dep]
+mock_deps = [datapath_dep, registers_dep, fmt_dep]
 mock_dep = declare_dependency(
   link_with: static_library(
     'ane-mock',

@@ -1,2 +1,3 @@
 subdir('datapath')
+subdir('mock')
 subdir('uapi')

@@ -1,0 +1,21 @@
+test(
+  'uapi',
+  executable(
+    'uapi-tests',
+    'buffer_test.cpp',
+    'client.cpp',
+    'context_test.cpp',
+    'hang_test.cpp',
+    'prime_test.cpp',
+    'program_test.cpp',
+    'query_test.cpp',
+    'queues_test.cpp',
+    'status_test.cpp',
+    'submit_test.cpp',
+    'sync_test.cpp',
+    dependencies: [kernel_core_dep, target_dep, transport_dep, unit_dep],
+    build_by_default: false,
+  ),
+  suite: 'uapi',
+  timeout: 300,
+)

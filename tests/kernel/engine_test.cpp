@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT
+#include "tests/kernel/scripted_engine.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "tests/support/unit.hpp"
+
+using Writes = std::vector<ScriptedEngine::Write>;
+using Outcomes = std::vector<ScriptedEngine::Outcome>;
+
+TEST(one_slot_gives_the_sequence_proven_on_silicon) {
+    ScriptedEngine rig(1);
+    rig.submit(4);
+    rig.finish();
+
+    Writes expected = {{0x2000c, 0x3000}};
+    for (uint32_t queue = 0; const uint32_t priority : {1, 2, 3, 4, 5, 6, 30, 31})
+        expected.push_back({0x21010 + 0x148 * queue++, priority});
+    constexpr uint32_t queue = 0x21000 + 4 * 0x148;
+    expected.insert(expected.end(), {{0x20068, 0x4000000}, {0x20070, 6}, {queue, 1}});
+    for (uint32_t bar = 0; bar < 32; ++bar)
+        expected.push_back({queue + 0x20 + 4 * bar, bar == 0 ? rig.image : 0});
+    expected.insert(expected.end(), {{queue + 0x130, 0x9c0000},
+                                     {queue + 0x134, rig.image},
+                                     {queue + 0xa0, 0x4001},
+                                     {0x2006c, 2},
+                                     {0x20000, rig.image},
+                                     {0x20004, 0x9c0003},
+                                     {0x20008, 0x405},
+                                     {0x2006c, 2},
+                                     {queue + 0xa0, 0x4000},
+                                     {queue, 0}});
+    assert_true(rig.writes == expected);
+}
+
+TEST(the_free_slot_is_loaded_while_the_other_runs) {
+    ScriptedEngine rig;
+    rig.submit(2);
+    rig.submit(2);
+    const ane_job* third = rig.submit(2);
+    assert_true(rig.slot_is_valid(2, 0) && rig.slot_is_valid(2, 1));
+    assert_int_equal(third->slot, ANE_NO_SLOT);
+    assert_int_equal(rig.doorbells, 1);
+
+    rig.writes.clear();
+    rig.finish();
+    assert_int_equal(rig.registers[0x20000], rig.image + rig.program.entry[1]);
+    assert_int_equal(third->slot, 0);
+    const auto rung = std::ranges::find(rig.writes, rig.doorbell, &ScriptedEngine::Write::offset);
+    assert_in_range(rung - rig.writes.begin(), 0, 5);
+    assert_true(rig.writes.end() - rung > ANE_BAR_COUNT);
+}
+
+TEST(one_slot_never_uses_the_second) {
+    ScriptedEngine rig(1);
+    rig.submit(2);
+    rig.submit(2);
+    assert_false(rig.slot_is_valid(2, 1));
+    rig.finish();
+    assert_int_equal(rig.engine.running->slot, 0);
+}
+
+TEST(the_idle_bit_and_one_fifo_do_not_end_a_job) {
+    for (const uint32_t fifo : {0, 1}) {
+        ScriptedEngine rig;
+        rig.submit(0);
+        rig.idle = true;
+        rig.interrupt();
+        rig.post_end(fifo);
+        rig.interrupt();
+        assert_true(rig.outcomes.empty());
+        rig.post_end(1 - fifo);
+        rig.interrupt();
+        assert_int_equal(rig.outcomes.size(), 1);
+    }
+}
+
+TEST(a_late_idle_bit_is_polled_for) {
+    ScriptedEngine rig;
+    const ane_job* job = rig.submit(0);
+    rig.submit(0);
+    rig.post_end(0);
+    rig.post_end(1);
+    rig.interrupt();
+    rig.reach_deadline();
+    assert_true(rig.outcomes.empty());
+    rig.idle = true;
+    rig.reach_deadline();
+    assert_int_equal(rig.now, 2 * ANE_IDLE_POLL_NS);
+    assert_true(rig.outcomes == (Outcomes{{job, 0}}));
+    assert_int_equal(rig.doorbells, 2);
+    assert_int_equal(rig.doorbells_while_busy, 0);
+}
+
+TEST(an_engine_that_never_goes_idle_has_hung) {
+    ScriptedEngine rig;
+    const ane_job* job = rig.submit(0);
+    rig.post_end(0);
+    rig.post_end(1);
+    rig.interrupt();
+    while (rig.outcomes.empty() && rig.now <= ANE_WATCHDOG_NS)
+        rig.reach_deadline();
+    assert_true(rig.outcomes == (Outcomes{{job, -ETIMEDOUT}}));
+}
+
+TEST(stale_and_foreign_events_are_ignored) {
+    ScriptedEngine rig;
+    for (const uint32_t fifo : {0, 1})
+        rig.post(fifo, 2, 0x40);
+    rig.submit(0);
+    rig.idle = true;
+    for (const uint32_t fifo : {0, 1}) {
+        rig.post(fifo, 2, 0x60);
+        rig.post(fifo, 1, 0x40);
+        rig.post(fifo, 2, 0x40, 3);
+    }
+    rig.interrupt();
+    assert_true(rig.outcomes.empty());
+}
+
+TEST(the_most_urgent_queue_goes_next) {
+    ScriptedEngine rig;
+    for (const uint32_t queue : {7, 5, 0, 6, 3})
+        rig.submit(queue);
+    for (const uint32_t queue : {7, 0, 3, 5, 6})
+        assert_int_equal(rig.finish()->queue, queue);
+    assert_int_equal(rig.engine.deadline, ANE_NO_DEADLINE);
+}
+
+TEST(no_queue_starves_while_all_are_full) {
+    ScriptedEngine rig;
+    for (uint32_t i = 0; i < 2 * ANE_QUEUE_COUNT; ++i)
+        rig.submit(i % ANE_QUEUE_COUNT);
+
+    std::array<int, ANE_QUEUE_COUNT> last_turn = {}, turns = {};
+    for (int turn = 1; turn <= 2000; ++turn) {
+        const uint32_t queue = rig.finish()->queue;
+        rig.submit(queue);
+        last_turn[queue] = turn;
+        ++turns[queue];
+        assert_in_range(turn - std::ranges::min(last_turn), 0,
+                        (ANE_QUEUE_COUNT - 1) * (ANE_AGEING_STEP + 1));
+    }
+    assert_true(std::is_sorted(turns.rbegin(), turns.rend()));
+    assert_true(turns.front() > 4 * turns.back());
+}
+
+TEST(each_finished_task_feeds_the_watchdog) {
+    ScriptedEngine rig;
+    rig.submit(0);
+    rig.now = ANE_WATCHDOG_NS - 1;
+    rig.post(1, 0, 0x40);
+    rig.interrupt();
+    ane_engine_timer(&rig.engine, ANE_WATCHDOG_NS);
+    assert_int_equal(rig.power_cycles, 0);
+    assert_int_equal(rig.engine.deadline, 2 * ANE_WATCHDOG_NS - 1);
+}
+
+TEST(a_hung_job_fails_alone_and_power_is_cut_before_any_read) {
+    ScriptedEngine rig;
+    const ane_job* hung = rig.submit(4);
+    const ane_job* behind = rig.submit(4);
+    const ane_job* beside = rig.submit(6);
+    rig.faulted = true;
+    rig.reach_deadline();
+    assert_int_equal(rig.fatal_reads, 0);
+    assert_int_equal(rig.registers[0x2000c], 0x3000);
+    assert_true(rig.slot_is_valid(4, behind->slot) && rig.slot_is_valid(6, beside->slot));
+    rig.finish();
+    rig.finish();
+    assert_true(rig.outcomes == (Outcomes{{hung, -ETIMEDOUT}, {behind, 0}, {beside, 0}}));
+}
+
+TEST(a_failed_reset_is_tried_again) {
+    ScriptedEngine rig;
+    rig.failing_resets = ANE_RESET_ATTEMPTS - 1;
+    rig.submit(4);
+    const ane_job* next = rig.submit(4);
+    rig.reach_deadline();
+    assert_ptr_equal(rig.engine.running, next);
+}
+
+TEST(a_wedged_engine_fails_every_job_and_is_left_alone) {
+    ScriptedEngine rig;
+    rig.failing_resets = ANE_RESET_ATTEMPTS;
+    const ane_job* hung = rig.submit(4);
+    const ane_job* queued = rig.submit(4);
+    rig.faulted = true;
+    rig.writes.clear();
+    rig.reach_deadline();
+    const ane_job* later = rig.submit(0);
+    rig.interrupt();
+    assert_true(rig.outcomes ==
+                (Outcomes{{hung, -ETIMEDOUT}, {queued, -ENODEV}, {later, -ENODEV}}));
+    assert_true(rig.writes.empty());
+    assert_int_equal(rig.fatal_reads, 0);
+}
+
+TEST(stopping_cancels_every_job) {
+    ScriptedEngine rig;
+    const ane_job* running = rig.submit(4);
+    const ane_job* queued = rig.submit(1);
+    ane_engine_stop(&rig.engine);
+    assert_int_equal(rig.power_cycles, 1);
+    assert_true(rig.outcomes == (Outcomes{{running, -ECANCELED}, {queued, -ECANCELED}}));
+}
+
+TEST(under_random_traffic_each_job_runs_once_and_in_order) {
+    for (const uint32_t slot_count : {1, 2}) {
+        ScriptedEngine rig(slot_count);
+        std::mt19937 random(slot_count);
+        std::array<Outcomes, ANE_QUEUE_COUNT> expected, seen;
+        std::array<size_t, ANE_QUEUE_COUNT> ended = {};
+        for (int step = 0; step < 20000 || rig.engine.running; ++step) {
+            const uint32_t choice = random() % 16;
+            if (choice < ANE_QUEUE_COUNT && step < 20000) {
+                expected[choice].push_back({rig.submit(choice), 0});
+            } else if (const ane_job* job = rig.engine.running) {
+                assert_true(rig.slot_is_valid(job->queue, job->slot));
+                const bool hangs = choice == 15;
+                expected[job->queue][ended[job->queue]++].error = hangs ? -ETIMEDOUT : 0;
+                if (hangs)
+                    rig.reach_deadline();
+                else
+                    rig.finish();
+            }
+        }
+        for (const ScriptedEngine::Outcome& outcome : rig.outcomes)
+            seen[outcome.job->queue].push_back(outcome);
+        assert_true(seen == expected);
+        assert_int_equal(rig.doorbells, rig.outcomes.size());
+        assert_int_equal(rig.doorbells_while_busy, 0);
+    }
+}

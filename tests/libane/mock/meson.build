@@ -1,0 +1,12 @@
+test(
+  'mock',
+  executable(
+    'mock-tests',
+    'address_space_test.cpp',
+    'task_manager_test.cpp',
+    dependencies: [mock_dep, target_dep, transport_dep, unit_dep],
+    build_by_default: false,
+  ),
+  suite: 'mock',
+  timeout: 300,
+)

@@ -1,0 +1,14 @@
+program_lib = static_library(
+  'program',
+  files(
+    'anec.cpp',
+    'anep.cpp',
+    'check.cpp',
+    'formats.cpp',
+    'hwx.cpp',
+    'layout.cpp',
+    'manifest.cpp',
+  ),
+  dependencies: [graph_dep, target_dep, json_dep, dependency('libxxhash')],
+)
+program_dep = declare_dependency(link_with: program_lib, dependencies: [graph_dep, target_dep])

@@ -1,6 +1,6 @@
 support_lib = static_library(
   'support',
-  files('half.cpp'),
+  files('file.cpp', 'half.cpp'),
   include_directories: root_include,
   dependencies: [eigen_dep, fmt_dep],
 )

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+// The .anep container: a page of header, then page-aligned sections. Each byte is under a checksum.
+#include "compiler/program/manifest.hpp"
+#include "compiler/program/readers.hpp"
+#include "compiler/support/arithmetic.hpp"
+#include "compiler/support/file.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <map>
+
+namespace ane::program {
+namespace {
+
+constexpr std::string_view magic = "\x89"
+                                   "ANEP\r\n\x1a";
+constexpr uint32_t format_version = 1;
+constexpr uint32_t architecture_h13 = 13;
+constexpr int64_t page_bytes = 16384;
+
+struct Header {
+    std::array<char, 8> magic;
+    uint64_t checksum; ///< Of the rest of the first page.
+    uint32_t version;
+    uint32_t architecture;
+    uint64_t file_bytes;
+    uint32_t section_count;
+    uint32_t reserved;
+};
+
+enum SectionKind : uint32_t { Manifest = 1, Tasks = 2, Constants = 3, Weights = 4 };
+/// A reader may skip such a section if it does not know the kind.
+constexpr uint32_t optional_section = 1;
+
+struct Section {
+    uint32_t kind;
+    uint32_t flags;
+    uint64_t offset;
+    uint64_t bytes;
+    uint64_t checksum; ///< Of the contents and their padding.
+};
+
+uint64_t checksum(Bytes bytes) {
+    return XXH3_64bits(bytes.data(), bytes.size());
+}
+
+Bytes checked_part(Bytes first_page) {
+    return first_page.subspan(offsetof(Header, version));
+}
+
+size_t table_offset(size_t index) {
+    return sizeof(Header) + index * sizeof(Section);
+}
+
+uint64_t padded(uint64_t bytes) {
+    return align_up(static_cast<int64_t>(bytes), page_bytes);
+}
+
+[[noreturn]] void refuse_as_damaged(std::string_view cause) {
+    throw InputError("the file is damaged: {}; copy or compile it again", cause);
+}
+
+Header read_header(Bytes file) {
+    const Bytes page = slice(file, 0, page_bytes, "the header");
+    const auto header = load<Header>(page, 0, "the header");
+    if (header.checksum != checksum(checked_part(page)))
+        refuse_as_damaged("the header's checksum is wrong");
+    if (header.version != format_version)
+        throw InputError("the file has format version {}, and this libane reads version {}; "
+                         "upgrade libane, or compile the model again",
+                         header.version, format_version);
+    if (header.architecture != architecture_h13)
+        throw InputError("the program is for engine H{}, not the M1's H13; compile the model again",
+                         header.architecture);
+    if (header.file_bytes != file.size())
+        throw InputError("the file is {}: it has {} bytes, not {}; copy or compile it again",
+                         file.size() < header.file_bytes ? "truncated" : "damaged", file.size(),
+                         header.file_bytes);
+    return header;
+}
+
+std::map<uint32_t, Bytes> read_sections(Bytes file) {
+    const Header header = read_header(file);
+    std::map<uint32_t, Bytes> sections;
+    uint64_t next = page_bytes;
+    for (uint32_t i = 0; i < header.section_count; ++i) {
+        const auto section = load<Section>(file.first(page_bytes), table_offset(i), "a section");
+        const Bytes contents = slice(file, section.offset, section.bytes, "a section");
+        if (section.offset != next || !sections.emplace(section.kind, contents).second)
+            refuse_as_damaged("its sections are out of place");
+        if (section.checksum != checksum(slice(file, next, padded(section.bytes), "a section")))
+            refuse_as_damaged(fmt::format("the checksum of section {} is wrong", i));
+        if ((section.kind < Manifest || section.kind > Weights) &&
+            !(section.flags & optional_section))
+            throw InputError("the file has a section of kind {}, which this version does not "
+                             "know; upgrade libane, or compile the model again",
+                             section.kind);
+        next += padded(section.bytes);
+    }
+    if (next != file.size())
+        refuse_as_damaged("it goes on after its last section");
+    return sections;
+}
+
+} // namespace
+
+bool is_anep(Bytes file) {
+    return !file.empty() && magic.starts_with(as_text(file).substr(0, magic.size()));
+}
+
+Parsed read_anep(Bytes file) {
+    std::map<uint32_t, Bytes> sections = read_sections(file);
+    return {Format::Anep, read_manifest({sections[Manifest], sections[Tasks], sections[Constants]}),
+            sections[Weights]};
+}
+
+std::vector<std::byte> write_anep(const Program& program) {
+    const auto described = write_manifest(program);
+    const std::map<uint32_t, Bytes> sections = {{Manifest, described.manifest},
+                                                {Tasks, described.tasks},
+                                                {Constants, described.constants},
+                                                {Weights, program.weights}};
+    Header header{.version = format_version, .architecture = architecture_h13};
+    std::ranges::copy(magic, header.magic.begin());
+    header.file_bytes = page_bytes;
+    for (const auto& [kind, contents] : sections)
+        header.file_bytes += padded(contents.size());
+
+    std::vector<std::byte> file(header.file_bytes);
+    uint64_t offset = page_bytes;
+    for (const auto& [kind, contents] : sections) {
+        const auto room = std::span(file).subspan(offset, padded(contents.size()));
+        std::ranges::copy(contents, room.begin());
+        store(file, table_offset(header.section_count++),
+              Section{kind, 0, offset, contents.size(), checksum(room)});
+        offset += room.size();
+    }
+    store(file, 0, header);
+    store(file, offsetof(Header, checksum), checksum(checked_part(Bytes(file).first(page_bytes))));
+    return file;
+}
+
+} // namespace ane::program

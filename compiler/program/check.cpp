@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/program/check.hpp"
+
+#include "compiler/graph/shape_rules.hpp"
+#include "compiler/support/file.hpp"
+#include "compiler/support/half.hpp"
+
+#include <algorithm>
+#include <bitset>
+
+namespace ane::program {
+namespace {
+
+/// The engine's addresses have 32 bits.
+constexpr int64_t max_buffer_bytes = int64_t{1} << 32;
+/// Far more than any memory holds, and few enough for sizes in bytes not to overflow.
+constexpr int64_t max_elements = int64_t{1} << 40;
+
+void require(bool holds, const char* fault) {
+    if (!holds)
+        throw InputError("{}", fault);
+}
+
+void check_value(const graph::Value& value) {
+    require(std::ranges::all_of(value.shape, [](int64_t size) { return size >= 0; }),
+            "a value has a negative dimension");
+    require(graph::element_count(value.shape) <= max_elements, "a value is too large");
+}
+
+void check_extent(const Placement& placement, int64_t elements, int64_t buffer_bytes) {
+    constexpr auto element = static_cast<int64_t>(sizeof(Half));
+    graph::Shape sizes;
+    for (const Dimension& dimension : placement.dimensions) {
+        require(dimension.size >= 0, "a placement has a negative size");
+        sizes.push_back(dimension.size);
+    }
+    require(graph::element_count(sizes) == elements,
+            "a placement does not match its value's shape");
+    if (elements == 0)
+        return;
+
+    int64_t lowest = placement.offset;
+    int64_t highest = placement.offset;
+    bool aligned = placement.offset % element == 0;
+    bool overflowed = false;
+    for (const auto& [size, stride] : placement.dimensions) {
+        int64_t reach = 0;
+        int64_t& end = stride < 0 ? lowest : highest;
+        overflowed |= __builtin_mul_overflow(size - 1, stride, &reach);
+        overflowed |= __builtin_add_overflow(end, reach, &end);
+        aligned &= stride % element == 0;
+    }
+    require(aligned, "a placement is not aligned to its elements");
+    require(!overflowed && lowest >= 0 && highest <= buffer_bytes - element,
+            "a placement reaches outside its buffer");
+}
+
+class EntryCheck {
+public:
+    explicit EntryCheck(const Entry& entry) : entry_(entry), made_(entry.values.size()) {}
+
+    void run() {
+        for (size_t id = 0; id < entry_.values.size(); ++id) {
+            check_value(entry_.values[id]);
+            made_[id] = entry_.values[id].constant != nullptr;
+        }
+        for (const Buffer& buffer : entry_.buffers)
+            require(buffer.bytes >= 0 && buffer.bytes <= max_buffer_bytes,
+                    "a buffer does not fit in the engine's address space");
+        for (const graph::Port& port : entry_.inputs)
+            make_anew(port.value);
+        for (const Segment& segment : entry_.segments)
+            std::visit([this](const auto& each) { check_segment(each); }, segment);
+        for (const graph::Port& port : entry_.outputs)
+            use(port.value);
+    }
+
+private:
+    const graph::Value& value(graph::ValueId id) const {
+        require(id < entry_.values.size(), "a value's index is out of range");
+        return entry_.values[id];
+    }
+
+    const Buffer& buffer(uint32_t index) const {
+        require(index < entry_.buffers.size(), "a buffer's index is out of range");
+        return entry_.buffers[index];
+    }
+
+    const graph::Value& use(graph::ValueId id) const {
+        const graph::Value& used = value(id);
+        require(made_[id], "a value is used before it is made");
+        return used;
+    }
+
+    const graph::Value& make_anew(graph::ValueId id) {
+        const graph::Value& made = value(id);
+        require(!made_[id], "a value is made twice");
+        made_[id] = true;
+        return made;
+    }
+
+    void check_placement(const Placement& placement) const {
+        check_extent(placement, graph::element_count(value(placement.value).shape),
+                     buffer(placement.buffer).bytes);
+    }
+
+    void check_segment(const EngineSegment& segment) {
+        require(segment.tasks.task_count > 0, "an engine segment has no task");
+        require(segment.notes.empty() || segment.notes.size() == segment.tasks.task_count,
+                "the notes do not match the tasks");
+        std::bitset<ANE_BAR_COUNT> bound;
+        for (const Binding& binding : segment.bindings) {
+            require(binding.bar > ANE_BAR_CONSTANTS && binding.bar < ANE_BAR_COUNT,
+                    "a binding's BAR is out of range");
+            require(!bound[binding.bar], "a BAR is bound twice");
+            bound[binding.bar] = true;
+            buffer(binding.buffer);
+        }
+        for (const Placement& placement : segment.inputs) {
+            check_placement(placement);
+            use(placement.value);
+        }
+        for (const Placement& placement : segment.outputs) {
+            check_placement(placement);
+            made_[placement.value] = true;
+        }
+    }
+
+    void check_segment(const HostSegment& segment) {
+        for (const graph::Node& node : segment.nodes)
+            concerning(fmt::format("host node '{}'", node.origin.name), [&] { check_node(node); });
+    }
+
+    void check_node(const graph::Node& node) {
+        std::vector<const graph::Value*> inputs;
+        inputs.reserve(node.inputs.size());
+        for (const graph::ValueId id : node.inputs)
+            inputs.push_back(&use(id));
+        const graph::Value result = graph::infer(node.op, inputs);
+        const graph::Value& declared = make_anew(node.output);
+        require(result.shape == declared.shape && result.type == declared.type,
+                "its result does not have the declared shape and type");
+        require(!node.activation || graph::is_float(result.type),
+                "an activation needs a float result");
+    }
+
+    const Entry& entry_;
+    std::vector<bool> made_;
+};
+
+} // namespace
+
+void check(const Program& program) {
+    require(!program.entries.empty(), "it has no entry point");
+    for (const Entry& entry : program.entries)
+        EntryCheck(entry).run();
+}
+
+} // namespace ane::program

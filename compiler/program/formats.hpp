@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: MIT
+// The program file formats, which Documentation/formats.md describes.
+#pragma once
+
+#include "compiler/program/program.hpp"
+
+namespace ane::program {
+
+enum class Format { Anep, Anec, Hwx };
+
+/// Judges by content. A damaged file keeps its format where possible, so that read() can say why.
+std::optional<Format> identify(std::span<const std::byte> file);
+
+/// A program whose weights are still in its file, from where they go straight to the device.
+struct Parsed {
+    Format format = Format::Anep;
+    Program program;                    ///< Without its weights.
+    std::span<const std::byte> weights; ///< Part of the file.
+};
+
+/// Reads a file of any format, and vets it with check(). Throws InputError with the cause.
+Parsed read(std::span<const std::byte> file);
+
+/// The same program gives the same bytes.
+std::vector<std::byte> write_anep(const Program& program);
+
+/// For a program compiled with `plain_surfaces`. Throws InputError if the format cannot hold it.
+std::vector<std::byte> write_anec(const Program& program);
+
+} // namespace ane::program

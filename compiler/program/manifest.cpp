@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/program/manifest.hpp"
+
+#include "compiler/program/schema.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <utility>
+
+namespace ane::program {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int64_t constant_alignment = 64;
+
+template <typename T>
+concept Scalar = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
+
+template <typename T>
+concept List = std::ranges::range<T> && !Scalar<T>;
+
+/// Writes the fields of one record.
+class Writer {
+public:
+    explicit Writer(ManifestSections<std::vector<std::byte>>& sections) : sections_(sections) {}
+
+    template <typename T>
+    void operator()(const char* key, const T& member) {
+        record_[key] = encode(member);
+    }
+
+    void tasks(const char* key, Bytes stream) {
+        std::ranges::copy(stream,
+                          reserve(key, sections_.tasks, stream.size(), ANE_TASK_ALIGNMENT).begin());
+    }
+
+    void constant(const char* key, const graph::Value& value) {
+        record_[key] = nullptr;
+        if (!value.constant)
+            return;
+        // The types that the evaluator computes in, so that nothing is rounded on the way.
+        const auto stored_as = graph::is_float(value.type) ? graph::ElementType::Float32
+                               : value.type == graph::ElementType::Uint64
+                                   ? graph::ElementType::Uint64
+                                   : graph::ElementType::Int64;
+        const size_t bytes = graph::element_count(value.shape) * graph::element_bytes(stored_as);
+        value.constant->to_bytes(stored_as,
+                                 reserve(key, sections_.constants, bytes, constant_alignment));
+        record_[key]["stored_as"] = encode(stored_as);
+    }
+
+    template <typename T>
+    Json encode(const T& value) {
+        if constexpr (Scalar<T>) {
+            return value;
+        } else if constexpr (std::is_enum_v<T>) {
+            return graph::name_of(value);
+        } else if constexpr (List<T>) {
+            Json list = Json::array();
+            for (const auto& element : value)
+                list.push_back(encode(element));
+            return list;
+        } else {
+            Writer writer(sections_);
+            schema::fields(writer, value);
+            return std::move(writer.record_);
+        }
+    }
+
+private:
+    static Json encode(graph::ElementType type) { return graph::type_name(type); }
+
+    Json encode(const std::optional<graph::Unary>& function) {
+        return function ? encode(graph::Operation(*function)) : Json();
+    }
+
+    Json encode(const graph::Operation& operation) {
+        return std::visit(
+            [&]<typename Op>(const Op& op) {
+                return Json{{"name", graph::name_of(operation)},
+                            {"version", schema::operation_version<Op>},
+                            {"attributes", encode(op)}};
+            },
+            operation);
+    }
+
+    Json encode(const Segment& segment) {
+        Json record = std::visit([&](const auto& each) { return encode(each); }, segment);
+        record["kind"] = schema::segment_names.at(segment.index());
+        return record;
+    }
+
+    std::span<std::byte> reserve(const char* key, std::vector<std::byte>& section, size_t bytes,
+                                 int64_t alignment) {
+        const size_t offset = align_up(std::ssize(section), alignment);
+        section.resize(offset + bytes);
+        record_[key] = {{"offset", offset}, {"bytes", bytes}};
+        return std::span(section).subspan(offset);
+    }
+
+    ManifestSections<std::vector<std::byte>>& sections_;
+    Json record_ = Json::object();
+};
+
+[[noreturn]] void refuse_as_newer(std::string_view what, const std::string& name) {
+    throw InputError("the program uses {} '{}', which this version does not know; upgrade libane, "
+                     "or compile the model again",
+                     what, name);
+}
+
+[[noreturn]] void refuse_as_malformed(std::string_view cause) {
+    throw InputError("the manifest is malformed: {}; compile the model again", cause);
+}
+
+template <typename T>
+T known(const std::optional<T>& found, std::string_view what, const Json& name) {
+    if (!found)
+        refuse_as_newer(what, name.get<std::string>());
+    return *found;
+}
+
+/// Reads the fields of one record.
+class Reader {
+public:
+    Reader(const ManifestSections<Bytes>& sections, const Json& record)
+        : sections_(sections), record_(record) {}
+
+    template <typename T>
+    void operator()(const char* key, T& member) const {
+        decode(record_.at(key), member);
+    }
+
+    void tasks(const char* key, std::vector<std::byte>& stream) const {
+        const Bytes bytes = part_of(sections_.tasks, record_.at(key));
+        stream.assign(bytes.begin(), bytes.end());
+    }
+
+    void constant(const char* key, graph::Value& value) const {
+        const Json& place = record_.at(key);
+        if (place.is_null())
+            return;
+        graph::ElementType stored_as{};
+        decode(place.at("stored_as"), stored_as);
+        if (graph::is_float(stored_as) != graph::is_float(value.type))
+            refuse_as_malformed("a constant is stored as the wrong kind of number");
+        auto tensor =
+            graph::Tensor::from_bytes(stored_as, value.shape, part_of(sections_.constants, place));
+        tensor.type = value.type;
+        value.constant = std::make_shared<const graph::Tensor>(std::move(tensor));
+    }
+
+    template <typename T>
+    void decode(const Json& json, T& value) const {
+        if constexpr (std::is_integral_v<T> && !std::same_as<T, bool>) {
+            if (!holds<T>(json))
+                refuse_as_malformed("an integer is missing or out of range");
+            json.get_to(value);
+        } else if constexpr (Scalar<T>) {
+            json.get_to(value);
+        } else if constexpr (std::is_enum_v<T>) {
+            value = known(graph::named<T>(json.get<std::string>()), "the variant", json);
+        } else if constexpr (List<T>) {
+            if constexpr (requires { value.resize(0); })
+                value.resize(json.size());
+            if (!json.is_array() || json.size() != value.size())
+                refuse_as_malformed("a list has the wrong length");
+            for (size_t i = 0; i < value.size(); ++i)
+                decode(json[i], value[i]);
+        } else {
+            const Reader reader(sections_, json);
+            schema::fields(reader, value);
+        }
+    }
+
+private:
+    template <typename Integer>
+    static bool holds(const Json& json) {
+        return json.is_number_unsigned()
+                   ? std::in_range<Integer>(json.get<uint64_t>())
+                   : json.is_number_integer() && std::in_range<Integer>(json.get<int64_t>());
+    }
+
+    static void decode(const Json& json, graph::ElementType& type) {
+        type = known(graph::type_named(json.get<std::string>()), "the type", json);
+    }
+
+    void decode(const Json& json, std::optional<graph::Unary>& function) const {
+        if (json.is_null())
+            return;
+        graph::Operation operation;
+        decode(json, operation);
+        if (!std::holds_alternative<graph::Unary>(operation))
+            refuse_as_malformed("an activation is not a function of one input");
+        function = std::get<graph::Unary>(operation);
+    }
+
+    void decode(const Json& json, graph::Operation& operation) const {
+        const Json& name = json.at("name");
+        operation = known(graph::operation_named(name.get<std::string>()), "the operation", name);
+        int64_t version = 0;
+        decode(json.at("version"), version);
+        std::visit(
+            [&]<typename Op>(Op& op) {
+                if (version != schema::operation_version<Op>)
+                    refuse_as_newer(fmt::format("version {} of the operation", version), name);
+                decode(json.at("attributes"), op);
+            },
+            operation);
+    }
+
+    void decode(const Json& json, Segment& segment) const {
+        const auto kind = json.at("kind").get<std::string>();
+        if (kind == schema::segment_names[0])
+            decode(json, segment.emplace<0>());
+        else if (kind == schema::segment_names[1])
+            decode(json, segment.emplace<1>());
+        else
+            refuse_as_newer("the kind of segment", kind);
+    }
+
+    Bytes part_of(Bytes section, const Json& place) const {
+        uint64_t offset = 0;
+        uint64_t bytes = 0;
+        decode(place.at("offset"), offset);
+        decode(place.at("bytes"), bytes);
+        return slice(section, offset, bytes, "a task stream or constant");
+    }
+
+    const ManifestSections<Bytes>& sections_;
+    const Json& record_;
+};
+
+/// The MessagePack parser recurses, so a file must not get to choose how deep.
+class DepthLimit : public Json::json_sax_t {
+public:
+    bool start_object(size_t /*size*/) override { return ++depth_ <= max_depth; }
+    bool start_array(size_t /*size*/) override { return ++depth_ <= max_depth; }
+    bool end_object() override { return --depth_ >= 0; }
+    bool end_array() override { return --depth_ >= 0; }
+
+    bool null() override { return true; }
+    bool boolean(bool /*value*/) override { return true; }
+    bool number_integer(int64_t /*value*/) override { return true; }
+    bool number_unsigned(uint64_t /*value*/) override { return true; }
+    bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
+    bool string(std::string& /*value*/) override { return true; }
+    bool binary(binary_t& /*value*/) override { return true; }
+    bool key(std::string& /*value*/) override { return true; }
+    bool parse_error(size_t /*position*/, const std::string& /*token*/,
+                     const Json::exception& /*error*/) override {
+        return false;
+    }
+
+private:
+    static constexpr int max_depth = 64;
+    int depth_ = 0;
+};
+
+} // namespace
+
+ManifestSections<std::vector<std::byte>> write_manifest(const Program& program) {
+    ManifestSections<std::vector<std::byte>> sections;
+    const std::vector<uint8_t> packed = Json::to_msgpack(Writer(sections).encode(program));
+    const Bytes bytes = std::as_bytes(std::span(packed));
+    sections.manifest.assign(bytes.begin(), bytes.end());
+    return sections;
+}
+
+Program read_manifest(const ManifestSections<Bytes>& sections) {
+    const auto* begin = reinterpret_cast<const char*>(sections.manifest.data());
+    const char* end = begin + sections.manifest.size();
+    DepthLimit limit;
+    if (!Json::sax_parse(begin, end, &limit, Json::input_format_t::msgpack))
+        refuse_as_malformed("it is not MessagePack of a sensible depth");
+    try {
+        const Json manifest = Json::from_msgpack(begin, end);
+        Program program;
+        Reader(sections, manifest).decode(manifest, program);
+        return program;
+    } catch (const Json::exception& error) {
+        refuse_as_malformed(error.what());
+    }
+}
+
+} // namespace ane::program

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/support/file.hpp"
+
+#include "compiler/support/file_descriptor.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <random>
+
+namespace ane {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(const fs::path& path, std::string_view action, int error = errno) {
+    const std::string message = fmt::format("{}: cannot {}: {}", path.string(), action,
+                                            std::generic_category().message(error));
+    switch (error) {
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        throw InputError("{}; check the permissions", message);
+    case EEXIST:
+    case EINVAL:
+    case EISDIR:
+    case ELOOP:
+    case ENAMETOOLONG:
+    case ENOENT:
+    case ENOTDIR:
+        throw InputError("{}; check the path", message);
+    default:
+        throw SystemError("{}", message);
+    }
+}
+
+std::vector<std::byte> read_to_end(const FileDescriptor& file, const fs::path& path) {
+    std::vector<std::byte> contents;
+    std::array<std::byte, 65536> block;
+    while (const ssize_t count = ::read(file.get(), block.data(), block.size())) {
+        if (count > 0)
+            contents.insert(contents.end(), block.begin(), block.begin() + count);
+        else if (errno != EINTR)
+            fail(path, "read it");
+    }
+    return contents;
+}
+
+void write_all(const FileDescriptor& file, std::span<const std::byte> rest, const fs::path& path) {
+    while (!rest.empty()) {
+        const ssize_t count = ::write(file.get(), rest.data(), rest.size());
+        if (count >= 0)
+            rest = rest.subspan(static_cast<size_t>(count));
+        else if (errno != EINTR)
+            fail(path, "write it");
+    }
+}
+
+FileDescriptor open_to_write(const fs::path& file, int flags, const fs::path& shown) {
+    FileDescriptor opened(::open(file.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+    if (!opened)
+        fail(shown, "write it");
+    return opened;
+}
+
+} // namespace
+
+FileBytes::FileBytes(const fs::path& path) {
+    const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    struct stat status = {};
+    if (!file || ::fstat(file.get(), &status) != 0)
+        fail(path, "read it");
+    if (S_ISCHR(status.st_mode))
+        throw InputError("{}: this is a device, not a file; check the path", path.string());
+    const auto size = static_cast<size_t>(status.st_size);
+    void* address = S_ISREG(status.st_mode)
+                        ? ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0)
+                        : MAP_FAILED;
+    if (address == MAP_FAILED)
+        read_ = read_to_end(file, path);
+    else
+        mapped_ = {static_cast<const std::byte*>(address), size};
+}
+
+FileBytes::~FileBytes() {
+    if (!mapped_.empty())
+        ::munmap(const_cast<std::byte*>(mapped_.data()), mapped_.size());
+}
+
+void refuse_placeholder(std::span<const std::byte> contents) {
+    if (contents.empty())
+        throw InputError("the file is empty; download or export it again");
+    if (as_text(contents).starts_with("version https://git-lfs"))
+        throw InputError("this is a Git LFS pointer, not the file itself; run `git lfs pull`");
+}
+
+void write_file(const fs::path& path, std::span<const std::byte> contents) {
+    struct stat old = {};
+    const bool exists = ::stat(path.c_str(), &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        // Renaming over a pipe or a device would replace it with a file.
+        write_all(open_to_write(path, 0, path), contents, path);
+        return;
+    }
+    const fs::path target = exists ? fs::canonical(path) : path;
+    const fs::path draft =
+        target.parent_path() / fmt::format(".ane-{:08x}.tmp", std::random_device()());
+    const FileDescriptor file = open_to_write(draft, O_CREAT | O_EXCL, path);
+    try {
+        if (exists)
+            ::fchmod(file.get(), old.st_mode & ACCESSPERMS); // Some file systems have no modes.
+        write_all(file, contents, path);
+        if (::fsync(file.get()) != 0 || ::rename(draft.c_str(), target.c_str()) != 0)
+            fail(path, "write it");
+    } catch (...) {
+        ::unlink(draft.c_str());
+        throw;
+    }
+}
+
+void make_directory(const fs::path& path) {
+    std::error_code error;
+    fs::create_directories(path, error);
+    if (error)
+        fail(path, "create the directory", error.value());
+}
+
+} // namespace ane

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+// Whole files in and out. Errors name the file: InputError if its path is at fault.
+#pragma once
+
+#include "compiler/support/error.hpp"
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace ane {
+
+/// The contents of a file: mapped if it is a regular one, and read if it is a pipe.
+class FileBytes {
+public:
+    explicit FileBytes(const std::filesystem::path& path);
+    FileBytes(const FileBytes&) = delete;
+    FileBytes& operator=(const FileBytes&) = delete;
+    ~FileBytes();
+
+    std::span<const std::byte> bytes() const { return mapped_.empty() ? read_ : mapped_; }
+
+private:
+    std::span<const std::byte> mapped_;
+    std::vector<std::byte> read_;
+};
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// Throws InputError for what failed downloads leave: an empty file or a Git LFS pointer.
+void refuse_placeholder(std::span<const std::byte> contents);
+
+/// Replaces the file with `contents` at one stroke, or leaves it as it was.
+void write_file(const std::filesystem::path& path, std::span<const std::byte> contents);
+
+/// Creates a directory and any missing parents.
+void make_directory(const std::filesystem::path& path);
+
+/// Calls `action`, and puts `subject` before the message of any InputError that it throws.
+template <typename Action>
+decltype(auto) concerning(std::string_view subject, Action&& action) {
+    try {
+        return action();
+    } catch (const InputError& error) {
+        if (subject.empty())
+            throw;
+        throw InputError("{}: {}", subject, error.what());
+    }
+}
+
+} // namespace ane

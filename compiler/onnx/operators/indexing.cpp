@@ -53,6 +53,20 @@ Integers split_sizes(Conversion& node, int64_t total) {
     return sizes;
 }
 
+/// A negative amount crops the input, and then the other side's padding.
+void crop_and_pad(graph::Slice& kept, graph::Pad& pad, int64_t axis, int64_t before,
+                  int64_t after) {
+    const int64_t size = kept.sizes[axis];
+    const int64_t result = before + size + after;
+    if (result < 0)
+        throw InputError("pads of {} and {} remove more than an axis of length {} has", before,
+                         after, size);
+    kept.starts[axis] = std::clamp<int64_t>(-before, 0, size);
+    kept.sizes[axis] = std::clamp(size + after, kept.starts[axis], size) - kept.starts[axis];
+    pad.before[axis] = std::clamp<int64_t>(before, 0, result);
+    pad.after[axis] = result - pad.before[axis] - kept.sizes[axis];
+}
+
 /// For a filler that Pad's own float cannot hold: one that is computed, or an integer.
 ValueId pad_with_tensor(Conversion& node, ValueId x, const graph::Pad& pad, ValueId filler) {
     for (int64_t axis = 0; axis < node.rank(x); ++axis) {
@@ -173,15 +187,9 @@ ValueId pad(Conversion& node) {
     graph::Pad pad{Integers(rank), Integers(rank),
                    graph::named<graph::Pad::Mode>(mode).value_or(graph::Pad::Mode::Constant),
                    node.opset < 11 ? node.get<float>("value", 0) : 0};
-    // A negative amount crops.
     graph::Slice kept = node.whole(x);
-    for (size_t i = 0; i < axes.size(); ++i) {
-        const int64_t axis = axes[i];
-        pad.before[axis] = std::max<int64_t>(pads[i], 0);
-        pad.after[axis] = std::max<int64_t>(pads[axes.size() + i], 0);
-        kept.starts[axis] = pad.before[axis] - pads[i];
-        kept.sizes[axis] -= kept.starts[axis] + pad.after[axis] - pads[axes.size() + i];
-    }
+    for (size_t i = 0; i < axes.size(); ++i)
+        crop_and_pad(kept, pad, axes[i], pads[i], pads[axes.size() + i]);
     x = node.slice(x, kept);
     if (node.opset >= 11 && node.has_input(2)) {
         const ValueId filler = node.reshape(node.input(2), {});

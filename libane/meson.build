@@ -1,2 +1,60 @@
 subdir('mock')
 subdir('transport')
+
+public_include = include_directories('include')
+install_headers(
+  'include/ane/ane.h',
+  'include/ane/ane.hpp',
+  'include/ane/compiler.h',
+  'include/ane/compiler.hpp',
+  subdir: 'ane',
+)
+library_version = '0.1.0'
+version_define = '-DANE_VERSION="@0@"'.format(meson.project_version())
+# The loader looks in /usr by itself.
+install_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
+
+runtime_lib = static_library(
+  'runtime',
+  files(
+    'runtime/device.cpp',
+    'runtime/elements.cpp',
+    'runtime/fence.cpp',
+    'runtime/instance.cpp',
+    'runtime/loaded_program.cpp',
+    'runtime/objects.cpp',
+    'runtime/routes.cpp',
+    'runtime/workspace.cpp',
+  ),
+  dependencies: [program_dep, transport_dep, threads_dep],
+)
+runtime_dep = declare_dependency(
+  link_with: runtime_lib,
+  dependencies: [program_dep, transport_dep, threads_dep],
+)
+
+libane = shared_library(
+  'ane',
+  files('api/basics.cpp', 'api/device.cpp', 'api/instance.cpp', 'api/program.cpp'),
+  cpp_args: version_define,
+  include_directories: public_include,
+  dependencies: runtime_dep,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libane.map',
+  link_depends: 'libane.map',
+  version: library_version,
+  install: true,
+)
+libane_dep = declare_dependency(link_with: libane, include_directories: public_include)
+
+# Separate, so that programs which only run compiled models need no protobuf.
+libane_compiler = shared_library(
+  'ane-compiler',
+  files('compiler/api.cpp', 'compiler/request.cpp'),
+  dependencies: [libane_dep, compiler_dep, onnx_dep, program_dep],
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libane-compiler.map',
+  link_depends: 'libane-compiler.map',
+  version: library_version,
+  install: true,
+  install_rpath: install_rpath,
+)
+libane_compiler_dep = declare_dependency(link_with: libane_compiler, dependencies: libane_dep)

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+// The C functions for instances and fences.
+#include "libane/api/handles.hpp"
+
+using namespace ane;
+using namespace ane::api;
+
+ane_error* ane_instance_create(ane_program* program, const ane_instance_options* options,
+                               ane_instance** instance) {
+    return create(instance, [&] {
+        const ane_instance_options chosen = read_sized(options);
+        return runtime::Instance(object(program).loaded, chosen.entry, chosen.priority);
+    });
+}
+
+void ane_instance_release(ane_instance* instance) {
+    release(instance);
+}
+
+ane_error* ane_instance_set_input(ane_instance* instance, size_t index, ane_type type,
+                                  const void* data, size_t bytes) {
+    return guard([&] {
+        object(instance).idle().set_input(index, element_type(type), bytes_at(data, bytes));
+    });
+}
+
+ane_error* ane_instance_get_output(ane_instance* instance, size_t index, ane_type type, void* data,
+                                   size_t bytes) {
+    return guard([&] {
+        object(instance).results().get_output(index, element_type(type), bytes_at(data, bytes));
+    });
+}
+
+ane_error* ane_instance_reset_state(ane_instance* instance) {
+    return guard([&] { object(instance).idle().reset_state(); });
+}
+
+ane_error* ane_instance_submit(ane_instance* instance, const ane_run_options* options,
+                               ane_fence** fence) {
+    return guard([&] {
+        *required(fence, "fence") = nullptr;
+        read_sized(options);
+        const std::shared_ptr<runtime::Fence> started = object(instance).submit();
+        started->held_by_caller = started;
+        *fence = reinterpret_cast<ane_fence*>(started.get());
+    });
+}
+
+ane_error* ane_instance_run(ane_instance* instance, const ane_run_options* options) {
+    ane_fence* fence = nullptr;
+    ane_error* error = ane_instance_submit(instance, options, &fence);
+    if (!error)
+        error = ane_fence_wait(fence, ANE_FOREVER, nullptr);
+    ane_fence_release(fence);
+    return error;
+}
+
+ane_error* ane_instance_get_counters(const ane_instance* instance,
+                                     ane_instance_counters* counters) {
+    return guard([&] {
+        const runtime::Instance& counted = object(instance);
+        write_sized(counters, {.runs = counted.runs(), .submits = counted.submits()});
+    });
+}
+
+ane_error* ane_instance_get_buffer(ane_instance* instance, size_t slot, ane_buffer** buffer,
+                                   uint64_t* offset) {
+    return create(buffer, [&] {
+        const runtime::Slot& found = object(instance).idle().slot(slot);
+        *required(offset, "offset") = found.offset;
+        return found.buffer;
+    });
+}
+
+ane_error* ane_instance_bind(ane_instance* instance, size_t slot, ane_buffer* buffer,
+                             uint64_t offset) {
+    return guard([&] { object(instance).idle().bind(slot, {object(buffer), offset}); });
+}
+
+ane_error* ane_fence_wait(ane_fence* fence, int64_t timeout_ns, bool* ended) {
+    return guard([&] {
+        const bool over = object(fence).wait(timeout_ns);
+        if (ended)
+            *ended = over;
+        if (over)
+            object(fence).rethrow();
+    });
+}
+
+ane_error* ane_fence_get_fd(ane_fence* fence, int* fd) {
+    return guard([&] { *required(fd, "fd") = object(fence).descriptor(); });
+}
+
+void ane_fence_release(ane_fence* fence) {
+    // Moved out first, as this may be the last reference to the fence that it is a member of.
+    if (fence)
+        std::exchange(object(fence).held_by_caller, nullptr);
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: MIT
+// The C functions of libane-compiler.
+#include "compiler/program/formats.hpp"
+#include "compiler/support/file.hpp"
+#include "libane/api/boundary.hpp"
+#include "libane/compiler/request.hpp"
+
+#include <ane/compiler.h>
+
+namespace ane::api {
+
+struct Storage {
+    std::vector<std::byte> bytes;
+    graph::Shape shape; ///< If it holds an array.
+};
+
+template <>
+struct Behind<ane_blob> {
+    using Object = Storage;
+    static constexpr const char* name = "blob";
+};
+
+template <>
+struct Behind<ane_model> {
+    using Object = std::shared_ptr<const OpenModel>;
+    static constexpr const char* name = "model";
+};
+
+template <>
+struct Behind<ane_compiler> {
+    using Object = Request;
+    static constexpr const char* name = "compiler";
+};
+
+} // namespace ane::api
+
+using namespace ane;
+using namespace ane::api;
+
+namespace {
+
+constexpr uint64_t known_flags = ANE_COMPILE_ATTESTED_ONLY | ANE_COMPILE_NO_RESCALE |
+                                 ANE_COMPILE_PLAIN_SURFACES | ANE_COMPILE_EXPOSE_LAYERS;
+
+std::shared_ptr<const OpenModel> open_model(std::span<const std::byte> bytes,
+                                            const std::string& path) {
+    return concerning(path, [&] {
+        refuse_placeholder(bytes);
+        if (program::identify(bytes))
+            throw InputError("this is a compiled program, not an ONNX model");
+        return std::make_shared<const OpenModel>(bytes, path);
+    });
+}
+
+graph::Shape shape_at(const int64_t* sizes, size_t rank) {
+    graph::Shape shape(rank > 0 ? required(sizes, "shape") : sizes, sizes + rank);
+    if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; }))
+        throw InputError("the shape {} has a negative dimension", graph::to_string(shape));
+    return shape;
+}
+
+graph::Tensor tensor_of(const ane_array* given, graph::ElementType type) {
+    const ane_array array = read_sized(required(given, "array"));
+    const graph::Shape shape = shape_at(array.shape, array.rank);
+    const auto count = static_cast<size_t>(graph::element_count(shape));
+    const size_t width = graph::element_bytes(element_type(array.type));
+    if (array.bytes % width != 0 || array.bytes / width != count)
+        throw InputError("an array of shape {} cannot have {} bytes", graph::to_string(shape),
+                         array.bytes);
+    std::vector<std::byte> bytes(count * graph::element_bytes(type));
+    if (ane_error* error = ane_convert(static_cast<ane_type>(array.type), array.data,
+                                       public_type(type), bytes.data(), count)) {
+        const std::string message = ane_error_get_message(error);
+        ane_error_release(error);
+        throw InputError("{}", message);
+    }
+    return graph::Tensor::from_bytes(type, shape, bytes);
+}
+
+/// Calls action(request, declared input), with errors naming the model.
+template <typename Action>
+ane_error* about_input(ane_compiler* compiler, const char* input, const Action& action) {
+    return guard([&] {
+        Request& request = object(compiler);
+        concerning(request.model->path,
+                   [&] { action(request, request.input(required(input, "input"))); });
+    });
+}
+
+void set_dump(const ane_compile_options& given, compiler::Options& options) {
+    if (!given.dump_phase)
+        return;
+    options.dump_phase = given.dump_phase;
+    if (std::ranges::count(compiler::phase_names, options.dump_phase) == 0)
+        throw InputError("there is no phase '{}'", options.dump_phase);
+    options.dump = [dump = required(given.dump, "dump"), context = given.dump_context](
+                       const std::string& text) { dump(context, text.c_str()); };
+}
+
+compiler::Options options_of(const ane_compile_options& given) {
+    constexpr std::array host_uses = {compiler::HostUse::AsNeeded, compiler::HostUse::Never,
+                                      compiler::HostUse::Always};
+    if (given.format > ANE_FILE_ANEC)
+        throw InputError("the compiler writes only .anep and .anec files");
+    if (given.host_use >= host_uses.size() || (given.flags & ~known_flags) != 0)
+        throw InputError("an option is set that this version does not know; upgrade libane");
+    compiler::Options options;
+    options.host_use = host_uses[given.host_use];
+    options.attested_only = given.flags & ANE_COMPILE_ATTESTED_ONLY;
+    options.rescale = !(given.flags & ANE_COMPILE_NO_RESCALE);
+    options.plain_surfaces =
+        (given.flags & ANE_COMPILE_PLAIN_SURFACES) || given.format == ANE_FILE_ANEC;
+    options.expose_layers = given.flags & ANE_COMPILE_EXPOSE_LAYERS;
+    set_dump(given, options);
+    return options;
+}
+
+} // namespace
+
+const void* ane_blob_data(const ane_blob* blob) {
+    return blob ? object(blob).bytes.data() : nullptr;
+}
+
+size_t ane_blob_size(const ane_blob* blob) {
+    return blob ? object(blob).bytes.size() : 0;
+}
+
+void ane_blob_release(ane_blob* blob) {
+    release(blob);
+}
+
+ane_error* ane_array_from_onnx(const void* data, size_t bytes, ane_array* array,
+                               ane_blob** storage) {
+    return create(storage, [&] {
+        const graph::Tensor tensor = importer::read_tensor_proto(bytes_at(data, bytes));
+        Storage decoded{{}, tensor.shape};
+        decoded.bytes.resize(graph::element_count(tensor.shape) *
+                             graph::element_bytes(tensor.type));
+        tensor.to_bytes(tensor.type, decoded.bytes);
+        write_sized(array, {.type = public_type(tensor.type),
+                            .rank = decoded.shape.size(),
+                            .shape = decoded.shape.data(),
+                            .data = decoded.bytes.data(),
+                            .bytes = decoded.bytes.size()});
+        return decoded;
+    });
+}
+
+ane_error* ane_model_open(const char* path, const ane_model_options* options, ane_model** model) {
+    return create(model, [&] {
+        read_sized(options);
+        return open_model(FileBytes(required(path, "path")).bytes(), path);
+    });
+}
+
+ane_error* ane_model_open_memory(const void* data, size_t bytes, const ane_model_options* options,
+                                 ane_model** model) {
+    return create(model, [&] {
+        const char* path = read_sized(options).path;
+        return open_model(bytes_at(data, bytes), path ? path : "");
+    });
+}
+
+size_t ane_model_input_count(const ane_model* model) {
+    return model ? object(model)->inputs.size() : 0;
+}
+
+ane_error* ane_model_describe_input(const ane_model* model, size_t index, ane_tensor_info* info) {
+    return guard([&] {
+        const auto& [name, type, shape] = runtime::pick(object(model)->inputs, index, "input");
+        write_sized(info, {.name = name.c_str(),
+                           .type = public_type(type),
+                           .flags = shape ? 0 : uint32_t{ANE_TENSOR_UNKNOWN_RANK},
+                           .rank = shape ? shape->size() : 0,
+                           .shape = shape ? shape->data() : nullptr});
+    });
+}
+
+void ane_model_release(ane_model* model) {
+    release(model);
+}
+
+const char* ane_compiler_phase_name(size_t index) {
+    return index < compiler::phase_names.size() ? compiler::phase_names[index].data() : nullptr;
+}
+
+ane_error* ane_compiler_create(ane_model* model, ane_compiler** compiler) {
+    return create(compiler, [&] { return Request{object(model)}; });
+}
+
+void ane_compiler_release(ane_compiler* compiler) {
+    release(compiler);
+}
+
+ane_error* ane_compiler_set_shape(ane_compiler* compiler, const char* input, const int64_t* shape,
+                                  size_t rank) {
+    return about_input(compiler, input, [&](Request& request, const auto& declared) {
+        request.import.shapes[declared.name] = shape_at(shape, rank);
+    });
+}
+
+ane_error* ane_compiler_set_constant(ane_compiler* compiler, const char* input,
+                                     const ane_array* value) {
+    return about_input(compiler, input, [&](Request& request, const auto& declared) {
+        request.import.constants[declared.name] = tensor_of(value, declared.type);
+    });
+}
+
+ane_error* ane_compiler_set_hint(ane_compiler* compiler, const char* input,
+                                 const ane_array* value) {
+    return about_input(compiler, input, [&](Request& request, const auto& declared) {
+        request.import.hints[declared.name] = tensor_of(value, declared.type);
+    });
+}
+
+ane_error* ane_compiler_add_samples(ane_compiler* compiler, const char* input,
+                                    const ane_array* samples) {
+    return about_input(compiler, input, [&](Request& request, const auto& declared) {
+        graph::Tensor array = tensor_of(samples, declared.type);
+        request.samples[declared.name].push_back(std::move(array));
+    });
+}
+
+ane_error* ane_compiler_add_state(ane_compiler* compiler, const char* input, const char* output) {
+    return guard([&] {
+        object(compiler).state_patterns.push_back(
+            {required(input, "input"), required(output, "output")});
+    });
+}
+
+ane_error* ane_compiler_compile(const ane_compiler* compiler, const ane_compile_options* options,
+                                ane_blob** program) {
+    return create(program, [&] {
+        const Request& request = object(compiler);
+        const ane_compile_options given = read_sized(options);
+        const auto write =
+            given.format == ANE_FILE_ANEC ? program::write_anec : program::write_anep;
+        return concerning(request.model->path,
+                          [&] { return Storage{write(request.compile(options_of(given)))}; });
+    });
+}

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: MIT
+// What a caller has said about a model's inputs, and the compilation that follows from it.
+#pragma once
+
+#include "compiler/compile.hpp"
+#include "compiler/onnx/model.hpp"
+
+namespace ane::api {
+
+struct OpenModel {
+    OpenModel(std::span<const std::byte> bytes, std::string file);
+
+    std::string path; ///< Empty if unknown.
+    importer::Model model;
+    std::vector<importer::DeclaredInput> inputs;
+};
+
+struct Request {
+    std::shared_ptr<const OpenModel> model;
+    importer::Options import;
+    std::vector<compiler::StatePair> state_patterns;
+    std::map<std::string, std::vector<graph::Tensor>> samples; ///< Each may hold several.
+
+    /// Throws InputError, which lists the model's inputs, if it has no such one.
+    const importer::DeclaredInput& input(const std::string& name) const;
+    /// Sets `states` and `calibration` in `options`, and compiles.
+    program::Program compile(compiler::Options options) const;
+};
+
+} // namespace ane::api

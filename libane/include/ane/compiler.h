@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+/* libane-compiler: turns ONNX models into programs. The conventions are those of ane.h. */
+#ifndef ANE_COMPILER_H
+#define ANE_COMPILER_H
+
+#include <ane/ane.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** A parsed ONNX model. It can be compiled many times, by several threads at once. */
+typedef struct ane_model ane_model;
+/** What one compilation is told about a model's inputs. One thread at a time may use it. */
+typedef struct ane_compiler ane_compiler;
+/** Bytes that the library made. */
+typedef struct ane_blob ane_blob;
+
+/** A dense row-major array. Calls copy it, and convert it to the type that the model declares. */
+typedef struct ane_array {
+    size_t size;
+    uint64_t type; /**< An ane_type. */
+    size_t rank;
+    const int64_t* shape;
+    const void* data;
+    size_t bytes;
+} ane_array;
+
+ANE_API const void* ane_blob_data(const ane_blob* blob);
+ANE_API size_t ane_blob_size(const ane_blob* blob);
+ANE_API void ane_blob_release(ane_blob* blob);
+
+/** Decodes a serialised TensorProto, a `.pb` file. `array` points into `storage`. */
+ANE_CHECKED ane_error* ane_array_from_onnx(const void* data, size_t bytes, ane_array* array,
+                                           ane_blob** storage);
+
+/* Models */
+
+typedef struct ane_model_options {
+    size_t size;
+    /** The model's file, for ane_model_open_memory(). Errors name it, and external data is looked
+     * for beside it. Without it, a model with external data is refused. */
+    const char* path;
+} ane_model_options;
+
+ANE_CHECKED ane_error* ane_model_open(const char* path, const ane_model_options* options,
+                                      ane_model** model);
+/** The bytes are not needed afterwards. */
+ANE_CHECKED ane_error* ane_model_open_memory(const void* data, size_t bytes,
+                                             const ane_model_options* options, ane_model** model);
+/** The inputs as the model declares them, leaving out those that have an initializer. */
+ANE_API size_t ane_model_input_count(const ane_model* model);
+ANE_CHECKED ane_error* ane_model_describe_input(const ane_model* model, size_t index,
+                                                ane_tensor_info* info);
+ANE_API void ane_model_release(ane_model* model);
+
+/* Compiling */
+
+typedef uint32_t ane_host_use;
+enum {
+    ANE_HOST_AS_NEEDED = 0, /**< The host runs what the engine cannot. */
+    ANE_HOST_NEVER = 1,     /**< Refuse a model that needs the host. */
+    ANE_HOST_ALWAYS = 2,    /**< Run all of it in fp32 on the host: a reference to compare with. */
+};
+
+enum {
+    /** Use no descriptor form that rests on a guess. */
+    ANE_COMPILE_ATTESTED_ONLY = 1 << 0,
+    /** Round weights to fp16 as the model gives them, with no scaling for accuracy. */
+    ANE_COMPILE_NO_RESCALE = 1 << 1,
+    /** Give each input and output an NCHW buffer of its own. ANE_FILE_ANEC implies it. */
+    ANE_COMPILE_PLAIN_SURFACES = 1 << 2,
+    /** Add each named float value that survives fusion as an output, after the model's own. */
+    ANE_COMPILE_EXPOSE_LAYERS = 1 << 3,
+};
+
+typedef struct ane_compile_options {
+    size_t size;
+    ane_file_format format; /**< ANE_FILE_ANEP, the default, or ANE_FILE_ANEC. */
+    ane_host_use host_use;
+    uint64_t flags; /**< ANE_COMPILE_... */
+    /** If not NULL, `dump` gets the model as text after this phase. The text is for people. */
+    const char* dump_phase;
+    void (*dump)(void* context, const char* text);
+    void* dump_context;
+} ane_compile_options;
+
+/** The name of each phase in turn, and then NULL. */
+ANE_API const char* ane_compiler_phase_name(size_t index);
+
+ANE_CHECKED ane_error* ane_compiler_create(ane_model* model, ane_compiler** compiler);
+ANE_API void ane_compiler_release(ane_compiler* compiler);
+
+/** Fixes an input's dynamic dimensions. A lone dynamic batch defaults to 1. */
+ANE_CHECKED ane_error* ane_compiler_set_shape(ane_compiler* compiler, const char* input,
+                                              const int64_t* shape, size_t rank);
+/** Fixes an input's value. The program no longer has that input. */
+ANE_CHECKED ane_error* ane_compiler_set_constant(ane_compiler* compiler, const char* input,
+                                                 const ane_array* value);
+/** The same, but only if the input turns out to decide a shape or an axis. */
+ANE_CHECKED ane_error* ane_compiler_set_hint(ane_compiler* compiler, const char* input,
+                                             const ane_array* value);
+/**
+ * After each run, `input` takes the value of `output` without leaving the device. If each name has
+ * one `*`, every input that matches is paired with the output that has the same text there.
+ */
+ANE_CHECKED ane_error* ane_compiler_add_state(ane_compiler* compiler, const char* input,
+                                              const char* output);
+/**
+ * Adds samples of an input, from which to choose fp16-safe scales: one, or several along a leading
+ * axis. Every input but state then needs the same number of samples, or a single one, or a hint.
+ */
+ANE_CHECKED ane_error* ane_compiler_add_samples(ane_compiler* compiler, const char* input,
+                                                const ane_array* samples);
+
+/** Gives the contents of a program file. The same model and settings give the same bytes. */
+ANE_CHECKED ane_error* ane_compiler_compile(const ane_compiler* compiler,
+                                            const ane_compile_options* options, ane_blob** program);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+// Finding and opening engines.
+#pragma once
+
+#include "libane/transport/transport.hpp"
+
+#include <string_view>
+#include <vector>
+
+namespace ane::runtime {
+
+struct DeviceDescription {
+    std::string name;
+    std::string problem; ///< Why it cannot be used or, once open, why "auto" took the mock.
+};
+
+class Device {
+public:
+    /// Throws SystemError unless the driver has our ioctls and the engine is an H13.
+    Device(std::unique_ptr<transport::Transport> transport, DeviceDescription description,
+           unsigned threads);
+
+    transport::Transport& transport() const { return *transport_; }
+    const DeviceDescription& description() const { return description_; }
+    /// For host nodes; at least 1.
+    unsigned threads() const { return threads_; }
+
+    /// Makes an ioctl, and throws SystemError if it fails. `action` completes "cannot ...".
+    void call(unsigned long request, void* argument, std::string_view action) const;
+    /// The same, for a call in which the driver judges a program: its refusal is an InputError.
+    void offer(unsigned long request, void* argument, std::string_view action) const;
+    /// A negative errno in words, with the driver's diagnosis if it has one.
+    std::string explain(int error) const;
+    [[noreturn]] void fail(std::string_view action, int error) const;
+
+private:
+    std::unique_ptr<transport::Transport> transport_;
+    DeviceDescription description_;
+    unsigned threads_;
+};
+
+/// The machine's engines, usable or not, and then the mock.
+std::vector<DeviceDescription> list_devices();
+
+/// `name` is "auto", "mock" or a path; if empty, $ANE_DEVICE. 0 threads means one per processor.
+std::shared_ptr<Device> open_device(std::string name, unsigned threads);
+
+} // namespace ane::runtime

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: MIT
+#include "libane/runtime/elements.hpp"
+
+#include "compiler/support/half.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+namespace ane::runtime {
+namespace {
+
+using graph::ElementType;
+
+/// Elements converted at a time: few enough for the stack and the first-level cache.
+constexpr size_t chunk_elements = 2048;
+
+/// A stored Bool, which may be any byte.
+enum class Flag : uint8_t {};
+
+template <typename To, typename From>
+To cast(From value) {
+    using Limits = std::numeric_limits<To>;
+    if constexpr (std::same_as<From, Flag>) {
+        return static_cast<To>(value != Flag{});
+    } else if constexpr (std::same_as<To, Flag>) {
+        return static_cast<Flag>(value != 0);
+    } else if constexpr (std::is_floating_point_v<To>) {
+        return static_cast<To>(value);
+    } else if constexpr (std::is_floating_point_v<From>) {
+        const From nearest = std::isnan(value) ? 0 : std::nearbyint(value);
+        return nearest <= static_cast<From>(Limits::min())   ? Limits::min()
+               : nearest >= static_cast<From>(Limits::max()) ? Limits::max()
+                                                             : static_cast<To>(nearest);
+    } else {
+        return std::in_range<To>(value) ? static_cast<To>(value)
+               : value > 0              ? Limits::max()
+                                        : Limits::min();
+    }
+}
+
+/// Calls `action` with a value of the C++ type for `type`, which is not Float16.
+template <typename Action>
+void with_type(ElementType type, const Action& action) {
+    switch (type) {
+    case ElementType::Float64:
+        return action(double{});
+    case ElementType::Int8:
+        return action(int8_t{});
+    case ElementType::Uint8:
+        return action(uint8_t{});
+    case ElementType::Int16:
+        return action(int16_t{});
+    case ElementType::Uint16:
+        return action(uint16_t{});
+    case ElementType::Int32:
+        return action(int32_t{});
+    case ElementType::Uint32:
+        return action(uint32_t{});
+    case ElementType::Int64:
+        return action(int64_t{});
+    case ElementType::Uint64:
+        return action(uint64_t{});
+    case ElementType::Bool:
+        return action(Flag{});
+    default:
+        return action(float{});
+    }
+}
+
+/// Neither side is Float16, unless both are.
+void convert_native(Source from, Target to) {
+    if (from.type == to.type) {
+        std::copy_n(from.data, from.count * graph::element_bytes(from.type), to.data);
+        return;
+    }
+    with_type(from.type, [&]<typename From>(From /*tag*/) {
+        with_type(to.type, [from, to]<typename To>(To /*tag*/) {
+            for (size_t i = 0; i < from.count; ++i) {
+                From value;
+                std::memcpy(&value, from.data + i * sizeof(From), sizeof(From));
+                const To result = cast<To>(value);
+                std::memcpy(to.data + i * sizeof(To), &result, sizeof(To));
+            }
+        });
+    });
+}
+
+/// Room for a chunk of elements.
+template <typename Element, ElementType Type>
+struct Chunk {
+    std::array<Element, chunk_elements> elements;
+
+    std::byte* bytes() { return reinterpret_cast<std::byte*>(elements.data()); }
+    Source source(size_t count) { return {Type, bytes(), count}; }
+    Target target(size_t count) { return {Type, bytes(), count}; }
+};
+using Halves = Chunk<Half, ElementType::Float16>;
+using Floats = Chunk<float, ElementType::Float32>;
+
+void narrow(Source from, Halves& halves) {
+    if (from.type == ElementType::Float16)
+        return convert_native(from, halves.target(from.count));
+    Floats floats;
+    convert_native(from, floats.target(from.count));
+    to_half({floats.elements.data(), from.count}, halves.elements.data());
+}
+
+void widen(Halves& halves, Target to) {
+    if (to.type == ElementType::Float16)
+        return convert_native(halves.source(to.count), to);
+    Floats floats;
+    from_half({halves.elements.data(), to.count}, floats.elements.data());
+    convert_native(floats.source(to.count), to);
+}
+
+template <typename Action>
+void for_each_chunk(size_t count, const Action& action) {
+    for (size_t first = 0; first < count; first += chunk_elements)
+        action(first, std::min(chunk_elements, count - first));
+}
+
+/// Visits a placement's elements in order, a row at a time.
+class Cursor {
+public:
+    explicit Cursor(const program::Placement& placement)
+        : outer_(placement.dimensions), row_start_(placement.offset) {
+        if (!outer_.empty()) {
+            row_ = outer_.back();
+            outer_ = outer_.first(outer_.size() - 1);
+        }
+    }
+
+    /// Calls move(index, offset, length) for runs that are contiguous in the buffer, until `count`
+    /// more elements have been visited. `index` counts from this call's first.
+    template <typename Move>
+    void advance(size_t count, const Move& move) {
+        for (int64_t done = 0, total = static_cast<int64_t>(count); done < total;) {
+            const int64_t length = std::min(row_.size - column_, total - done);
+            const int64_t start = row_start_ + column_ * row_.stride;
+            if (row_.stride == sizeof(Half))
+                move(done, start, length);
+            else
+                for (int64_t i = 0; i < length; ++i)
+                    move(done + i, start + i * row_.stride, 1);
+            done += length;
+            column_ += length;
+            if (column_ == row_.size)
+                next_row();
+        }
+    }
+
+private:
+    void next_row() {
+        column_ = 0;
+        for (size_t axis = outer_.size(); axis-- > 0;) {
+            row_start_ += outer_[axis].stride;
+            if (++position_[axis] < outer_[axis].size)
+                return;
+            row_start_ -= outer_[axis].size * outer_[axis].stride;
+            position_[axis] = 0;
+        }
+    }
+
+    std::span<const program::Dimension> outer_;
+    program::Dimension row_;
+    int64_t row_start_;
+    int64_t column_ = 0;
+    /// A coalesced dimension at least doubles the element count, so there cannot be more.
+    std::array<int64_t, 64> position_ = {};
+};
+
+template <typename Byte, typename Tensor>
+Packed<Byte> storage_of(Tensor& tensor) {
+    if (graph::is_float(tensor.type))
+        return {ElementType::Float32, reinterpret_cast<Byte*>(tensor.floats.data()),
+                tensor.floats.size()};
+    return {tensor.type == ElementType::Uint64 ? ElementType::Uint64 : ElementType::Int64,
+            reinterpret_cast<Byte*>(tensor.integers.data()), tensor.integers.size()};
+}
+
+} // namespace
+
+Source elements_of(const graph::Tensor& tensor) {
+    return storage_of<const std::byte>(tensor);
+}
+
+Target room_in(graph::Tensor& tensor) {
+    return storage_of<std::byte>(tensor);
+}
+
+void convert(Source from, Target to) {
+    if ((from.type == ElementType::Float16) == (to.type == ElementType::Float16))
+        return convert_native(from, to);
+    Halves halves;
+    for_each_chunk(from.count, [&](size_t first, size_t count) {
+        narrow(from.part(first, count), halves);
+        widen(halves, to.part(first, count));
+    });
+}
+
+void scatter(Source from, const program::Placement& placement, std::byte* buffer) {
+    Cursor cursor(placement);
+    Halves halves;
+    for_each_chunk(from.count, [&](size_t first, size_t count) {
+        narrow(from.part(first, count), halves);
+        cursor.advance(count, [&](int64_t index, int64_t offset, int64_t length) {
+            std::memcpy(buffer + offset, &halves.elements[index], length * sizeof(Half));
+        });
+    });
+}
+
+void gather(const program::Placement& placement, const std::byte* buffer, Target to) {
+    Cursor cursor(placement);
+    Halves halves;
+    for_each_chunk(to.count, [&](size_t first, size_t count) {
+        cursor.advance(count, [&](int64_t index, int64_t offset, int64_t length) {
+            std::memcpy(&halves.elements[index], buffer + offset, length * sizeof(Half));
+        });
+        widen(halves, to.part(first, count));
+    });
+}
+
+} // namespace ane::runtime

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+#include "libane/runtime/fence.hpp"
+
+#include "compiler/support/error.hpp"
+#include "kernel/uapi/drm/ane_accel.h"
+
+#include <sys/eventfd.h>
+
+#include <chrono>
+
+namespace ane::runtime {
+namespace {
+
+using Clock = std::chrono::steady_clock; // CLOCK_MONOTONIC, which sync objects use.
+
+Clock::time_point deadline_after(int64_t timeout_ns) {
+    const Clock::time_point now = Clock::now();
+    const std::chrono::nanoseconds timeout(timeout_ns);
+    return timeout_ns < 0 || timeout > Clock::time_point::max() - now ? Clock::time_point::max()
+                                                                      : now + timeout;
+}
+
+} // namespace
+
+void Fence::rethrow() const {
+    const std::lock_guard lock(mutex_);
+    if (error_)
+        std::rethrow_exception(error_);
+}
+
+JobFence::JobFence(std::shared_ptr<const DriverObject> context)
+    : context_(std::move(context)), sync_object_(create_sync_object(context_->device())) {}
+
+void JobFence::follow(uint64_t job) {
+    const std::lock_guard lock(mutex_);
+    job_ = job;
+    ended_ = false;
+    error_ = nullptr;
+    descriptor_ = FileDescriptor();
+}
+
+bool JobFence::wait(int64_t timeout_ns) {
+    std::unique_lock lock(mutex_);
+    if (ended_)
+        return true;
+    lock.unlock();
+
+    const Device& device = *context_->device();
+    const uint32_t handle = sync_object();
+    drm_syncobj_wait wait = {
+        .handles = reinterpret_cast<uintptr_t>(&handle),
+        .timeout_nsec =
+            std::chrono::nanoseconds(deadline_after(timeout_ns).time_since_epoch()).count(),
+        .count_handles = 1,
+    };
+    const int error = device.transport().ioctl(DRM_IOCTL_SYNCOBJ_WAIT, &wait);
+    if (error == -ETIME)
+        return false;
+    if (error != 0)
+        device.fail("wait for a job", error);
+
+    lock.lock();
+    if (!ended_)
+        error_ = outcome();
+    ended_ = true;
+    return true;
+}
+
+std::exception_ptr JobFence::outcome() const {
+    const Device& device = *context_->device();
+    drm_ane_job_status status = {.context = context_->handle(), .job = job_};
+    device.call(DRM_IOCTL_ANE_JOB_STATUS, &status, "read the outcome of a job");
+    if (status.error == 0)
+        return nullptr;
+    return std::make_exception_ptr(SystemError(
+        "{}: the job {}: {}", device.description().name,
+        status.error == -ETIMEDOUT ? "hung the engine" : "failed", device.explain(status.error)));
+}
+
+int JobFence::descriptor() {
+    const std::lock_guard lock(mutex_);
+    if (!descriptor_) {
+        drm_syncobj_handle exported = {.handle = sync_object(),
+                                       .flags = DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE};
+        context_->device()->call(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, &exported, "export a fence");
+        descriptor_ = FileDescriptor(exported.fd);
+    }
+    return descriptor_.get();
+}
+
+HostFence::HostFence() {
+    descriptor_ = FileDescriptor(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    if (!descriptor_)
+        throw SystemError("cannot create a fence: {}", std::generic_category().message(errno));
+}
+
+void HostFence::reset() {
+    const std::lock_guard lock(mutex_);
+    ended_ = false;
+    error_ = nullptr;
+    eventfd_t count = 0;
+    ::eventfd_read(descriptor_.get(), &count);
+}
+
+void HostFence::signal(std::exception_ptr error) {
+    const std::lock_guard lock(mutex_);
+    ended_ = true;
+    error_ = std::move(error);
+    ::eventfd_write(descriptor_.get(), 1);
+    signalled_.notify_all();
+}
+
+bool HostFence::wait(int64_t timeout_ns) {
+    std::unique_lock lock(mutex_);
+    return signalled_.wait_until(lock, deadline_after(timeout_ns), [this] { return ended_; });
+}
+
+} // namespace ane::runtime

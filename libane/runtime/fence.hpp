@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+// The end of a run. An instance reuses a fence once nobody else holds it.
+#pragma once
+
+#include "compiler/support/file_descriptor.hpp"
+#include "libane/runtime/objects.hpp"
+
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+
+namespace ane::runtime {
+
+constexpr int64_t forever = -1;
+
+class Fence {
+public:
+    virtual ~Fence() = default;
+
+    /// Whether the run ended in time, well or not. A negative timeout never expires.
+    virtual bool wait(int64_t timeout_ns) = 0;
+    /// Readable once the run has ended. It stays the fence's.
+    virtual int descriptor() = 0;
+    /// Throws the error of a run that wait() has seen to end.
+    void rethrow() const;
+
+    /// Keeps the fence alive while a C caller holds it, so that a handle needs no allocation.
+    std::shared_ptr<Fence> held_by_caller;
+
+protected:
+    mutable std::mutex mutex_; ///< Guards every member of a fence, in subclasses too.
+    bool ended_ = false;
+    std::exception_ptr error_;
+    FileDescriptor descriptor_;
+};
+
+/// Signalled by the driver, when one job ends.
+class JobFence final : public Fence {
+public:
+    explicit JobFence(std::shared_ptr<const DriverObject> context);
+
+    uint32_t sync_object() const { return sync_object_.handle(); }
+    /// After submitting the job with sync_object() as its out-sync.
+    void follow(uint64_t job);
+
+    bool wait(int64_t timeout_ns) override;
+    int descriptor() override;
+
+private:
+    std::exception_ptr outcome() const;
+
+    std::shared_ptr<const DriverObject> context_;
+    DriverObject sync_object_;
+    uint64_t job_ = 0;
+};
+
+/// Signalled by the thread that takes a run through its segments.
+class HostFence final : public Fence {
+public:
+    HostFence();
+
+    void reset();
+    void signal(std::exception_ptr error);
+
+    bool wait(int64_t timeout_ns) override;
+    int descriptor() override { return descriptor_.get(); }
+
+private:
+    std::condition_variable signalled_;
+};
+
+} // namespace ane::runtime

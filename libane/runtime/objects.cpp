@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+#include "libane/runtime/objects.hpp"
+
+#include "compiler/support/error.hpp"
+#include "kernel/uapi/drm/ane_accel.h"
+
+#include <algorithm>
+
+namespace ane::runtime {
+namespace {
+
+/// Updates `bytes` to what the driver gave.
+DriverObject create_memory(const std::shared_ptr<Device>& device, size_t& bytes) {
+    drm_ane_bo_create create = {.size = std::max<size_t>(bytes, 1)};
+    device->call(DRM_IOCTL_ANE_BO_CREATE, &create, fmt::format("allocate {} bytes", bytes));
+    bytes = create.size;
+    return {device, create.handle, DRM_IOCTL_GEM_CLOSE};
+}
+
+} // namespace
+
+DriverObject::~DriverObject() {
+    if (!device_)
+        return;
+    // Every destroying ioctl takes a handle and a word of padding.
+    drm_gem_close argument = {.handle = handle_};
+    static_assert(sizeof argument == sizeof(drm_syncobj_destroy) &&
+                  sizeof argument == sizeof(drm_ane_context_destroy) &&
+                  sizeof argument == sizeof(drm_ane_program_destroy));
+    device_->transport().ioctl(destroy_, &argument);
+}
+
+DriverObject create_context(const std::shared_ptr<Device>& device, int64_t priority) {
+    if (priority < DRM_ANE_PRIORITY_LOWEST || priority > DRM_ANE_PRIORITY_HIGHEST)
+        throw InputError("priority {} is not between {} and {}", priority, DRM_ANE_PRIORITY_LOWEST,
+                         DRM_ANE_PRIORITY_HIGHEST);
+    drm_ane_context_create create = {.priority = static_cast<int32_t>(priority)};
+    device->call(DRM_IOCTL_ANE_CONTEXT_CREATE, &create,
+                 fmt::format("create a context of priority {}", priority));
+    return {device, create.handle, DRM_IOCTL_ANE_CONTEXT_DESTROY};
+}
+
+DriverObject create_sync_object(const std::shared_ptr<Device>& device) {
+    drm_syncobj_create create = {};
+    device->call(DRM_IOCTL_SYNCOBJ_CREATE, &create, "create a sync object");
+    return {device, create.handle, DRM_IOCTL_SYNCOBJ_DESTROY};
+}
+
+DriverObject create_program(const std::shared_ptr<Device>& device,
+                            const target::TaskStream& tasks) {
+    drm_ane_program_create create = {
+        .descriptors = reinterpret_cast<uintptr_t>(tasks.bytes.data()),
+        .size = static_cast<uint32_t>(tasks.bytes.size()),
+        .first_task_size = tasks.first_task_bytes,
+        .task_count = tasks.task_count,
+    };
+    device->offer(DRM_IOCTL_ANE_PROGRAM_CREATE, &create, "load the program's tasks");
+    return {device, create.handle, DRM_IOCTL_ANE_PROGRAM_DESTROY};
+}
+
+Buffer::Buffer(const std::shared_ptr<Device>& device, size_t bytes)
+    : size_(bytes), object_(create_memory(device, size_)) {
+    drm_ane_bo_mmap_offset where = {.handle = object_.handle()};
+    device->call(DRM_IOCTL_ANE_BO_MMAP_OFFSET, &where, "map a buffer");
+    data_ = static_cast<std::byte*>(device->transport().mmap(size_, where.offset));
+    if (!data_)
+        device->fail("map a buffer", -errno);
+}
+
+Buffer::~Buffer() {
+    object_.device()->transport().munmap(data_, size_);
+}
+
+} // namespace ane::runtime

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+#include "libane/runtime/workspace.hpp"
+
+#include "compiler/graph/evaluate.hpp"
+#include "compiler/support/arithmetic.hpp"
+#include "compiler/support/file.hpp"
+#include "kernel/uapi/drm/ane_accel.h"
+#include "libane/runtime/misuse.hpp"
+
+#include <algorithm>
+
+namespace ane::runtime {
+namespace {
+
+template <typename Element>
+drm_ane_array array_of(const Element* first, size_t count) {
+    return {sizeof(Element), static_cast<uint32_t>(count), reinterpret_cast<uintptr_t>(first)};
+}
+
+/// DMA moves whole units, and a binding cannot be empty.
+uint64_t bound_bytes(const program::Buffer& buffer) {
+    return align_up(std::max<int64_t>(buffer.bytes, 1), DRM_ANE_BINDING_ALIGNMENT);
+}
+
+} // namespace
+
+Workspace::Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry, int64_t priority)
+    : program_(std::move(program)), loaded_(pick(program_->entries(), entry, "entry point")),
+      entry_(loaded_.entry), routes_(loaded_.routes),
+      context_(std::make_shared<DriverObject>(create_context(program_->device(), priority))),
+      tensors_(entry_.values.size()) {
+    for (const program::Buffer& buffer : entry_.buffers)
+        slots_.push_back({std::make_shared<Buffer>(program_->device(), buffer.bytes)});
+    for (const graph::Port& port : entry_.inputs) {
+        const graph::Value& value = entry_.values[port.value];
+        if (routes_.read_on_host[port.value])
+            tensors_[port.value] = graph::Tensor::zeros(value.type, value.shape);
+    }
+}
+
+size_t Workspace::count_of(const graph::Port& port, std::string_view side, graph::ElementType type,
+                           size_t bytes) const {
+    const graph::Shape& shape = entry_.values[port.value].shape;
+    const auto count = static_cast<size_t>(graph::element_count(shape));
+    if (bytes != count * graph::element_bytes(type))
+        throw InputError("{} '{}' has shape {}, which as {} takes {} bytes, not {}", side,
+                         port.name, graph::to_string(shape), graph::type_name(type),
+                         count * graph::element_bytes(type), bytes);
+    return count;
+}
+
+void Workspace::set_input(size_t index, graph::ElementType type, std::span<const std::byte> bytes) {
+    const graph::Port& port = pick(entry_.inputs, index, "input");
+    const Source from{type, bytes.data(), count_of(port, "input", type, bytes.size())};
+    for (const program::Placement* placement : routes_.inputs[index])
+        scatter(from, *placement, slots_[placement->buffer].data());
+    if (routes_.read_on_host[port.value])
+        convert(from, room_in(tensors_[port.value]));
+}
+
+void Workspace::get_output(size_t index, graph::ElementType type,
+                           std::span<std::byte> bytes) const {
+    const graph::Port& port = pick(entry_.outputs, index, "output");
+    const Target to{type, bytes.data(), count_of(port, "output", type, bytes.size())};
+    if (const auto& places = routes_.outputs[index]; !places.empty())
+        gather(*places.back(), slots_[places.back()->buffer].data(), to);
+    else
+        convert(elements_of(tensor(port.value)), to);
+}
+
+void Workspace::reset_state() {
+    for (size_t i = 0; i < slots_.size(); ++i)
+        if (entry_.buffers[i].role == program::Buffer::Role::State)
+            std::fill_n(slots_[i].data(), entry_.buffers[i].bytes, std::byte{0});
+}
+
+const Slot& Workspace::slot(size_t index) const {
+    return pick(slots_, index, "slot");
+}
+
+void Workspace::bind(size_t index, Slot slot) {
+    const uint64_t needed = bound_bytes(pick(entry_.buffers, index, "slot"));
+    const size_t size = slot.buffer->size();
+    if (slot.buffer->object().device() != program_->device())
+        throw InputError("the buffer belongs to another device handle than the program");
+    if (slot.offset % DRM_ANE_BINDING_ALIGNMENT != 0)
+        throw InputError("offset {} is not a multiple of {}", slot.offset,
+                         DRM_ANE_BINDING_ALIGNMENT);
+    if (slot.offset > size || needed > size - slot.offset)
+        throw InputError("slot {} needs {} bytes from offset {}, but the buffer has {} in all",
+                         index, needed, slot.offset, size);
+    slots_[index] = std::move(slot);
+}
+
+void Workspace::submit_only_job(JobFence& fence) {
+    submit(std::get<program::EngineSegment>(entry_.segments.front()), 0, fence);
+}
+
+void Workspace::run_segments(JobFence& fence) {
+    // State that the host reads too has changed since the caller set it.
+    for (const auto& places : routes_.inputs)
+        if (!places.empty())
+            fetch(*places.front());
+    size_t job = 0;
+    for (const program::Segment& segment : entry_.segments) {
+        if (const auto* host = std::get_if<program::HostSegment>(&segment))
+            std::ranges::for_each(host->nodes, [this](const auto& node) { run_node(node); });
+        else
+            run_job(std::get<program::EngineSegment>(segment), job++, fence);
+    }
+}
+
+const graph::Tensor& Workspace::tensor(graph::ValueId id) const {
+    const auto& constant = entry_.values[id].constant;
+    return constant ? *constant : tensors_[id];
+}
+
+void Workspace::fetch(const program::Placement& placement) {
+    if (!routes_.read_on_host[placement.value])
+        return;
+    const graph::Value& value = entry_.values[placement.value];
+    graph::Tensor& copy = tensors_[placement.value];
+    if (room_in(copy).count == 0)
+        copy = graph::Tensor::zeros(value.type, value.shape);
+    gather(placement, slots_[placement.buffer].data(), room_in(copy));
+}
+
+void Workspace::submit(const program::EngineSegment& segment, size_t job, JobFence& fence) {
+    const Buffer& weights = program_->weights();
+    std::array<drm_ane_binding, DRM_ANE_MAX_BINDINGS> bindings;
+    size_t count = 0;
+    bindings[count++] = {ANE_BAR_CONSTANTS, weights.object().handle(), 0, weights.size()};
+    for (const auto& [bar, index] : segment.bindings)
+        bindings.at(count++) = {bar, slots_[index].buffer->object().handle(), slots_[index].offset,
+                                bound_bytes(entry_.buffers[index])};
+
+    const drm_ane_sync signal = {.handle = fence.sync_object()};
+    const drm_ane_job request = {.program = loaded_.jobs[job].handle(),
+                                 .bindings = array_of(bindings.data(), count),
+                                 .out_syncs = array_of(&signal, 1)};
+    drm_ane_job_submit submission = {.context = context_->handle(), .jobs = array_of(&request, 1)};
+    program_->device()->offer(DRM_IOCTL_ANE_JOB_SUBMIT, &submission, "run the program");
+    ++submits_;
+    fence.follow(submission.first_job);
+}
+
+void Workspace::run_job(const program::EngineSegment& segment, size_t job, JobFence& fence) {
+    for (const program::Placement& placement : segment.inputs)
+        if (!routes_.is_resident(placement))
+            scatter(elements_of(tensor(placement.value)), placement,
+                    slots_[placement.buffer].data());
+    submit(segment, job, fence);
+    fence.wait(forever);
+    fence.rethrow();
+    for (const program::Placement& placement : segment.outputs)
+        fetch(placement);
+}
+
+void Workspace::run_node(const graph::Node& node) {
+    std::vector<const graph::Tensor*> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const graph::ValueId id : node.inputs)
+        inputs.push_back(&tensor(id));
+    tensors_[node.output] =
+        concerning(fmt::format("node '{}' ({})", node.origin.name, node.origin.op),
+                   [&] { return graph::evaluate(node, inputs, program_->device()->threads()); });
+    for (const graph::ValueId id : node.inputs)
+        if (routes_.last_reader[id] == &node)
+            tensors_[id] = {};
+}
+
+} // namespace ane::runtime

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+// An instance's memory, on the device and on the host, and the steps of a run over it.
+#pragma once
+
+#include "libane/runtime/elements.hpp"
+#include "libane/runtime/fence.hpp"
+#include "libane/runtime/loaded_program.hpp"
+
+#include <atomic>
+
+namespace ane::runtime {
+
+/// Where one of the entry point's buffers lies.
+struct Slot {
+    std::shared_ptr<Buffer> buffer;
+    uint64_t offset = 0;
+
+    std::byte* data() const { return buffer->data() + offset; }
+};
+
+/// One thread at a time may use it, but any may read submits().
+class Workspace {
+public:
+    Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry, int64_t priority);
+
+    bool is_direct() const { return routes_.direct; }
+    const std::shared_ptr<const DriverObject>& context() const { return context_; }
+    uint64_t submits() const { return submits_; }
+
+    void set_input(size_t index, graph::ElementType type, std::span<const std::byte> bytes);
+    void get_output(size_t index, graph::ElementType type, std::span<std::byte> bytes) const;
+    void reset_state();
+    const Slot& slot(size_t index) const;
+    void bind(size_t index, Slot slot);
+
+    /// The whole run of a direct entry point.
+    void submit_only_job(JobFence& fence);
+    /// The whole run of any other. It blocks, waiting for each job on `fence`.
+    void run_segments(JobFence& fence);
+
+private:
+    size_t count_of(const graph::Port& port, std::string_view side, graph::ElementType type,
+                    size_t bytes) const;
+    const graph::Tensor& tensor(graph::ValueId id) const;
+    void fetch(const program::Placement& placement);
+    void submit(const program::EngineSegment& segment, size_t job, JobFence& fence);
+    void run_job(const program::EngineSegment& segment, size_t job, JobFence& fence);
+    void run_node(const graph::Node& node);
+
+    std::shared_ptr<const LoadedProgram> program_;
+    const LoadedEntry& loaded_;
+    const program::Entry& entry_;
+    const Routes& routes_;
+    std::shared_ptr<const DriverObject> context_;
+    std::vector<Slot> slots_;
+    std::vector<graph::Tensor> tensors_; ///< By value; empty unless the host has need of it.
+    std::atomic<uint64_t> submits_ = 0;
+};
+
+} // namespace ane::runtime

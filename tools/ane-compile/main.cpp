@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+// ane-compile: from an ONNX model to a program file.
+#include "compiler/support/file.hpp"
+#include "tools/cli/compilation.hpp"
+#include "tools/cli/facts.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <strings.h>
+
+namespace ane::cli {
+namespace {
+
+struct Outcome {
+    const char* format;
+    size_t bytes;
+    double milliseconds;
+    std::string dump;
+};
+
+bool wants_anec(const CompileArguments& arguments) {
+    if (!arguments.format.empty())
+        return arguments.format == "anec";
+    const std::filesystem::path extension = std::filesystem::path(arguments.output).extension();
+    return ::strcasecmp(extension.c_str(), ".anec") == 0 ||
+           ::strcasecmp(extension.c_str(), ".ane") == 0;
+}
+
+void print_json(const CompileArguments& arguments, const Program& program, const Outcome& outcome) {
+    Json report = {{"file", arguments.output.empty() ? Json() : Json(arguments.output)},
+                   {"format", outcome.format},
+                   {"bytes", outcome.bytes},
+                   {"compile_ms", outcome.milliseconds}};
+    add_facts(report, program);
+    for (const auto& [key, tensors] :
+         {std::pair("inputs", program.inputs()), std::pair("outputs", program.outputs())}) {
+        report[key] = Json::array();
+        for (const ane_tensor_info& tensor : tensors)
+            report[key].push_back(tensor_json(tensor));
+    }
+    if (!arguments.compile.dump_phase.empty())
+        report["dump"] = outcome.dump;
+    fmt::print("{}\n", to_text(report));
+}
+
+void print_summary(const std::string& file, const Program& program, const Outcome& outcome) {
+    for (const ane_tensor_info& tensor : program.inputs())
+        print_line("input", tensor_text(tensor));
+    for (const ane_tensor_info& tensor : program.outputs())
+        print_line("output", tensor_text(tensor));
+    print_facts(program);
+    print_line("wrote", fmt::format("{} ({}, {}) in {:.0f} ms", file, outcome.format,
+                                    with_prefix(static_cast<double>(outcome.bytes), "B"),
+                                    outcome.milliseconds));
+}
+
+Model open_model(const std::string& path) {
+    const Progress progress("reading " + path);
+    return Model(path);
+}
+
+void compile(const CompileArguments& arguments) {
+    if (std::error_code absent;
+        std::filesystem::equivalent(arguments.model, arguments.output, absent))
+        throw InputError("{}: the output would replace the model; choose another name",
+                         arguments.output);
+    const Stopwatch stopwatch;
+    const bool anec = wants_anec(arguments);
+    std::string dump;
+    const Blob blob =
+        Compilation(open_model(arguments.model), arguments.compile)
+            .compile(anec ? ANE_FILE_ANEC : ANE_FILE_ANEP, arguments.json ? &dump : nullptr);
+    const Outcome outcome{anec ? "anec" : "anep", blob.size(), stopwatch.milliseconds(), dump};
+
+    // Loading it also proves that the file will be readable.
+    const Program program(blob.data(), blob.size());
+    std::ranges::for_each(program.warnings(), warn);
+    if (!arguments.output.empty())
+        write_file(arguments.output, {blob.data(), blob.size()});
+    if (arguments.json)
+        print_json(arguments, program, outcome);
+    else if (arguments.compile.dump_phase.empty())
+        print_summary(arguments.output, program, outcome);
+}
+
+} // namespace
+} // namespace ane::cli
+
+int main(int argc, char** argv) {
+    return ane::cli::run_tool("ane-compile", [&] {
+        if (const auto arguments = ane::cli::parse_compile(argc, argv))
+            ane::cli::compile(*arguments);
+    });
+}

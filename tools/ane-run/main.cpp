@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+// ane-run: runs a model, and reports on the run.
+#include "compiler/support/file.hpp"
+#include "tools/ane-run/report.hpp"
+#include "tools/cli/console.hpp"
+
+namespace ane::cli {
+namespace {
+
+void run(const RunArguments& arguments) {
+    const std::vector<std::string> labels =
+        arguments.labels.empty() ? std::vector<std::string>() : read_labels(arguments.labels);
+    const Device device(arguments.device, arguments.threads);
+    const Session session = open_session(arguments, device);
+    const DeviceDescription description = device.describe();
+    if (!description.problem.empty())
+        warn("using the mock device, which runs on the CPU: " + description.problem);
+
+    const Program& program = session.program;
+    Report report{description.name, session,
+                  run_program(program, session.inputs, arguments.repeat, "running")};
+    const std::vector<Array>& outputs = report.results.outputs;
+    warn_of_non_finite(program, outputs);
+    if (arguments.top > 0)
+        report.classes = best_classes(program, outputs, arguments.top, labels);
+    if (arguments.compare && session.compilation)
+        report.comparison = compare(*session.compilation, session, device);
+
+    if (!arguments.output_directory.empty())
+        report.files = save_outputs(arguments.output_directory, program, outputs);
+    if (!arguments.profile.empty()) {
+        const std::string trace = modelled_trace(program);
+        write_file(arguments.profile, std::as_bytes(std::span(trace)));
+    }
+    (arguments.json ? print_json : print_text)(report);
+}
+
+} // namespace
+} // namespace ane::cli
+
+int main(int argc, char** argv) {
+    return ane::cli::run_tool("ane-run", [&] {
+        const auto arguments = ane::cli::parse_run(argc, argv);
+        if (arguments && arguments->list_devices)
+            ane::cli::print_devices(arguments->json);
+        else if (arguments)
+            ane::cli::run(*arguments);
+    });
+}

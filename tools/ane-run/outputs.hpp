@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT
+// What ane-run does with a model's outputs: checks them, saves them, and ranks classes.
+#pragma once
+
+#include <ane/ane.hpp>
+
+namespace ane::cli {
+
+void warn_of_non_finite(const Program& program, const std::vector<Array>& outputs);
+
+/// Gives the path of each output's file.
+std::vector<std::string> save_outputs(const std::string& directory, const Program& program,
+                                      const std::vector<Array>& outputs);
+
+/// One on each line.
+std::vector<std::string> read_labels(const std::string& path);
+
+struct Class {
+    size_t index = 0;
+    std::string label; ///< Empty if there is none.
+    float score = 0;
+};
+
+/// The best `count` for each item of the batch, from the first output.
+std::vector<std::vector<Class>> best_classes(const Program& program,
+                                             const std::vector<Array>& outputs, size_t count,
+                                             const std::vector<std::string>& labels);
+
+} // namespace ane::cli

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+#include "tools/ane-run/session.hpp"
+
+#include "compiler/support/file.hpp"
+#include "compiler/support/half.hpp"
+#include "tools/cli/console.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+namespace ane::cli {
+namespace {
+
+void warn_of_unused_flags(const RunArguments& arguments) {
+    const CompileFlags& flags = arguments.compile;
+    for (const auto& [name, given] : {std::pair("--shape", !flags.shapes.empty()),
+                                      std::pair("--const", !flags.constants.empty()),
+                                      std::pair("--state", !flags.states.empty()),
+                                      std::pair("--calibrate", !flags.calibration.empty()),
+                                      std::pair("--no-rescale", flags.no_rescale),
+                                      std::pair("--dump", !flags.dump_phase.empty())})
+        if (given)
+            warn(fmt::format("{} has no effect, as {} is already compiled", name, arguments.model));
+}
+
+void check_restrictions(const Program& program, const RunArguments& arguments) {
+    if (arguments.compare)
+        throw InputError("--compare needs the ONNX model, and this is a compiled program");
+    if (const auto nodes = program.host_nodes(); arguments.compile.no_host && !nodes.empty())
+        throw InputError("--no-host was given, but node '{}' ({}) runs on the host: {}",
+                         nodes[0].name, nodes[0].op, nodes[0].reason);
+    for (const ane_task_info& task : program.tasks())
+        if (arguments.compile.attested_only && task.guess)
+            throw InputError("--attested-only was given, but a task rests on a guess ({}); "
+                             "compile the model with that option",
+                             task.guess);
+}
+
+Program load(const Device& device, std::span<const std::byte> file, const std::string& path) {
+    try {
+        const Progress progress("loading " + path);
+        return {device, file.data(), file.size()};
+    } catch (const Error& error) {
+        throw Error(error.kind(), path + ": " + error.what());
+    }
+}
+
+Session open_compiled(const RunArguments& arguments, const Device& device,
+                      std::span<const std::byte> file) {
+    Program program = load(device, file, arguments.model);
+    concerning(arguments.model, [&] { check_restrictions(program, arguments); });
+    warn_of_unused_flags(arguments);
+    std::vector<Input> inputs =
+        read_inputs(arguments.inputs, ports_of(program.inputs()), arguments.compile.image);
+    return {std::move(program), std::move(inputs)};
+}
+
+Model parse_model(std::span<const std::byte> file, const std::string& path) {
+    const Progress progress("reading " + path);
+    return {file.data(), file.size(), path};
+}
+
+Session open_onnx(const RunArguments& arguments, const Device& device,
+                  std::span<const std::byte> file) {
+    const Stopwatch parsing;
+    Compilation compilation(parse_model(file, arguments.model), arguments.compile);
+    double milliseconds = parsing.milliseconds();
+    std::vector<Input> inputs =
+        read_inputs(arguments.inputs, compilation.ports(), arguments.compile.image);
+    compilation.learn_from(inputs);
+
+    const Stopwatch compiling;
+    std::string dump;
+    const Blob blob = compilation.compile(ANE_FILE_ANEP, arguments.json ? &dump : nullptr);
+    milliseconds += compiling.milliseconds();
+    return {load(device, {blob.data(), blob.size()}, arguments.model), std::move(inputs),
+            std::move(compilation), milliseconds, std::move(dump)};
+}
+
+/// Floats from -1 to 1, and any pixel for uint8. Other integers may be indices, so are 0 or 1.
+Array random_array(const Port& port, const Shape& shape, std::mt19937& generator) {
+    // The generator's sequence is standard, but those of the library's distributions are not.
+    const auto next = [&] {
+        const double unit = std::ldexp(static_cast<double>(generator()), -32);
+        return static_cast<float>(is_float(port.type)
+                                      ? 2 * unit - 1
+                                      : std::floor(unit * (port.type == ANE_TYPE_UINT8 ? 256 : 2)));
+    };
+    std::vector<float> values(Array::zeros(ANE_TYPE_UINT8, shape).count());
+    std::ranges::generate(values, next);
+    return Array::of(port.type, shape, values);
+}
+
+/// Drops the inputs that compiling has fixed, and supplies those that were not given.
+std::vector<Input> complete(std::vector<Input> given, const Program& program,
+                            const RunArguments& arguments) {
+    std::mt19937 generator(arguments.seed);
+    std::vector<Input> inputs;
+    for (const Port& port : ports_of(program.inputs())) {
+        const Shape shape = port.shape.value_or(Shape());
+        if (const auto found = std::ranges::find(given, port.name, &Input::name);
+            found != given.end())
+            inputs.push_back(std::move(*found));
+        else if (port.is_state)
+            inputs.push_back({port.name, Array::zeros(port.type, shape), "zeros"});
+        else if (given.empty())
+            inputs.push_back({port.name, random_array(port, shape, generator), "random"});
+        else
+            throw InputError("input '{0}' ({1} {2}) is missing; add -i {0}=FILE", port.name,
+                             ane_type_name(port.type), shape_text(shape));
+    }
+    if (given.empty() && std::ranges::count(inputs, "random", &Input::source) > 0)
+        warn(fmt::format("no -i was given, so the inputs are random values (seed {})",
+                         arguments.seed));
+    return inputs;
+}
+
+void warn_of_range(const Input& input, const ane_tensor_info& tensor, const ane_entry_info& entry) {
+    // Large integers are mostly indices, which the host looks up exactly.
+    if (entry.task_count == 0 || (!is_float(tensor.type) && entry.host_node_count > 0))
+        return;
+    const std::vector<float> values = input.array.as<float>();
+    if (const size_t count =
+            std::ranges::count_if(values, [](float value) { return std::abs(value) > half_max; }))
+        warn(fmt::format("input '{}' has {} beyond fp16's range of +-{}, which the engine takes as "
+                         "infinite; scale the input down",
+                         input.name, counted(count, "value"), half_max));
+    if (const size_t count =
+            std::ranges::count_if(values, [](float value) { return std::isnan(value); }))
+        warn(fmt::format("input '{}' has {}, which the engine does not keep as such", input.name,
+                         counted(count, "NaN")));
+}
+
+const Array& value_of(const std::vector<Input>& inputs, std::string_view name) {
+    const auto found = std::ranges::find(inputs, name, &Input::name);
+    ensure(found != inputs.end(), "every input has a value");
+    return found->array;
+}
+
+} // namespace
+
+Session open_session(const RunArguments& arguments, const Device& device) {
+    const FileBytes file(arguments.model);
+    const std::span<const std::byte> bytes = file.bytes();
+    Session session = ane_program_identify(bytes.data(), bytes.size()) == ANE_FILE_UNKNOWN
+                          ? open_onnx(arguments, device, bytes)
+                          : open_compiled(arguments, device, bytes);
+    std::ranges::for_each(session.program.warnings(), warn);
+    session.inputs = complete(std::move(session.inputs), session.program, arguments);
+    const ane_entry_info entry = session.program.describe_entry();
+    for (const ane_tensor_info& tensor : session.program.inputs())
+        warn_of_range(*std::ranges::find(session.inputs, tensor.name, &Input::name), tensor, entry);
+    return session;
+}
+
+Results run_program(const Program& program, const std::vector<Input>& inputs, int repeat,
+                    const std::string& activity) {
+    Progress progress(activity, repeat);
+    const std::vector<ane_tensor_info> input_ports = program.inputs();
+    const std::vector<ane_tensor_info> output_ports = program.outputs();
+    Results results;
+    for (const ane_tensor_info& port : output_ports)
+        results.outputs.push_back(Array::zeros(port.type, shape_of(port)));
+
+    Instance instance(program);
+    // State goes in before the first run and comes out after the last, outside the timing.
+    const auto copy_in = [&](uint32_t state) {
+        for (size_t i = 0; i < input_ports.size(); ++i)
+            if ((input_ports[i].flags & ANE_TENSOR_STATE) == state)
+                instance.set_input(i, value_of(inputs, input_ports[i].name));
+    };
+    const auto copy_out = [&](uint32_t state) {
+        for (size_t i = 0; i < output_ports.size(); ++i)
+            if ((output_ports[i].flags & ANE_TENSOR_STATE) == state)
+                instance.get_output(i, results.outputs[i]);
+    };
+    copy_in(ANE_TENSOR_STATE);
+    for (int run = 0; run < repeat; ++run) {
+        const Stopwatch stopwatch;
+        copy_in(0);
+        instance.run();
+        copy_out(0);
+        results.latencies_ms.push_back(stopwatch.milliseconds());
+        progress.step();
+    }
+    copy_out(ANE_TENSOR_STATE);
+
+    std::ranges::sort(results.latencies_ms);
+    const ane_instance_counters counters = instance.counters();
+    results.submits_per_run = counters.submits / counters.runs;
+    return results;
+}
+
+} // namespace ane::cli

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+#include "tools/cli/arguments.hpp"
+
+#include "compiler/support/error.hpp"
+
+#include <CLI/CLI.hpp>
+
+namespace ane::cli {
+namespace {
+
+constexpr const char* exit_statuses =
+    "Exit status: 0 success; 2 bad input or a refused model; 1 a device or system failure.";
+
+/// Each use of the option takes one value, so that MODEL may follow it.
+CLI::Option* add_repeatable(CLI::App& app, const std::string& names, std::vector<std::string>& into,
+                            const std::string& form, const std::string& help) {
+    return app.add_option(names, into, help)->type_name(form)->allow_extra_args(false);
+}
+
+CLI::Option* add_count(CLI::App& app, const std::string& name, int& into, int least, int most,
+                       const std::string& help) {
+    return app.add_option(name, into, help)
+        ->type_name("N")
+        ->check(CLI::Range(least, most).description(""));
+}
+
+void add_image_flags(CLI::App& app, ImageFlags& flags) {
+    app.option_defaults()->group("Pictures");
+    app.add_option("--mean", flags.mean, "Subtracted from each pixel (default for RGB: ImageNet's)")
+        ->type_name("R,G,B")
+        ->delimiter(',');
+    app.add_option("--std", flags.deviation, "Then divided by (default for RGB: ImageNet's)")
+        ->type_name("R,G,B")
+        ->delimiter(',');
+    app.add_option("--pixel-max", flags.pixel_max, "White, before --mean and --std (default: 1)")
+        ->type_name("X");
+    app.add_option("--fit", flags.fit, "Keep the centre (the default), or distort the whole")
+        ->type_name("")
+        ->check(CLI::IsMember({"crop", "stretch"}));
+    app.add_flag("--bgr", flags.bgr, "Give the channels as blue, green, red");
+}
+
+void add_compile_flags(CLI::App& app, CompileFlags& flags) {
+    app.option_defaults()->group("Compiling");
+    add_repeatable(app, "--shape", flags.shapes, "NAME=1x3x224x224", "Fix dynamic dimensions");
+    add_repeatable(app, "--const", flags.constants, "NAME=FILE", "Fix an input at compile time");
+    add_repeatable(app, "--state", flags.states, "INPUT=OUTPUT",
+                   "Keep this pair on the device between runs; * on both sides matches many");
+    add_repeatable(app, "--calibrate", flags.calibration, "NAME=FILE",
+                   "Sample inputs from which to choose fp16-safe scales");
+    app.add_flag("--no-host", flags.no_host, "Refuse rather than run any node on the host");
+    app.add_flag("--attested-only", flags.attested_only,
+                 "Use no descriptor form that rests on a guess");
+    app.add_flag("--no-rescale", flags.no_rescale,
+                 "Round weights to fp16 as they are, with no scaling for accuracy");
+    app.add_option("--dump", flags.dump_phase,
+                   "Print the model after import, fuse, legalize, schedule, allocate or emit")
+        ->type_name("PHASE");
+    add_image_flags(app, flags.image);
+}
+
+void add_basics(CLI::App& app, bool& json) {
+    app.add_flag("--json", json, "Print one JSON object, and nothing else, on stdout");
+    app.set_version_flag("--version", app.get_name() + " " ANE_VERSION);
+    app.footer(exit_statuses);
+    app.get_formatter()->column_width(28);
+}
+
+[[noreturn]] void refuse(const CLI::App& app, std::string_view cause) {
+    throw InputError("{}; see `{} --help`", cause, app.get_name());
+}
+
+/// False if there is nothing more to do.
+bool parse(CLI::App& app, int argc, char** argv) {
+    try {
+        app.parse(argc, argv);
+        return true;
+    } catch (const CLI::Success& answered) {
+        app.exit(answered);
+        return false;
+    } catch (const CLI::ParseError& error) {
+        refuse(app, error.what());
+    }
+}
+
+} // namespace
+
+std::optional<RunArguments> parse_run(int argc, char** argv) {
+    constexpr int most_runs = 100'000'000;
+    constexpr int most_threads = 1024;
+    RunArguments arguments;
+    CLI::App app("Runs a model on the Neural Engine, or on a mock of it.", "ane-run");
+    app.add_option("MODEL", arguments.model, "An .onnx, .anep, .anec or .hwx file")->type_name("");
+    add_repeatable(app, "-i,--input", arguments.inputs, "[NAME=]FILE",
+                   "An .npy, .pb, JPEG or PNG file; with none, inputs are random");
+    app.add_option("-o,--output", arguments.output_directory, "Write each output here as .npy")
+        ->type_name("DIR");
+    app.add_option("--device", arguments.device,
+                   "auto, mock or a path (default: $ANE_DEVICE, auto)")
+        ->type_name("NAME");
+    CLI::Option* top =
+        add_count(app, "--top", arguments.top, 1, INT32_MAX, "Print the best classes");
+    app.add_option("--labels", arguments.labels, "Their names, one on each line")
+        ->type_name("FILE")
+        ->needs(top);
+    add_count(app, "--repeat", arguments.repeat, 1, most_runs, "Timed runs (default: 1)");
+    add_count(app, "--threads", arguments.threads, 0, most_threads,
+              "For the mock and host nodes (default: one per processor)");
+    app.add_option("--seed", arguments.seed, "For random inputs (default: 0)")->type_name("N");
+    app.add_flag("--compare", arguments.compare, "Measure the error against fp32 on the host");
+    app.add_option("--profile", arguments.profile, "Write a Perfetto trace of the modelled times")
+        ->type_name("FILE");
+    app.add_flag("--list-devices", arguments.list_devices, "List the devices and exit");
+    add_basics(app, arguments.json);
+    add_compile_flags(app, arguments.compile);
+    if (!parse(app, argc, argv))
+        return std::nullopt;
+    if (arguments.model.empty() && !arguments.list_devices)
+        refuse(app, "MODEL is required");
+    return arguments;
+}
+
+std::optional<CompileArguments> parse_compile(int argc, char** argv) {
+    CompileArguments arguments;
+    CLI::App app("Compiles an ONNX model for the M1's Neural Engine.", "ane-compile");
+    app.add_option("MODEL", arguments.model, "An .onnx file")->type_name("")->required();
+    app.add_option("-o,--output", arguments.output, "The program to write")->type_name("FILE");
+    app.add_option("--format", arguments.format, "Default: anec for .anec and .ane, or else anep")
+        ->type_name("")
+        ->check(CLI::IsMember({"anep", "anec"}));
+    add_basics(app, arguments.json);
+    add_compile_flags(app, arguments.compile);
+    if (!parse(app, argc, argv))
+        return std::nullopt;
+    if (arguments.output.empty() && arguments.compile.dump_phase.empty())
+        refuse(app, "-o FILE is required");
+    return arguments;
+}
+
+std::optional<DumpArguments> parse_dump(int argc, char** argv) {
+    DumpArguments arguments;
+    CLI::App app("Prints every task and field of a compiled program.", "ane-dump");
+    app.add_option("PROGRAM", arguments.program, "An .anep, .anec or .hwx file")
+        ->type_name("")
+        ->required();
+    add_basics(app, arguments.json);
+    if (!parse(app, argc, argv))
+        return std::nullopt;
+    return arguments;
+}
+
+} // namespace ane::cli

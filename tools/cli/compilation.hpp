@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+// The compiler, set up from the flags that ane-run and ane-compile share.
+#pragma once
+
+#include "tools/cli/inputs.hpp"
+
+#include <ane/compiler.hpp>
+
+namespace ane::cli {
+
+class Compilation {
+public:
+    /// Reads the files that the flags name. `flags` must outlive it.
+    Compilation(Model model, const CompileFlags& flags);
+
+    /// The inputs that --const leaves, with --shape applied.
+    const std::vector<Port>& ports() const { return ports_; }
+    /// Lets the inputs of a run decide dynamic dimensions, and shapes and axes.
+    void learn_from(std::vector<Input> inputs) { hints_ = std::move(inputs); }
+
+    /// As the flags ask. --dump goes to `dump` or, if that is null, to stdout.
+    Blob compile(ane_file_format format, std::string* dump) const;
+    /// For a comparison: with no state, and with every layer as an output.
+    Blob compile_exposed(ane_host_use host_use) const;
+
+private:
+    Compiler prepare() const;
+    ane_compile_options options() const;
+
+    Model model_;
+    const CompileFlags& flags_;
+    std::vector<Port> ports_;
+    std::vector<Port> shaped_;
+    std::vector<std::pair<std::string, std::string>> states_;
+    std::vector<Input> constants_;
+    std::vector<Input> samples_;
+    std::vector<Input> hints_;
+};
+
+} // namespace ane::cli

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/datapath/coefficients.hpp"
 
-#include <cstring>
+#include "libane/mock/datapath/transpose.hpp"
 
 namespace ane::mock {
 namespace {
@@ -59,60 +59,73 @@ struct Ocg {
     Half* weights;
     size_t filters, taps;
 
-    template <typename ValueAt>
-    void fill(const ValueAt& value_at) const {
-        for (size_t filter = 0; filter < filters; ++filter)
-#pragma GCC unroll 4
-            for (size_t tap = 0; tap < taps; ++tap)
-                weights[filter * taps + tap] = value_at(tap * filters + filter);
+    /// From weights in the stream's order, with `slots` for each tap.
+    void fill(const Half* values, size_t slots) const {
+        transpose({values, taps, filters, slots}, weights, taps);
     }
 };
 
+/// Room for one OCG's weights in the stream's order.
+Half* staging(size_t count) {
+    thread_local Buffer<Half> room;
+    room.make_room(count);
+    return room.data();
+}
+
 void read_dense(StreamReader& reader, Ocg ocg) {
+    // Nothing in a dense stream has an odd length, so the values are aligned.
     const std::byte* values = reader.take(ocg.filters * ocg.taps * sizeof(Half));
-    ocg.fill([values](size_t index) { return half_at(values, index); });
+    ocg.fill(reinterpret_cast<const Half*>(values), ocg.filters);
 }
 
 /// That an OCG's indices are padded to a whole byte is a guess.
 void read_indexed(StreamReader& reader, Ocg ocg, const std::byte* palette, size_t bits) {
-    const std::byte* indices = reader.take(divide_up(ocg.filters * ocg.taps * bits, 8));
-    ocg.fill([=](size_t index) {
-        const auto byte = std::to_integer<size_t>(indices[index * bits / 8]);
-        return half_at(palette, byte >> (index * bits % 8) & ((1U << bits) - 1));
-    });
+    const size_t count = ocg.filters * ocg.taps;
+    const std::byte* indices = reader.take(divide_up(count * bits, 8));
+    Half* values = staging(count);
+    for (size_t i = 0; i < count; ++i) {
+        const auto byte = std::to_integer<size_t>(indices[i * bits / 8]);
+        values[i] = half_at(palette, byte >> (i * bits % 8) & ((1U << bits) - 1));
+    }
+    ocg.fill(values, ocg.filters);
 }
 
-/// With a palette, the stream has masks only and each set bit stands for entry 0.
+/// Expands `block` to `runs` runs of values, or returns null if its length is not theirs. With a
+/// palette it has masks only, and each set bit stands for entry 0.
+const Half* expand_runs(std::span<const std::byte> block, size_t runs, const std::byte* palette) {
+    if (block.size() < runs)
+        return nullptr;
+    Half* const values = staging(runs * sparse_run);
+    std::fill_n(values, runs * sparse_run, Half{0});
+    const size_t value_bytes = palette ? 0 : sizeof(Half);
+    size_t at = 0;
+    for (size_t run = 0; run < runs; ++run) {
+        if (at == block.size())
+            return nullptr;
+        for (auto mask = std::to_integer<unsigned>(block[at++]); mask != 0; mask &= mask - 1) {
+            if (at + value_bytes > block.size())
+                return nullptr;
+            values[run * sparse_run + std::countr_zero(mask)] =
+                half_at(palette ? palette : &block[at], 0);
+            at += value_bytes;
+        }
+    }
+    return at == block.size() ? values : nullptr;
+}
+
 void read_sparse(StreamReader& reader, Ocg ocg, const std::byte* palette, bool small_source) {
     uint32_t count = 0;
     std::memcpy(&count, reader.take(sparse_count_bytes), sparse_count_bytes);
-    const std::byte* next = reader.take(count);
-    const std::byte* const end = next + count;
-    const auto require_count = [&](bool holds) {
-        require(holds, "a sparse block of core {} does not have the {} bytes that its count gives",
-                reader.core(), count);
-    };
-
-    const size_t slots_per_tap = align_up(ocg.filters, small_source ? 4 : 2);
-    std::fill_n(ocg.weights, ocg.filters * ocg.taps, Half{0});
-    for (size_t tap = 0, filter = 0; tap < ocg.taps;) {
-        require_count(next < end);
-        const auto mask = std::to_integer<unsigned>(*next++);
-        for (size_t bit = 0; bit < sparse_run; ++bit) {
-            if (mask >> bit & 1) {
-                require(filter < ocg.filters && tap < ocg.taps,
-                        "a sparse mask of core {} marks a padding slot", reader.core());
-                require_count(palette || end - next >= 2);
-                ocg.weights[filter * ocg.taps + tap] = half_at(palette ? palette : next, 0);
-                next += palette ? 0 : sizeof(Half);
-            }
-            if (++filter == slots_per_tap) {
-                filter = 0;
-                ++tap;
-            }
-        }
-    }
-    require_count(next == end);
+    const size_t slots = align_up(ocg.filters, small_source ? 4 : 2);
+    const Half* values =
+        expand_runs({reader.take(count), count}, divide_up(ocg.taps * slots, sparse_run), palette);
+    require(values, "a sparse block of core {} does not have the {} bytes that its count gives",
+            reader.core(), count);
+    for (size_t slot = ocg.filters; slot < slots; ++slot)
+        for (size_t tap = 0; tap < ocg.taps; ++tap)
+            require(values[tap * slots + slot] == 0,
+                    "a sparse block of core {} has a weight in a padding slot", reader.core());
+    ocg.fill(values, slots);
 }
 
 void read_weights(const Task& task, StreamReader& reader, Ocg ocg, const std::byte* palette) {

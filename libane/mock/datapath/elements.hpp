@@ -17,7 +17,7 @@ inline void unpack_row(const Operand& operand, const std::byte* from, size_t ste
         for (size_t x = 0; x < width; ++x)
             row[x] = narrow(std::to_integer<int>(from[x * step]));
     } else if (step == 1) {
-        std::memcpy(row, from, width * sizeof(Half));
+        copy_halves(row, from, width);
     } else {
         for (size_t x = 0; x < width; ++x)
             std::memcpy(row + x, from + x * step * sizeof(Half), sizeof(Half));
@@ -32,7 +32,7 @@ inline void pack_row(const Operand& operand, const Half* row, size_t step, std::
             to[x * step] =
                 static_cast<std::byte>(std::lround(std::clamp(widen(row[x]), 0.F, 255.F)));
     } else if (step == 1) {
-        std::memcpy(to, row, width * sizeof(Half));
+        copy_halves(to, row, width);
     } else {
         for (size_t x = 0; x < width; ++x)
             std::memcpy(to + x * step * sizeof(Half), row + x, sizeof(Half));

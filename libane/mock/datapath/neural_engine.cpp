@@ -38,7 +38,10 @@ OutputStage NeuralEngine::output_stage(const Task& task, size_t channel) const {
 
 void NeuralEngine::take_maxima(const Task& task, const Tensor& source, Workers& workers,
                                Tensor& result) const {
-    const Shape& shape = result.shape();
+    Shape shape = result.shape();
+    // A copy that treats all channels alike need not stop at each small plane.
+    if (shape == source.shape() && task.ne.nonlinear != ANE_NONLINEAR_TABLE)
+        shape = {.width = shape.size()};
     const size_t plane_size = shape.plane_size();
     workers.share(shape.size(), task.fan_in(), [&](size_t first, size_t end) {
         while (first < end) {
@@ -110,7 +113,7 @@ void NeuralEngine::place(const Task& task, const Piece& piece, size_t filter, co
         Half* to = result.row(piece.group, channel, y * common.upsample_y + sub_y) +
                    (begin - y * pitch) * common.upsample_x + sub_x;
         if (common.upsample_x == 1)
-            std::copy_n(from, stop - begin, to);
+            copy_halves(to, from, stop - begin);
         else
             for (size_t x = 0; x < stop - begin; ++x)
                 to[x * common.upsample_x] = from[x];

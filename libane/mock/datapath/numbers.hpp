@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace ane::mock {
 
@@ -56,6 +57,21 @@ inline Half narrow(double value) {
     const long steps = std::lround(std::ldexp(magnitude, half_fraction_bits - exponent));
     const long bits = (long{exponent - half_min_exponent} << half_fraction_bits) + steps;
     return static_cast<Half>(bits | (std::signbit(value) ? half_sign : 0));
+}
+
+/// memcpy for `count` fp16 values at any alignment. Most rows are too short to repay a call.
+inline void copy_halves(void* to, const void* from, size_t count) {
+    constexpr size_t piece = 8, long_row = 64;
+    const size_t bytes = count * sizeof(Half);
+    if (bytes < piece || bytes > long_row) {
+        std::memcpy(to, from, bytes);
+        return;
+    }
+    const auto copy_piece = [=](size_t at) {
+        std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, piece);
+    };
+    for (size_t at = 0; at < bytes; at += piece)
+        copy_piece(std::min(at, bytes - piece));
 }
 
 constexpr size_t divide_up(size_t value, size_t unit) {

@@ -40,8 +40,25 @@ void round_sums(const OutputStage& stage, const double* sums, double bias,
     }
 }
 
+/// With a scale of 1 nothing needs rounding, and only NaN changes.
+void copy_unscaled(const Half* values, bool rectify, std::span<Half> results) {
+    const hn::CappedTag<int16_t, max_lanes> tag;
+    const hn::RebindToUnsigned<decltype(tag)> half_tag;
+    const auto infinity = hn::Set(tag, half_infinity);
+    const auto lowest = hn::Set(tag, rectify ? int16_t{0} : INT16_MIN);
+    for (size_t at = 0; at < results.size(); at += hn::Lanes(tag)) {
+        const size_t left = results.size() - at;
+        const auto bits = hn::BitCast(tag, load_some(half_tag, values + at, left));
+        const auto is_nan = hn::Gt(hn::And(bits, hn::Set(tag, INT16_MAX)), infinity);
+        const auto result = hn::IfThenElse(is_nan, infinity, hn::Max(bits, lowest));
+        store_some(hn::BitCast(half_tag, result), half_tag, &results[at], left);
+    }
+}
+
 void round_maxima(const OutputStage& stage, const Half* values, size_t planes, size_t plane_size,
                   std::span<Half> results) {
+    if (planes == 1 && stage.scale == 1)
+        return copy_unscaled(values, stage.relu, results);
     for (size_t at = 0; at < results.size(); at += lanes()) {
         const size_t left = results.size() - at;
         Floats largest = load_halves(values + at, left);

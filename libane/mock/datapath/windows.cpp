@@ -69,7 +69,7 @@ void Windows::pad_channel(const Task& task, const Half* plane, Half* padded) con
                                    (columns.first * sx + px - common.pad_left);
                 Half* to = padded + y * pitch_ + columns.first;
                 if (sx == 1)
-                    std::copy_n(from, count, to);
+                    copy_halves(to, from, count);
                 else
                     for (size_t x = 0; x < count; ++x)
                         to[x] = from[2 * x];

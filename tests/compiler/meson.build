@@ -1,3 +1,4 @@
 subdir('graph')
 subdir('program')
 subdir('onnx')
+subdir('phases')

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: MIT
+"""What the engine cannot run goes to the host, and is reported."""
+
+import numpy as np
+from engine_checks import ONE_LAYER, check_on_engine
+
+from support.graph_builder import GraphBuilder
+from support.reference import assert_close, run_reference
+
+
+def check(ane_run, g, output, *options):
+    model = g.model(output)
+    result = ane_run.infer(model, g.inputs, *options)
+    assert_close(result.outputs, run_reference(model, g.inputs), ONE_LAYER)
+    return result.report
+
+
+def sine_between_convolutions():
+    g = GraphBuilder()
+    first = g.Conv(g.input(1, 3, 5, 5), g.weights(4, 3, 1, 1))
+    return g, g.Add(g.Conv(g.Sin(first, name="wave"), g.weights(4, 4, 1, 1)), first)
+
+
+def test_a_host_node_between_engine_nodes(ane_run):
+    report = check(ane_run, *sine_between_convolutions())
+    (node,) = report["host_nodes"]
+    assert (node["name"], node["op"]) == ("wave", "Sin")
+    assert "no engine form" in node["reason"]
+    assert report["submits"] == 2
+    assert report["macs"] == {"engine": 25 * (12 + 16), "host": 0}
+
+
+def test_no_host_refuses_and_names_the_node(ane_run):
+    g, y = sine_between_convolutions()
+    ane_run.refuses(g.model(y), "--no-host", saying=["wave", "Sin", "no engine form"])
+
+
+def test_host_work_on_inputs_comes_before_the_one_job(ane_run):
+    g = GraphBuilder()
+    y = g.Add(g.Relu(g.input(3, 4)), g.Cos(g.input(3, 4)))
+    assert check(ane_run, g, g.Floor(g.Mul(g.Sigmoid(y), 0.5)))["submits"] == 1
+
+
+def test_a_product_of_two_computed_matrices(ane_run):
+    g = GraphBuilder()
+    report = check(ane_run, g, g.MatMul(g.input(3, 4), g.Transpose(g.input(5, 4))))
+    assert report["macs"] == {"engine": 0, "host": 60}
+    assert report["submits"] == 0
+
+
+def test_a_constant_beyond_fp16(ane_run):
+    g = GraphBuilder()
+    (node,) = check(ane_run, g, g.Mul(g.input(3, 4), 1e9))["host_nodes"]
+    assert "65504" in node["reason"]
+
+
+def test_calibration_moves_an_overflowing_sum_to_the_host(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(np.full((1, 33), 1000, np.float32))
+    y = g.MatMul(x, np.ones((33, 2), np.float32), name="sum")
+    sample = ane_run.input_options(g.inputs)[1]
+    (node,) = check(ane_run, g, y, "--calibrate", sample)["host_nodes"]
+    assert node["name"] == "sum"
+    assert "33000" in node["reason"]
+
+
+def test_converting_a_byte_input_is_not_a_host_node(ane_run):
+    g = GraphBuilder()
+    x = g.Cast(g.input_of(g.rng.integers(0, 256, (1, 9, 9, 3)).astype(np.uint8)), to=1)
+    y = g.Conv(g.Transpose(g.Div(x, 255.0), perm=[0, 3, 1, 2]), g.weights(4, 3, 3, 3))
+    check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER)

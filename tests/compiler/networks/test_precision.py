@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: MIT
+"""The activation tables' errors, and values at the ends of fp16's range."""
+
+import numpy as np
+import pytest
+from engine_checks import ONE_LAYER, check_on_engine
+
+from support.graph_builder import GraphBuilder
+from support.reference import relative_l2, run_reference
+
+HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
+FINITE = HALVES[np.isfinite(HALVES)]
+NORMAL = FINITE[(np.abs(FINITE) >= 2**-14) & (np.abs(FINITE) <= 2**14)]
+
+# The bounds that Documentation/compiler.md states: operator, inputs, absolute, relative.
+TABLES = [
+    (["Sigmoid"], FINITE, 0.002, 0),
+    (["Tanh"], FINITE, 0.0013, 0),
+    (["Exp"], FINITE[np.abs(FINITE) <= 9], 0, 0.006),
+    (["Reciprocal"], NORMAL, 0, 0.0012),
+    (["Sqrt"], NORMAL[NORMAL > 0], 0, 0.0012),
+    (["LeakyRelu"], FINITE, 2**-24, 0.001),
+    (["HardSigmoid"], FINITE, 0.0005, 0),
+    (["Clip", -0.5, 6.0], FINITE, 0, 0),
+    (["Abs"], FINITE, 0, 0),
+    (["Relu"], FINITE, 0, 0),
+]
+
+
+@pytest.mark.parametrize("table", TABLES, ids=lambda table: table[0][0])
+def test_table_error_over_every_input(ane_run, table):
+    (op, *operands), values, absolute, relative = table
+    g = GraphBuilder()
+    model = g.model(g.node(op, g.input_of(values), *operands)[0])
+    (expected,) = run_reference(model, g.inputs).values()
+    actual = ane_run.infer(model, g.inputs, "--no-host").output
+    np.testing.assert_allclose(actual, expected, rtol=relative, atol=absolute)
+
+
+def test_small_weights_are_rescaled_unless_that_is_ruled_out(ane_run):
+    g = GraphBuilder()
+    model = g.model(g.MatMul(g.input(4, 512), g.weights(512, 512) / 1000))
+    (expected,) = run_reference(model, g.inputs).values()
+    assert relative_l2(ane_run.infer(model, g.inputs).output, expected) < ONE_LAYER
+    assert relative_l2(ane_run.infer(model, g.inputs, "--no-rescale").output, expected) > 0.05
+
+
+def test_a_subnormal_factor_keeps_its_digits(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(g.rng.uniform(1e4, 6e4, (3, 40)).astype(np.float32))
+    check_on_engine(ane_run, g.model(g.Div(x, 3e6)), g.inputs, ONE_LAYER)
+
+
+def test_a_scale_that_would_overflow_the_weights_is_not_folded(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(g.rng.uniform(1e-3, 2e-3, (1, 1, 4, 4)).astype(np.float32))
+    y = g.Mul(g.Conv(x, np.full((1, 1, 1, 1), 1000, np.float32)), 1000.0)
+    check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER)
+
+
+@pytest.mark.parametrize("magnitude", [0.01, 2000])
+def test_average_pool_of_small_and_large_values(ane_run, magnitude):
+    g = GraphBuilder()
+    x = g.input_of((magnitude * g.rng.uniform(0.5, 1, (1, 3, 20, 20))).astype(np.float32))
+    check_on_engine(ane_run, g.model(g.AveragePool(x, kernel_shape=[7, 7])), g.inputs, ONE_LAYER)

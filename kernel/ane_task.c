@@ -131,7 +131,8 @@ static int ane_reach_surface(const struct ane_task *task, const struct ane_dma *
 {
 	if (!surface->groups || !surface->channels || !surface->rows || !surface->columns ||
 	    !surface->interleave)
-		return ane_task_refuse(task, why, "the %s has a size or interleave of 0", dma->name);
+		return ane_task_refuse(task, why, "the %s has a size or interleave of 0",
+				       dma->name);
 
 	return ane_reach(task, dma, ane_surface_end(surface), program, why);
 }

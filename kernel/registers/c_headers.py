@@ -203,7 +203,10 @@ def datapath_definitions(blocks: list[Block]) -> Iterator[str]:
 
 
 def guarded(guard: str, parts: list[str]) -> str:
-    return f"{PREAMBLE}#ifndef {guard}\n#define {guard}\n\n{''.join(parts)}\n#endif\n"
+    # C++ includes these headers too, and C has no nullptr.
+    lint = "/* NOLINT{}(modernize-use-nullptr) */\n"
+    body = "".join([lint.format("BEGIN"), *parts, lint.format("END")])
+    return f"{PREAMBLE}#ifndef {guard}\n#define {guard}\n\n{body}\n#endif\n"
 
 
 def registers_header(description: Description) -> str:
@@ -237,9 +240,8 @@ def fields_header(description: Description) -> str:
     parts = ['#include "ane_regs.h"\n', FIELD_TYPES]
     for name, members in description.enums.items():
         rows = "".join(f'{{ "{key}", {value} }}, ' for key, value in members.items())
-        parts.append(
-            f"\nstatic const struct ane_enumerator ane_{name}_names[] = {{ {rows}{{ NULL, 0 }} }};\n"
-        )
+        rows += "{ NULL, 0 }"
+        parts.append(f"\nstatic const struct ane_enumerator ane_{name}_names[] = {{ {rows} }};\n")
     for block in description.blocks:
         name = f"ane_{block.name}"
         rows = "".join(field_row(field, description) for field in block.fields)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR MIT */
-#ifndef _UAPI_ANE_ACCEL_H_
-#define _UAPI_ANE_ACCEL_H_
+#ifndef ANE_ACCEL_H
+#define ANE_ACCEL_H
 
 #include "drm.h"
 
@@ -346,4 +346,4 @@ struct drm_ane_job_status {
 }
 #endif
 
-#endif /* _UAPI_ANE_ACCEL_H_ */
+#endif /* ANE_ACCEL_H */

@@ -2,6 +2,7 @@
 #ifndef ANE_USERSPACE_COMPILER_ATTRIBUTES_H
 #define ANE_USERSPACE_COMPILER_ATTRIBUTES_H
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the name is the kernel's. */
 #define __printf(string, first)	__attribute__((__format__(printf, string, first)))
 
 #endif

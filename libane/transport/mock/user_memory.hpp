@@ -17,7 +17,7 @@ template <typename Element>
 std::span<Element> user_span(uint64_t pointer, size_t count) {
     if (pointer == 0 && count > 0)
         throw Refusal(EFAULT, "a pointer is null");
-    return {reinterpret_cast<Element*>(pointer), count}; // NOLINT(performance-no-int-to-ptr)
+    return {reinterpret_cast<Element*>(pointer), count};
 }
 
 /// Copies an array whose elements may be of an older or a newer version, as

@@ -79,7 +79,7 @@ void Datapath::write_register(uint32_t address, uint32_t value) {
     state_->registers.write(address, value);
 }
 
-void Datapath::execute(const ane_header& header, const Bars& bars, Bus& bus) {
+void Datapath::execute(const ane_header& header, const Bars& bars, Bus& bus) try {
     const Task task{state_->registers.fields(), header, bars};
     state_->check(task);
     const TileBuffers tile_buffers = locate_tile_buffers(task);
@@ -90,6 +90,8 @@ void Datapath::execute(const ane_header& header, const Bars& bars, Bus& bus) {
     for (const Extent& buffer : tile_buffers)
         state_->l2.spoil(buffer);
     state_->deliver(task, bus);
+} catch (const std::bad_alloc&) {
+    throw Fault("the host has too little memory for the task's operands");
 }
 
 void Datapath::reset() {

@@ -1,3 +1,4 @@
 subdir('datapath')
 subdir('mock')
 subdir('uapi')
+subdir('api')

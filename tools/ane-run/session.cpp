@@ -148,6 +148,9 @@ Session open_session(const RunArguments& arguments, const Device& device) {
                           : open_compiled(arguments, device, bytes);
     std::ranges::for_each(session.program.warnings(), warn);
     session.inputs = complete(std::move(session.inputs), session.program, arguments);
+    // A comparison compiles state as ordinary inputs, which calibrating needs values for.
+    if (arguments.compare && session.compilation)
+        session.compilation->learn_from(session.inputs);
     const ane_entry_info entry = session.program.describe_entry();
     for (const ane_tensor_info& tensor : session.program.inputs())
         warn_of_range(*std::ranges::find(session.inputs, tensor.name, &Input::name), tensor, entry);

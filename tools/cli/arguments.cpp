@@ -28,15 +28,17 @@ void add_image_flags(CLI::App& app, ImageFlags& flags) {
     app.option_defaults()->group("Pictures");
     app.add_option("--mean", flags.mean, "Subtracted from each pixel (default for RGB: ImageNet's)")
         ->type_name("R,G,B")
-        ->delimiter(',');
+        ->delimiter(',')
+        ->allow_extra_args(false);
     app.add_option("--std", flags.deviation, "Then divided by (default for RGB: ImageNet's)")
         ->type_name("R,G,B")
-        ->delimiter(',');
+        ->delimiter(',')
+        ->allow_extra_args(false);
     app.add_option("--pixel-max", flags.pixel_max, "White, before --mean and --std (default: 1)")
         ->type_name("X");
     app.add_option("--fit", flags.fit, "Keep the centre (the default), or distort the whole")
-        ->type_name("")
-        ->check(CLI::IsMember({"crop", "stretch"}));
+        ->type_name("crop|stretch")
+        ->check(CLI::IsMember({"crop", "stretch"}).description(""));
     app.add_flag("--bgr", flags.bgr, "Give the channels as blue, green, red");
 }
 
@@ -70,10 +72,31 @@ void add_basics(CLI::App& app, bool& json) {
     throw InputError("{}; see `{} --help`", cause, app.get_name());
 }
 
+bool is_number(const char* word) {
+    char* end = nullptr;
+    std::strtof(word, &end);
+    return end != word && *end == '\0';
+}
+
+/// The arguments, last first as CLI11 wants them. "--mean 1 2 3" becomes "--mean 1,2,3": an option
+/// that took any number of words would also take MODEL.
+std::vector<std::string> words_of(int argc, char** argv) {
+    std::vector<std::string> words;
+    for (int i = 1; i < argc; ++i) {
+        const std::string_view flag = words.size() >= 2 ? words.end()[-2].c_str() : "";
+        if ((flag == "--mean" || flag == "--std") && is_number(argv[i]))
+            words.back().append(",").append(argv[i]);
+        else
+            words.emplace_back(argv[i]);
+    }
+    std::ranges::reverse(words);
+    return words;
+}
+
 /// False if there is nothing more to do.
 bool parse(CLI::App& app, int argc, char** argv) {
     try {
-        app.parse(argc, argv);
+        app.parse(words_of(argc, argv));
         return true;
     } catch (const CLI::Success& answered) {
         app.exit(answered);
@@ -126,8 +149,8 @@ std::optional<CompileArguments> parse_compile(int argc, char** argv) {
     app.add_option("MODEL", arguments.model, "An .onnx file")->type_name("")->required();
     app.add_option("-o,--output", arguments.output, "The program to write")->type_name("FILE");
     app.add_option("--format", arguments.format, "Default: anec for .anec and .ane, or else anep")
-        ->type_name("")
-        ->check(CLI::IsMember({"anep", "anec"}));
+        ->type_name("anep|anec")
+        ->check(CLI::IsMember({"anep", "anec"}).description(""));
     add_basics(app, arguments.json);
     add_compile_flags(app, arguments.compile);
     if (!parse(app, argc, argv))

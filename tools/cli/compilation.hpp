@@ -16,7 +16,9 @@ public:
     /// The inputs that --const leaves, with --shape applied.
     const std::vector<Port>& ports() const { return ports_; }
     /// Lets the inputs of a run decide dynamic dimensions, and shapes and axes.
-    void learn_from(std::vector<Input> inputs) { hints_ = std::move(inputs); }
+    void learn_from(const std::vector<Input>& inputs) {
+        hints_.insert(hints_.end(), inputs.begin(), inputs.end());
+    }
 
     /// As the flags ask. --dump goes to `dump` or, if that is null, to stdout.
     Blob compile(ane_file_format format, std::string* dump) const;

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/program/bytes.hpp"
+#include "tests/compiler/program/sample.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "tests/support/unit.hpp"
+
+using namespace ane;
+using namespace ane::program;
+
+namespace {
+
+std::string refusal_to_write(const std::function<void(Program&)>& change) {
+    Program program = sample::plain();
+    change(program);
+    return unit::thrown_by<InputError>([&] { write_anec(program); });
+}
+
+uint32_t bar_of(const EngineSegment& job, const Placement& placement) {
+    return std::ranges::find(job.bindings, placement.buffer, &Binding::buffer)->bar;
+}
+
+} // namespace
+
+TEST(anec_header_is_what_the_earlier_stack_expects) {
+    const Program program = sample::plain();
+    const std::vector<std::byte> file = write_anec(program);
+    const auto u32 = [&](size_t offset) { return load<uint32_t>(file, offset, ""); };
+    const auto u64 = [&](size_t offset) { return load<uint64_t>(file, offset, ""); };
+    assert_int_equal(u64(0), file.size() - 0x1000);
+    assert_int_equal(u32(0x0c), 2);
+    assert_int_equal(u64(0x10) % 64, 0);
+    assert_memory_equal(&file[0x1000 + u64(0x10)], program.weights.data(), program.weights.size());
+    assert_int_equal(u32(0x20), 1);
+    assert_int_equal(u32(0x24), 1);
+    const std::array<uint32_t, 7> pages = {1, 0, 0, 2, 1, 1, 0};
+    assert_memory_equal(&file[0x28], pages.data(), sizeof pages);
+    const std::array<uint64_t, 6> geometry = {1, 2, 3, 5, 192, 64};
+    assert_memory_equal(&file[0xa8 + 4 * sizeof geometry], geometry.data(), sizeof geometry);
+    assert_memory_equal(&file[0xa8 + 5 * sizeof geometry], geometry.data(), sizeof geometry);
+}
+
+TEST(anec_reads_back_with_either_header_size) {
+    const Program original = sample::plain();
+    std::vector<std::byte> file = write_anec(original);
+    for (int pass = 0; pass < 2; ++pass) {
+        Parsed parsed = read(file);
+        assert_true(parsed.format == Format::Anec);
+        assert_true(parsed.program.warnings.empty());
+        assert_true(std::ranges::equal(parsed.weights, original.weights));
+        const Entry& entry = parsed.program.entries[0];
+        const graph::Value& input = entry.values[entry.inputs.at(0).value];
+        assert_string_equal(entry.inputs[0].name.c_str(), "0");
+        assert_true(input.type == graph::ElementType::Float16);
+        assert_true(input.shape == graph::Shape({1, 2, 3, 5}));
+        const EngineSegment& job = sample::job(parsed.program);
+        assert_int_equal(bar_of(job, job.outputs.at(0)), 4);
+        assert_int_equal(bar_of(job, job.inputs.at(0)), 5);
+        assert_int_equal(target::decode(job.tasks).size(), 2);
+        file.erase(file.begin() + 0x700, file.begin() + 0xf00);
+    }
+}
+
+TEST(anec_whose_tasks_write_an_input_is_bound_as_the_tasks_say) {
+    Program program = sample::plain();
+    sample::job(program).tasks = sample::tasks_writing(5);
+    const std::vector<std::byte> file = write_anec(program);
+    Parsed parsed = read(file);
+    const EngineSegment& job = sample::job(parsed.program);
+    assert_int_equal(bar_of(job, job.outputs.at(0)), 5);
+    assert_int_equal(bar_of(job, job.inputs.at(0)), 4);
+    unit::assert_contains(parsed.program.warnings.at(0), "guess");
+}
+
+TEST(anec_that_is_cut_short_or_inconsistent_is_refused) {
+    std::vector<std::byte> file = write_anec(sample::plain());
+    const auto refusal = [](Bytes bytes) {
+        return unit::thrown_by<InputError>([&] { read(bytes); });
+    };
+    unit::assert_contains(refusal(Bytes(file).first(file.size() - 1)), "truncated");
+    unit::assert_contains(refusal(Bytes(file).first(100)), "truncated");
+    store(file, 0xa8 + 4 * 48 + 32, uint64_t{1} << 20);
+    unit::assert_contains(refusal(file), "outside its buffer");
+}
+
+TEST(anec_refuses_what_it_cannot_describe) {
+    const auto expect = [](const char* cause, const std::function<void(Program&)>& change) {
+        unit::assert_contains(refusal_to_write(change), cause);
+    };
+    expect("node 'sum' (Add) runs on the host: the reason",
+           [](Program& p) { p = sample::mixed(); });
+    expect("state", [](Program& p) { p.entries[0].buffers[0].role = Buffer::Role::State; });
+    expect("the limit is 28", [](Program& p) { p.entries[0].inputs.resize(28); });
+    expect("tensor 'x': it is not laid out", [](Program& p) {
+        sample::job(p).inputs[0].dimensions = {{6, 2}, {5, 64}};
+    });
+    expect("tensor 'y': the engine does not have it", [](Program& p) {
+        sample::job(p).bindings = {{4, 0}, {5, 1}};
+    });
+    expect("four axes", [](Program& p) { p.entries[0].values[0].shape = {2, 1, 1, 3, 5}; });
+}
+
+TEST(formats_are_told_apart_by_content) {
+    using namespace std::string_view_literals;
+    const auto format = [](std::string_view text) {
+        return identify(std::as_bytes(std::span(text)));
+    };
+    assert_true(identify(write_anep(sample::plain())) == Format::Anep);
+    assert_true(identify(write_anec(sample::plain())) == Format::Anec);
+    assert_true(format("\xce\xfa\xef\xbe") == Format::Hwx);
+    assert_false(format("\x08\x08\x12\x07pytorch and the rest of an ONNX model"sv).has_value());
+    assert_false(format(std::string(5000, '\0')).has_value());
+    assert_false(format("").has_value());
+}

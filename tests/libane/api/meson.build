@@ -1,0 +1,32 @@
+test(
+  'api',
+  executable(
+    'api-test',
+    files('api_test.cpp', 'compiler_test.cpp'),
+    dependencies: [unit_dep, libane_compiler_dep, compiler_dep, program_dep],
+    build_by_default: false,
+  ),
+  timeout: 300,
+)
+
+test(
+  'runtime',
+  executable(
+    'runtime-test',
+    files('elements_test.cpp', 'runtime_test.cpp'),
+    dependencies: [unit_dep, runtime_dep, compiler_dep],
+    build_by_default: false,
+  ),
+  timeout: 300,
+)
+
+test(
+  'api-from-c',
+  executable(
+    'from-c',
+    'from_c.c',
+    dependencies: libane_compiler_dep,
+    override_options: ['c_std=c99', 'warning_level=3', 'werror=true'],
+    build_by_default: false,
+  ),
+)

@@ -114,7 +114,9 @@ program::Program compile(Graph graph, const Options& options) {
     dump(options, "fuse", graph);
     if (options.expose_layers)
         expose_layers(graph);
-    legalize::run(graph, on_engine, {options.attested_only, options.rescale});
+    legalize::run(graph, on_engine, options.attested_only);
+    if (options.rescale)
+        legalize::rescale(graph, on_engine, partition::measure_ranges(graph, options.calibration));
     dump(options, "legalize", graph);
 
     const std::vector segments = options.plain_surfaces

@@ -15,22 +15,26 @@ using namespace rewrite;
 
 namespace {
 
+const Sweep& sweep_of(const Node& conv, int64_t axis) {
+    return std::get<Conv>(conv.op).sweep.at(axis - row_axis);
+}
+
+/// The hardware has no dilation, so its window spans the gaps between the taps.
 target::Window window_of(const Rewriter& graph, const Node& conv, int64_t axis) {
-    const Sweep& sweep = std::get<Conv>(conv.op).sweep.at(axis - row_axis);
-    return {graph.shape(conv.inputs[1])[axis], sweep.stride, sweep.pad_before};
+    const Sweep& sweep = sweep_of(conv, axis);
+    return {reach(graph.shape(conv.inputs[1])[axis], sweep), sweep.stride, sweep.pad_before};
 }
 
 /// Whether the hardware can slide the window along this axis itself.
-bool is_native(const Rewriter& graph, const Node& conv, int64_t axis, int64_t max_taps) {
-    const Sweep& sweep = std::get<Conv>(conv.op).sweep.at(axis - row_axis);
-    const int64_t taps = graph.shape(conv.inputs[1])[axis];
+bool is_native(const Rewriter& graph, const Node& conv, int64_t axis) {
+    const auto [taps, stride, pad] = window_of(graph, conv, axis);
     const int64_t input = graph.shape(conv.inputs[0])[axis];
     const int64_t output = graph.shape(conv.output)[axis];
-    if (taps == 1 && sweep.stride == 1 && input == output)
+    if (taps == 1 && stride == 1 && input == output)
         return true; // scheduling can cut such an axis anywhere
-    const int64_t pad_after = (output - 1) * sweep.stride + taps - sweep.pad_before - input;
-    return taps <= max_taps && sweep.stride <= target::max_stride &&
-           (sweep.dilation == 1 || taps == 1) && sweep.pad_before < taps && pad_after < taps &&
+    const int64_t pad_after = (output - 1) * stride + taps - pad - input;
+    return taps <= (axis == row_axis ? target::max_kernel_height : target::max_kernel_width) &&
+           stride <= target::max_stride && pad < taps && pad_after < taps &&
            std::max(input, output) <= target::max_extent;
 }
 
@@ -96,12 +100,35 @@ Replacement unfold_window(Rewriter& graph, const Node& node, bool attested_only)
     const target::Window rows = window_of(graph, node, row_axis);
     const target::Window columns = window_of(graph, node, column_axis);
     // Columns first: their copies transpose, so they should see the smaller tensor.
-    if (!is_native(graph, node, column_axis, target::max_kernel_width) ||
+    if (!is_native(graph, node, column_axis) ||
         (attested_only && !target::guess_about_columns(columns).empty()))
         return unfold(graph, node, column_axis);
-    if (!is_native(graph, node, row_axis, target::max_kernel_height) ||
+    if (!is_native(graph, node, row_axis) ||
         (attested_only && !target::guess_about_rows(rows, columns).empty()))
         return unfold(graph, node, row_axis);
+    return std::nullopt;
+}
+
+Replacement fill_dilation(Rewriter& graph, const Node& node) {
+    if (!as<Conv>(node))
+        return std::nullopt;
+    for (const int64_t axis : {row_axis, column_axis}) {
+        Shape kernel = graph.shape(node.inputs[1]);
+        const int64_t span = window_of(graph, node, axis).taps;
+        if (span == kernel[axis])
+            continue;
+        // Follow every tap with zeros, then drop those after the last.
+        const int64_t dilation = sweep_of(node, axis).dilation;
+        Shape split = kernel;
+        split.insert(split.begin() + axis + 1, 1);
+        const ValueId spaced =
+            graph.pad(graph.reshape(node.inputs[1], split), axis + 1, 0, dilation - 1, 0);
+        kernel[axis] *= dilation;
+        Node dense = node;
+        dense.inputs[1] = graph.slice(graph.reshape(spaced, kernel), axis, 0, span);
+        std::get<Conv>(dense.op).sweep.at(axis - row_axis).dilation = 1;
+        return graph.add(dense);
+    }
     return std::nullopt;
 }
 

@@ -6,17 +6,18 @@
 
 namespace ane::legalize {
 
-void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, const Options& options) {
-    std::vector<rewrite::Rule> rules = {
+void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, bool attested_only) {
+    const std::vector<rewrite::Rule> rules = {
         // These tidy up after the others.
         fuse::drop_idle_movement,
         fuse::merge_reshapes,
         fuse::merge_transposes,
         multiply_by_convolving,
         [&](Rewriter& rewriter, const Node& node) {
-            return unfold_window(rewriter, node, options.attested_only);
+            return unfold_window(rewriter, node, attested_only);
         },
-        split_input_channels, // after unfolding, which multiplies the channels
+        fill_dilation,        // only where the window is small enough not to be unfolded
+        split_input_channels, // after those two, which make the kernel larger
         pool_by_maxima,
         pad_by_concatenating,
         expand_softmax,
@@ -24,9 +25,19 @@ void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, const Option
         split_long_reduction,
         split_subnormal_factor,
     };
-    if (options.rescale)
-        rules.emplace_back(enlarge_small_weights);
     rewrite::apply(graph, rules, on_engine);
+}
+
+void rescale(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
+             std::span<const float> ranges) {
+    const size_t original_values = graph.values.size();
+    const rewrite::Rule rule = [&](Rewriter& rewriter, const Node& node) -> Replacement {
+        if (node.output >= original_values) // already rescaled
+            return std::nullopt;
+        return boost_small_sums(rewriter, node,
+                                ranges.empty() ? std::nullopt : std::optional(ranges[node.output]));
+    };
+    rewrite::apply(graph, {&rule, 1}, on_engine);
 }
 
 } // namespace ane::legalize

@@ -6,13 +6,13 @@
 
 namespace ane::legalize {
 
-struct Options {
-    bool attested_only = false;
-    bool rescale = true;
-};
-
 /// Takes a fused graph. Afterwards the engine's nodes are Conv, Binary, Unary, Reduce, Concat,
 /// Slice, Transpose, Reshape and Cast, each in a form that scheduling can cut into passes.
-void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, const Options& options);
+void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, bool attested_only);
+
+/// Scales the weights of a legal graph by powers of two, where small products would be lost.
+/// `ranges` is from partition::measure_ranges(), and may be empty.
+void rescale(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
+             std::span<const float> ranges);
 
 } // namespace ane::legalize

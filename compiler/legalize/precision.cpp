@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Keeps small constants out of the range in which fp16 and the accumulator lose them.
+// Keeps small numbers out of the range in which fp16 and the accumulator lose them. The accumulator
+// rounds each product to 2^-16, so its error is absolute, and small sums suffer.
 #include "compiler/legalize/rules.hpp"
 #include "compiler/support/half.hpp"
 
@@ -14,6 +15,9 @@ using namespace rewrite;
 
 namespace {
 
+/// Where boosted sums peak: far above the accumulator's step, and 256 times below its limit.
+constexpr double boosted_peak = 128;
+
 /// The most that any output channel amplifies uncorrelated inputs.
 double largest_gain(const Tensor& weights) {
     const size_t length = weights.floats.size() / weights.shape[0];
@@ -25,23 +29,55 @@ double largest_gain(const Tensor& weights) {
     return std::sqrt(largest);
 }
 
+/// With nothing known of the inputs, a gain of 1 is safe: it leaves the sums no larger than they.
+double boost_from_weights(const Rewriter& graph, const Node& conv) {
+    // A bias costs an extra task, and a post-scale that is set was chosen with its weights.
+    if (conv.inputs.size() > 2 || std::get<Conv>(conv.op).scale != 1)
+        return 1;
+    return 1 / largest_gain(*graph.constant(conv.inputs[1]));
+}
+
+double boost_from_range(const Rewriter& graph, const Node& conv, float range) {
+    const Tensor& weights = *graph.constant(conv.inputs[1]);
+    double peak = range / std::get<Conv>(conv.op).scale;
+    if (conv.inputs.size() > 2) {
+        // Pay for the extra task only where rounding would cost more than fp16 itself does.
+        const double terms = double(weights.floats.size()) / double(weights.shape[0]);
+        if (peak > std::sqrt(terms) / 32)
+            return 1;
+        peak += largest_magnitude(graph.constant(conv.inputs[2])->floats);
+    }
+    return std::min<double>(boosted_peak / peak, half_max / largest_magnitude(weights.floats));
+}
+
+/// Multiplies the sums by a power of two, and takes it out again exactly.
+ValueId boosted(Rewriter& graph, Node conv, float boost) {
+    for (ValueId& coefficients : std::span(conv.inputs).subspan(1))
+        coefficients = graph.by_scalar(Binary::Kind::Mul, coefficients, boost);
+    if (conv.inputs.size() == 2) {
+        std::get<Conv>(conv.op).scale /= boost;
+        return graph.add(conv);
+    }
+    // The order of bias and post-scale is unknown, so this takes a task of its own.
+    std::optional<Unary> after;
+    if (conv.activation && conv.activation->kind != Unary::Kind::Relu)
+        std::swap(after, conv.activation);
+    const ValueId restored = graph.by_scalar(Binary::Kind::Mul, graph.add(conv), 1 / boost);
+    return after ? graph.add(*after, {restored}) : restored;
+}
+
 } // namespace
 
-// The accumulator rounds each product to 2^-16. Raising the gain to about 1 saves small products
-// and leaves the sums no larger than the inputs; the post-scale undoes it exactly.
-Replacement enlarge_small_weights(Rewriter& graph, const Node& node) {
+Replacement boost_small_sums(Rewriter& graph, const Node& node, std::optional<float> range) {
     const auto* conv = as<Conv>(node);
-    // A bias rules out the post-scale, and one that is already set was chosen with its weights.
-    if (!conv || node.inputs.size() > 2 || conv->scale != 1)
+    if (!conv)
         return std::nullopt;
-    const double gain = largest_gain(*graph.constant(node.inputs[1]));
-    if (gain == 0 || !(gain < 0.5))
+    const double wanted =
+        range ? boost_from_range(graph, node, *range) : boost_from_weights(graph, node);
+    const double possible = std::min<double>(wanted, conv->scale / half_min_normal);
+    if (!std::isfinite(wanted) || range == 0.0F || possible < 2)
         return std::nullopt;
-    Node scaled = node;
-    const float scale = std::max(float(std::exp2(std::ceil(std::log2(gain)))), half_min_normal);
-    std::get<Conv>(scaled.op).scale = scale;
-    scaled.inputs[1] = graph.by_scalar(Binary::Kind::Mul, node.inputs[1], 1 / scale);
-    return graph.add(scaled);
+    return boosted(graph, node, std::ldexp(1.0F, std::ilogb(possible)));
 }
 
 Replacement split_subnormal_factor(Rewriter& graph, const Node& node) {

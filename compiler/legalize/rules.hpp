@@ -15,6 +15,7 @@ using Replacement = std::optional<ValueId>;
 // convolution.cpp
 Replacement multiply_by_convolving(Rewriter& graph, const Node& node);
 Replacement unfold_window(Rewriter& graph, const Node& node, bool attested_only);
+Replacement fill_dilation(Rewriter& graph, const Node& node);
 Replacement split_input_channels(Rewriter& graph, const Node& node);
 
 // windows.cpp
@@ -31,7 +32,8 @@ Replacement reduce_plane_by_plane(Rewriter& graph, const Node& node);
 Replacement split_long_reduction(Rewriter& graph, const Node& node);
 
 // precision.cpp
-Replacement enlarge_small_weights(Rewriter& graph, const Node& node);
+/// `range` is the largest result that calibration saw, if there was any.
+Replacement boost_small_sums(Rewriter& graph, const Node& node, std::optional<float> range);
 Replacement split_subnormal_factor(Rewriter& graph, const Node& node);
 
 } // namespace ane::legalize

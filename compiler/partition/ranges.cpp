@@ -6,6 +6,7 @@
 #include "compiler/support/error.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ane::partition {
 namespace {
@@ -37,12 +38,16 @@ void widen_ranges(const Graph& graph, const Sample& sample, std::vector<float>& 
     };
     for (const Port& input : graph.inputs)
         record(input.value, sample_of(graph, input, sample));
-    for (const Node& node : graph.nodes) {
+    for (Node node : graph.nodes) {
+        const std::optional activation = std::exchange(node.activation, std::nullopt);
         std::vector<const Tensor*> inputs;
         inputs.reserve(node.inputs.size());
         for (const ValueId input : node.inputs)
             inputs.push_back(graph[input].constant ? graph[input].constant.get() : &live[input]);
         record(node.output, evaluate(node, inputs));
+        if (activation)
+            live[node.output] =
+                evaluate({.op = *activation}, std::array<const Tensor*, 1>{&live[node.output]});
         for (const ValueId input : node.inputs)
             if (--readers_left[input] == 0)
                 live[input] = {};

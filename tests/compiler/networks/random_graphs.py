@@ -204,3 +204,58 @@ class Rearranging(RandomGraph):
         axes = sorted({self.axis(x) for _ in range(self.between(1, 3))})
         shape = tuple(1 if axis in axes else n for axis, n in enumerate(x.shape))
         return Tensor(self.ReduceMax(x.name, axes=axes), shape)
+
+
+class Algebraic(RandomGraph):
+    """Products, constants and activations in any order and rank, to provoke every fusion."""
+
+    def build(self):
+        shape = tuple(self.pick(1, 2, 5, 33) for _ in range(self.between(1, 3)))
+        shape += (self.between(3, 40),)
+        self.seen = [Tensor(self.input(*shape), shape)]
+        steps = [self.product, self.with_constant, self.with_constant, self.activation]
+        steps += [self.with_earlier, self.rearrange, self.normalize]
+        for _ in range(self.between(2, 8)):
+            self.seen.append(self.pick(*steps)(self.seen[-1]))
+        return self.model(*dict.fromkeys([self.seen[-1].name, self.pick(*self.seen).name]))
+
+    def product(self, x):
+        outputs = self.between(3, 40)
+        if self.pick(True, True, False):
+            y = self.MatMul(x.name, self.weights(outputs, x.shape[-1]).T.copy())
+            return Tensor(y, (*x.shape[:-1], outputs))
+        y = self.MatMul(self.weights(outputs, x.shape[-2]), x.name)
+        return Tensor(y, (*x.shape[:-2], outputs, x.shape[-1]))
+
+    def with_constant(self, x):
+        axis = self.between(0, len(x.shape) - 1)
+        shape = self.pick(
+            (), (1,), x.shape[axis:], (x.shape[axis],) + (1,) * len(x.shape[axis + 1 :])
+        )
+        constant = self.pick(self.positive(*shape), np.ones(shape, np.float32))
+        op = self.pick("Add", "Sub", "Mul", "Div", "Max", "Min")
+        operands = [x.name, constant][:: 1 if op == "Div" else self.pick(1, -1)]
+        return Tensor(self.node(op, *operands)[0], x.shape)
+
+    def with_earlier(self, x):
+        other = self.pick(*(tensor for tensor in self.seen if tensor.shape == x.shape))
+        if self.pick(True, False):
+            return Tensor(self.Add(x.name, other.name), x.shape)
+        return Tensor(self.Div(x.name, self.Add(self.Abs(other.name), 1.0)), x.shape)
+
+    def activation(self, x):
+        op, *bounds = self.pick(["Relu"], ["Clip", -1.0, 2.0], ["Clip", 0.0], ["Sigmoid"], ["Abs"])
+        return Tensor(self.node(op, x.name, *bounds)[0], x.shape)
+
+    def rearrange(self, x):
+        if self.pick(True, False):
+            shape = (math.prod(x.shape[:-1]), *self.pick((), (1,)), x.shape[-1])
+            return Tensor(self.Reshape(x.name, list(shape)), shape)
+        order = self.rng.permutation(len(x.shape)).tolist()
+        return Tensor(self.Transpose(x.name, perm=order), tuple(x.shape[axis] for axis in order))
+
+    def normalize(self, x):
+        axis = self.between(0, len(x.shape) - 1)
+        if self.pick(True, False):
+            return Tensor(self.Softmax(x.name, axis=axis), x.shape)
+        return Tensor(self.Add(self.ReduceMean(x.name, axes=[axis]), x.name), x.shape)

@@ -45,6 +45,19 @@ def test_small_weights_are_rescaled_unless_that_is_ruled_out(ane_run):
     assert relative_l2(ane_run.infer(model, g.inputs, "--no-rescale").output, expected) > 0.05
 
 
+@pytest.mark.parametrize("activation", ["Relu", "Abs"])
+@pytest.mark.parametrize("biased", [False, True])
+def test_calibration_rescues_small_activations(ane_run, biased, activation):
+    g = GraphBuilder()
+    x = g.input_of(g.rng.normal(0, 1e-3, (4, 512)).astype(np.float32))
+    y = g.Gemm(x, g.weights(64, 512), g.weights(64) / 1000 if biased else None, transB=1)
+    model = g.model(g.node(activation, y)[0])
+    (expected,) = run_reference(model, g.inputs).values()
+    assert relative_l2(ane_run.infer(model, g.inputs).output, expected) > 0.05
+    sample = ane_run.input_options(g.inputs)[1]
+    check_on_engine(ane_run, model, g.inputs, ONE_LAYER, "--calibrate", sample)
+
+
 def test_a_subnormal_factor_keeps_its_digits(ane_run):
     g = GraphBuilder()
     x = g.input_of(g.rng.uniform(1e4, 6e4, (3, 40)).astype(np.float32))

@@ -5,7 +5,9 @@ import os
 
 import pytest
 from engine_checks import EXACT, NETWORK, check_on_engine
-from random_graphs import Convolutional, Rearranging
+from random_graphs import Algebraic, Convolutional, Rearranging
+
+from support.reference import relative_l2, run_reference
 
 SEEDS = range(int(os.environ.get("ANE_RANDOM_GRAPHS", "300")))
 
@@ -27,3 +29,23 @@ def test_convolutional_graph_in_attested_forms(ane_run, seed):
 def test_rearranging_graph(ane_run, seed):
     graph = Rearranging(seed)
     check_on_engine(ane_run, graph.build(), graph.inputs, EXACT)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_algebraic_graph(ane_run, seed):
+    graph = Algebraic(seed)
+    check_on_engine(ane_run, graph.build(), graph.inputs, NETWORK)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::6])
+@pytest.mark.parametrize("kind", [Convolutional, Algebraic])
+def test_graph_with_plain_surfaces(ane_run, ane_compile, tmp_path, kind, seed):
+    def nchw(array):
+        return array.reshape((1,) * (4 - array.ndim) + array.shape)
+
+    graph = kind(seed)
+    model, program = graph.build(), tmp_path / "graph.anec"
+    ane_compile(model, "-o", program, "--format", "anec")
+    outputs = ane_run.infer(program, {"0": nchw(graph.inputs["x0"])}).outputs.values()
+    for actual, expected in zip(outputs, run_reference(model, graph.inputs).values(), strict=True):
+        assert relative_l2(actual, nchw(expected)) <= NETWORK

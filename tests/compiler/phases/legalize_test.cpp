@@ -21,13 +21,21 @@ TEST(a_matrix_product_becomes_a_convolution_over_its_rows) {
                 "b1+0[1 1 7:64 1 5:2] = conv 1x1 stride=1x1 pad=0,0 b0+0[1 1 3:64 1 5:2]\n");
 }
 
-TEST(dilated_rows_unfold_into_channels) {
+TEST(a_small_dilation_becomes_zero_taps) {
     Builder b;
-    const Conv conv = {{Sweep{.dilation = 3}, Sweep{}}};
+    const Conv conv = {{Sweep{}, Sweep{.dilation = 3}}};
+    const ValueId y = b.add(conv, {b.input({1, 1, 2, 9}), b.constant({1, 1, 2, 2}, {1, 2, 3, 4})});
+    assert_text(b.after("legalize", y, "= constant"),
+                "%1 = constant {1,0,0,2,3,0,0,4} : float32[1,1,2,4]\n");
+}
+
+TEST(widely_dilated_rows_unfold_into_channels) {
+    Builder b;
+    const Conv conv = {{Sweep{.dilation = 18}, Sweep{}}};
     assert_text(
-        b.after("legalize", b.add(conv, {b.input({1, 2, 5, 4}), b.weights({1, 2, 2, 1})}), tasks),
-        "b1+0[1 1 2:256 2:64 4:2] = copy b0+0[1 1 2:320 2:64 4:2]\n"
-        "b1+128[1 1 2:256 2:64 4:2] = copy b0+192[1 1 2:320 2:64 4:2]\n"
+        b.after("legalize", b.add(conv, {b.input({1, 2, 20, 4}), b.weights({1, 2, 2, 1})}), tasks),
+        "b1+0[1 1 2:256 2:64 4:2] = copy b0+0[1 1 2:1280 2:64 4:2]\n"
+        "b1+128[1 1 2:256 2:64 4:2] = copy b0+1152[1 1 2:1280 2:64 4:2]\n"
         "b2+0[1 1 1 2:64 4:2] = conv 1x1 stride=1x1 pad=0,0 b1+0[1 1 4:128 2:64 4:2]\n");
 }
 

@@ -30,7 +30,7 @@ Tensor fold(const Node& node, std::span<const Value* const> operands, const Shap
 } // namespace
 
 void check_generated(const Shape& shape) {
-    constexpr int64_t limit = int64_t{1} << 26;
+    constexpr int64_t limit = int64_t{1} << 27;
     if (element_count(shape) > limit)
         throw InputError(
             "a constant of shape {} is too large to generate; the limit is {} elements",

@@ -176,6 +176,13 @@ def test_norms_of_values_whose_squares_overflow_fp16(agrees):
     agrees(g, g.ReduceL2(x, axes=[1]), g.LRN(x, size=5))
 
 
+def test_casts_between_floats_and_integers(agrees):
+    g = GraphBuilder()
+    x = g.input_of(np.float32([-2.75, -0.5, 0, 1.5, 100]))
+    whole = g.Cast(x, to=onnx.TensorProto.INT32)
+    agrees(g, whole, g.CastLike(whole, x), g.Cast(x, to=onnx.TensorProto.BOOL))
+
+
 @pytest.mark.parametrize("outer", [onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16])
 def test_casts_between_floats_are_not_nodes(agrees, outer):
     g = GraphBuilder()

@@ -139,8 +139,8 @@ struct LargeProducts {
     static HWY_INLINE Ints start() { return ints(0); }
     static HWY_INLINE Ints add(Ints sum, Floats source, Floats weight) {
         const Floats exact = hn::Mul(source, from_bits(hn::AndNot(ints(1), bits_of(weight))));
-        // Just under a half: a whole half would round up the odd integers above 2^23.
-        const Floats half = hn::CopySignToAbs(floats(0x1.fffffep-2F), exact);
+        // A product has 22 bits, so adding a half is exact, or leaves an even integer alone.
+        const Floats half = hn::CopySignToAbs(floats(0.5F), exact);
         return hn::Add(sum, hn::ConvertTo(IntTag(), hn::Add(exact, half)));
     }
     static HWY_INLINE Ints total(Ints sum) { return sum; }

@@ -26,7 +26,7 @@ HWY_INLINE Floats operate(uint32_t op, Floats a, Floats b) {
     switch (op) {
     case ANE_PE_OP_MULTIPLY:
         return hn::Mul(a, b);
-    case ANE_PE_OP_MAXIMUM:
+    case ANE_PE_OP_MAX:
         return hn::Max(a, b);
     case ANE_PE_OP_MIN:
         return hn::Min(a, b);

@@ -140,7 +140,7 @@ void check_planar_operation(const Task& task) {
         one_of(FIELD(pe.op), {ANE_PE_OP_ADD, ANE_PE_OP_SQUARE_OF_SUM});
     } else {
         one_of(FIELD(pe.second_operand), {ANE_SECOND_OPERAND_SOURCE, ANE_SECOND_OPERAND_NEGATED});
-        one_of(FIELD(pe.op), {ANE_PE_OP_ADD, ANE_PE_OP_MULTIPLY, ANE_PE_OP_MAXIMUM, ANE_PE_OP_MIN,
+        one_of(FIELD(pe.op), {ANE_PE_OP_ADD, ANE_PE_OP_MULTIPLY, ANE_PE_OP_MAX, ANE_PE_OP_MIN,
                               ANE_PE_OP_SQUARE_OF_SUM});
     }
     if (task.common.task_type == ANE_TASK_TYPE_GAIN_OFFSET)

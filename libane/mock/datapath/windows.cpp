@@ -5,7 +5,7 @@ namespace ane::mock {
 namespace {
 
 /// Floats in a cache line.
-constexpr size_t line = 16;
+constexpr size_t cache_line = 16;
 
 /// The indices i of one phase for which i * stride + phase - pad lies in the source.
 struct Inside {
@@ -32,8 +32,8 @@ void Windows::measure(const Task& task) {
     phase_size_ = rows_ * pitch_ + shared;
     channel_size_ = phase_size_ * common.stride_x * common.stride_y;
     // An odd number of lines spreads the channels over the cache's sets.
-    if (channel_size_ > line)
-        channel_size_ = (divide_up(channel_size_, line) | 1) * line;
+    if (channel_size_ > cache_line)
+        channel_size_ = (divide_up(channel_size_, cache_line) | 1) * cache_line;
 }
 
 void Windows::list_taps(const Task& task) {

@@ -13,6 +13,10 @@ namespace {
 constexpr uint32_t source_buffer[] = {0x40000, 0x100000};
 constexpr uint32_t result_buffer = 0x1c0000;
 
+constexpr uint32_t block_addresses[] = {
+    ANE_KERNEL_DMA_ADDRESS, ANE_COMMON_ADDRESS, ANE_SOURCE_ADDRESS, ANE_L2_ADDRESS,
+    ANE_PE_ADDRESS,         ANE_NE_ADDRESS,     ANE_RESULT_ADDRESS};
+
 const char* target_name = "the best target";
 
 struct Strides {
@@ -170,11 +174,9 @@ void Rig::run() {
     std::array<uint32_t, ANE_DATAPATH_WORDS> words{};
     if (const char* field = ane_datapath_pack(this, words.data()))
         throw std::logic_error(std::string(field) + " does not fit its field");
-    // The kernel DMA block is the highest, and no block has a gap.
-    const uint32_t end = ANE_KERNEL_DMA_ADDRESS + 4 * ANE_KERNEL_DMA_WORDS;
-    for (uint32_t address = 0; address < end; address += 4)
-        if (const int index = ane_datapath_index(address); index >= 0)
-            datapath.write_register(address, words[index]);
+    for (const uint32_t block : block_addresses)
+        for (uint32_t address = block; ane_datapath_index(address) >= 0; address += 4)
+            datapath.write_register(address, words[ane_datapath_index(address)]);
     datapath.execute(header, bars, memory);
 }
 

@@ -68,7 +68,7 @@ std::vector<uint32_t> tensor_bars(const Counts& counts, const target::TaskStream
         });
     };
     if (std::ranges::count_if(bars, written) == counts.outputs)
-        std::ranges::stable_partition(bars, written);
+        std::stable_partition(bars.begin(), bars.end(), written);
     return bars;
 }
 

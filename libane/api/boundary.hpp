@@ -67,6 +67,7 @@ template <typename Handle, typename Make>
 ane_error* create(Handle** out, const Make& make) noexcept {
     return guard([&] {
         *required(out, Behind<Handle>::name) = nullptr;
+        // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): guard() handles it.
         *out = reinterpret_cast<Handle*>(new typename Behind<Handle>::Object(make()));
     });
 }

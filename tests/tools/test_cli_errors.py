@@ -184,7 +184,7 @@ def test_a_failed_write_leaves_the_old_file(ane_compile, convolution, tmp_path):
         check=False,
     )
     assert (done.returncode, "m.anep" in done.stderr) == (1, True)
-    assert os.listdir(tmp_path) == ["m.anep"]
+    assert list(tmp_path.iterdir()) == [program]
     assert program.read_bytes() == b"old"
 
 

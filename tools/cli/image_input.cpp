@@ -127,7 +127,7 @@ std::vector<float> arrange(const Picture& picture, const Layout& layout, const N
 }
 
 std::string sizing_text(const Picture& picture, const Layout& layout, bool crop) {
-    const std::string size = fmt::format("{}x{}", picture.width, picture.height);
+    std::string size = fmt::format("{}x{}", picture.width, picture.height);
     if (picture.width == layout.width && picture.height == layout.height)
         return size;
     const bool in_proportion = picture.width * layout.height == picture.height * layout.width;

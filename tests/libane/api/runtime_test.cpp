@@ -146,7 +146,6 @@ TEST(a_failed_job_is_reported_and_the_next_one_runs) {
 TEST(another_engine_is_refused) {
     auto spy = std::make_unique<Spy>();
     spy->after = [](unsigned long, void* argument) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the uAPI passes addresses as integers.
         reinterpret_cast<drm_ane_device_info*>(static_cast<drm_ane_query*>(argument)->pointer)
             ->architecture = 14;
     };

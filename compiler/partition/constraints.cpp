@@ -88,8 +88,8 @@ bool has_half_constants(const Graph& graph, const Node& node) {
 }
 
 constexpr std::array constraints = {
-    Constraint{"the engine computes only in floating point", is_floating_point},
     Constraint{"the compiler has no engine form for this operation", has_engine_form},
+    Constraint{"the engine computes only in floating point", is_floating_point},
     Constraint{"the engine cannot hold an empty tensor", has_no_empty_tensor},
     Constraint{"a convolution's weights and bias must be constant", has_constant_kernel},
     Constraint{"one side of a matrix product must be a single constant matrix",

@@ -57,8 +57,11 @@ void keep_movement_with_host(const Graph& graph, Placement& placement) {
     const auto on_host = [&](const Node& node) { return placement.on_host(node); };
     const auto moves = [&](const Node& node) { return !on_host(node) && only_moves_data(node); };
     const auto computes = [&](const Node& node) { return !on_host(node) && !moves(node); };
-    const std::vector<bool> near_host = connected_values(graph, on_host, moves);
     const std::vector<bool> near_engine = connected_values(graph, computes, moves);
+    for (const Node& node : graph.nodes)
+        if (is_any<Cast>(node) && !near_engine[node.output])
+            placement.send_to_host(node, "it only converts a type, and the engine has only fp16");
+    const std::vector<bool> near_host = connected_values(graph, on_host, moves);
     for (const Node& node : graph.nodes)
         if (near_host[node.output] && !near_engine[node.output])
             placement.send_to_host(node, "it only rearranges data for other host nodes");

@@ -37,10 +37,7 @@ FLOORS = {
 # ceil_mode. ONNX Runtime judges it instead.
 DISPUTED = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 LOST_IN_FP16 = "softmax_large_number"
-NAN_IS_LOST = "a cast between floats runs on the engine, which turns NaN into infinity"
 KNOWN_WRONG = {
-    "Cast": NAN_IS_LOST,
-    "CastLike": NAN_IS_LOST,
     LOST_IN_FP16: "10000 to 10003 all round to one fp16 number, and nothing warns of it",
 }
 

@@ -3,7 +3,7 @@
 #include "compiler/graph/graph.hpp"
 #include "compiler/graph/names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 

@@ -6,7 +6,7 @@
 #include "compiler/support/half.hpp"
 #include "compiler/target/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/task_chain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ane::mock {
 namespace {

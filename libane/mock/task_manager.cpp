@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/task_manager.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include "compiler/target/cost.hpp"
 #include "kernel/registers/ane_fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <bit>

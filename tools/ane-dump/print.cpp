@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/ane-dump/describe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 #include "compiler/support/arithmetic.hpp"
 #include "tools/cli/facts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace ane::cli {

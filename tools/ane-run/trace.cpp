@@ -2,7 +2,7 @@
 #include "tools/ane-run/report.hpp"
 #include "tools/cli/console.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace ane::cli {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/cli/facts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace ane::cli {

@@ -4,7 +4,7 @@
 
 #include "libane/mock/datapath/datapath.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ane::mock {
 

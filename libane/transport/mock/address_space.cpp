@@ -3,7 +3,7 @@
 
 #include "libane/transport/mock/refusal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/onnx/operator_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

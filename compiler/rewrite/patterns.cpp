@@ -35,6 +35,11 @@ graph::Shape vector_shape(size_t rank, int64_t axis, int64_t size) {
     return shape;
 }
 
+bool is_single_matrix(const graph::Tensor* constant) {
+    return constant &&
+           graph::element_count({constant->shape.begin(), constant->shape.end() - 2}) == 1;
+}
+
 float largest_magnitude(std::span<const float> values) {
     float largest = 0;
     for (const float value : values)

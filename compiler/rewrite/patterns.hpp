@@ -43,6 +43,9 @@ std::optional<std::vector<float>> values_along(const graph::Tensor& constant,
 /// The shape of this rank that has `size` elements along `axis` and 1 elsewhere.
 graph::Shape vector_shape(size_t rank, int64_t axis, int64_t size);
 
+/// Null is not. Leading axes of size 1 are allowed.
+bool is_single_matrix(const graph::Tensor* constant);
+
 /// Infinities and NaNs are left out.
 float largest_magnitude(std::span<const float> values);
 

@@ -21,8 +21,12 @@ void apply(graph::Graph& graph, std::span<const Rule> rules, const NodeFilter& e
         for (ValueId& input : node.inputs)
             input = replacement[input];
         graph.nodes.push_back(node);
-        if (eligible(node))
-            replacement[node.output] = rewriter.rewrite_last_node();
+        if (!eligible(node))
+            continue;
+        const ValueId result = replacement[node.output] = rewriter.rewrite_last_node();
+        const int64_t readers = rewriter.facts_[node.output].readers;
+        rewriter.change_readers(result, readers);
+        rewriter.change_readers(node.output, -readers);
     }
     for (graph::Port& output : graph.outputs)
         output.value = replacement[output.value];
@@ -43,15 +47,26 @@ ValueId Rewriter::rewrite_last_node() {
     if (!result)
         return node.output;
 
-    facts_.resize(graph_.values.size());
-    const int64_t readers = facts_[node.output].readers;
-    if (*result >= known_values) {
-        facts_[*result].readers = readers;
+    if (*result >= known_values)
         graph_.values[*result].name = graph_[node.output].name;
-    } else if (readers > 0) {
-        facts_[*result].readers += readers - 1; // the node that disappears was one of them
-    }
     return *result;
+}
+
+// A node counts as a reader only while its own result has one. The nodes that a rule adds come to
+// life when the model's node has been replaced, as those that they supersede die.
+void Rewriter::change_readers(ValueId value, int64_t change) {
+    facts_.resize(graph_.values.size());
+    std::vector<std::pair<ValueId, int64_t>> pending = {{value, change}};
+    while (!pending.empty()) {
+        const auto [next, amount] = pending.back();
+        pending.pop_back();
+        Facts& facts = facts_[next];
+        const bool was_read = facts.readers > 0;
+        facts.readers += amount;
+        if (facts.producer && was_read != (facts.readers > 0))
+            for (const ValueId input : graph_.nodes[*facts.producer].inputs)
+                pending.emplace_back(input, was_read ? -1 : 1);
+    }
 }
 
 std::optional<Node> Rewriter::producer(ValueId value) const {

@@ -12,11 +12,12 @@ using graph::Node;
 using graph::ValueId;
 
 class Rewriter;
+using Replacement = std::optional<ValueId>;
 
 /// Returns the value that replaces the node's result, or nothing if the rule does not apply. Rules
 /// only add nodes; those left unused are dropped afterwards. The first rule that applies wins, and
 /// the nodes that it adds go through the table in their turn.
-using Rule = std::function<std::optional<ValueId>(Rewriter&, const Node&)>;
+using Rule = std::function<Replacement(Rewriter&, const Node&)>;
 using NodeFilter = std::function<bool(const Node&)>;
 
 /// Rules neither see nor change the nodes that `eligible` rejects.
@@ -52,6 +53,7 @@ private:
     Rewriter(graph::Graph& graph, std::span<const Rule> rules) : graph_(graph), rules_(rules) {}
 
     ValueId rewrite_last_node();
+    void change_readers(ValueId value, int64_t change);
 
     struct Facts {
         std::optional<size_t> producer; ///< Index of an eligible node.

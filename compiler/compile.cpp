@@ -24,15 +24,6 @@ void dump(const Options& options, std::string_view phase, const Representation& 
         options.dump(to_string(representation));
 }
 
-partition::Placement place(const Graph& graph, const Options& options) {
-    if (options.host_use != HostUse::Always)
-        return partition::place(graph, partition::measure_ranges(graph, options.calibration));
-    partition::Placement placement;
-    for (const Node& node : graph.nodes)
-        placement.send_to_host(node, "the whole model was asked to run on the host");
-    return placement;
-}
-
 /// Accounts for the model's own nodes, before any rewrite changes them.
 void report_placement(const Graph& graph, const partition::Placement& placement,
                       program::Entry& entry) {
@@ -62,6 +53,53 @@ void expose_layers(Graph& graph) {
         if (const graph::Value& value = graph[node.output];
             is_float(value.type) && exposed.insert(value.name).second)
             graph.outputs.push_back({value.name, node.output});
+}
+
+/// The model as the graph phases leave it.
+struct Rewritten {
+    partition::Placement placement;
+    Graph fused;
+    Graph legal;
+};
+
+/// Rewriting changes what overflows, so calibration judges its result, and it starts again whenever
+/// that moves nodes to the host.
+Rewritten place_and_rewrite(const Graph& imported, const Options& options) {
+    Rewritten result;
+    if (options.host_use == HostUse::Always)
+        for (const Node& node : imported.nodes)
+            result.placement.send_to_host(node, "the whole model was asked to run on the host");
+    const auto on_engine = [&](const Node& node) { return !result.placement.on_host(node); };
+    std::vector<float> ranges;
+    do {
+        result.placement = partition::place(imported, result.placement);
+        result.fused = imported;
+        fuse::run(result.fused, on_engine);
+        result.legal = result.fused;
+        if (options.expose_layers)
+            expose_layers(result.legal);
+        legalize::run(result.legal, on_engine, options.attested_only);
+        ranges = partition::measure_ranges(result.legal, options.calibration);
+    } while (partition::evict_overflows(result.legal, ranges, result.placement));
+    if (options.rescale)
+        legalize::rescale(result.legal, on_engine, ranges);
+    return result;
+}
+
+/// Runs the graph phases and reports on them in `entry`. Only the legal graph's weights stay alive.
+partition::Placement run_graph_phases(Graph& graph, const Options& options, program::Entry& entry) {
+    graph.prune();
+    dump(options, "import", graph);
+    Rewritten rewritten = place_and_rewrite(graph, options);
+    report_placement(graph, rewritten.placement, entry);
+    if (options.host_use == HostUse::Never)
+        refuse_host_nodes(entry.host_nodes, "which was ruled out");
+    if (options.plain_surfaces)
+        refuse_host_nodes(entry.host_nodes, "which only the anep format can express");
+    dump(options, "fuse", rewritten.fused);
+    dump(options, "legalize", rewritten.legal);
+    graph = std::move(rewritten.legal);
+    return std::move(rewritten.placement);
 }
 
 std::vector<partition::State> resolve_states(const Graph& graph, const Options& options,
@@ -97,28 +135,9 @@ void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
 } // namespace
 
 program::Program compile(Graph graph, const Options& options) {
-    graph.prune();
-    dump(options, "import", graph);
-
     program::Program program;
     program::Entry& entry = program.entries.emplace_back();
-    const partition::Placement placement = place(graph, options);
-    report_placement(graph, placement, entry);
-    if (options.host_use == HostUse::Never)
-        refuse_host_nodes(entry.host_nodes, "which was ruled out");
-    if (options.plain_surfaces)
-        refuse_host_nodes(entry.host_nodes, "which only the anep format can express");
-
-    const auto on_engine = [&](const Node& node) { return !placement.on_host(node); };
-    fuse::run(graph, on_engine);
-    dump(options, "fuse", graph);
-    if (options.expose_layers)
-        expose_layers(graph);
-    legalize::run(graph, on_engine, options.attested_only);
-    if (options.rescale)
-        legalize::rescale(graph, on_engine, partition::measure_ranges(graph, options.calibration));
-    dump(options, "legalize", graph);
-
+    const partition::Placement placement = run_graph_phases(graph, options, entry);
     const std::vector segments = options.plain_surfaces
                                      ? std::vector{partition::whole_model_segment(graph)}
                                      : partition::make_segments(graph, placement);

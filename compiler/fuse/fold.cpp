@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace ane::fuse {
 
@@ -34,12 +35,23 @@ std::optional<Affine> match_affine(const Rewriter& graph, const Node& node, Bina
     return constant ? std::optional(Affine{*linear, *constant}) : std::nullopt;
 }
 
-bool fits_half(std::span<const float> values) {
+bool finite_as_half(std::span<const float> values) {
     return std::ranges::all_of(values, [](float x) { return std::abs(x) <= half_max; });
 }
 
+double root_mean_square(std::span<const float> values) {
+    return std::sqrt(std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0) /
+                     double(values.size()));
+}
+
+/// The accumulator rounds products to 2^-16, which costs weights this small about half a percent.
+bool shrank_too_far(std::span<const float> before, std::span<const float> after) {
+    const double size = root_mean_square(after);
+    return size < 0x1p-10 && 4 * size < root_mean_square(before);
+}
+
 /// Multiplies each output channel's weights by its factor, and takes a Conv's own scale into them.
-/// Fails if that would push the weights out of the range in which fp16 holds them well.
+/// Fails if that would push the weights out of the range in which the engine uses them well.
 bool scale_weights(Rewriter& graph, Node& linear, std::vector<float> factors) {
     const ValueId weights = linear.inputs[weights_input];
     auto* conv = std::get_if<Conv>(&linear.op);
@@ -52,10 +64,7 @@ bool scale_weights(Rewriter& graph, Node& linear, std::vector<float> factors) {
                                         graph.add_constant(weights, shape, std::move(factors)));
 
     const std::span<const float> after = graph.constant(scaled)->floats;
-    constexpr float comfortable = 16 * half_min_normal;
-    if (!fits_half(after) ||
-        largest_magnitude(after) <
-            std::min(comfortable, largest_magnitude(graph.constant(weights)->floats)))
+    if (!finite_as_half(after) || shrank_too_far(graph.constant(weights)->floats, after))
         return false;
     linear.inputs[weights_input] = scaled;
     if (conv)
@@ -71,7 +80,7 @@ bool update_bias(Rewriter& graph, Affine& affine, Combine combine) {
     if (inputs.size() > bias_input)
         bias = graph.constant(inputs[bias_input])->floats;
     std::ranges::transform(bias, affine.constant, bias.begin(), combine);
-    if (!fits_half(bias))
+    if (!finite_as_half(bias))
         return false;
     inputs.resize(bias_input);
     if (largest_magnitude(bias) != 0)

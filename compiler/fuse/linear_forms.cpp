@@ -14,11 +14,6 @@ using namespace rewrite;
 
 namespace {
 
-bool is_constant_matrix(const Rewriter& graph, ValueId value) {
-    const Shape shape = graph.shape(value);
-    return graph.constant(value) && element_count({shape.begin(), shape.end() - 2}) == 1;
-}
-
 ValueId swap_last_axes(Rewriter& graph, ValueId value) {
     std::vector<int64_t> order(graph.shape(value).size());
     std::iota(order.begin(), order.end(), 0);
@@ -50,7 +45,7 @@ Replacement put_matrix_on_right(Rewriter& graph, const Node& node) {
         return std::nullopt;
     const ValueId left = node.inputs[0];
     const ValueId right = node.inputs[1];
-    if (!is_constant_matrix(graph, right))
+    if (!is_single_matrix(graph.constant(right)))
         return swap_last_axes(graph, graph.add(MatMul{}, {swap_last_axes(graph, right),
                                                           swap_last_axes(graph, left)}));
     const Shape shape = graph.shape(right);

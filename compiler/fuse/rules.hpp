@@ -8,9 +8,9 @@
 namespace ane::fuse {
 
 using rewrite::Node;
+using rewrite::Replacement;
 using rewrite::Rewriter;
 using rewrite::ValueId;
-using Replacement = std::optional<ValueId>;
 
 // movement.cpp
 Replacement drop_idle_movement(Rewriter& graph, const Node& node);

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace ane::legalize {
 
@@ -18,23 +17,25 @@ namespace {
 /// Where boosted sums peak: far above the accumulator's step, and 256 times below its limit.
 constexpr double boosted_peak = 128;
 
-/// The most that any output channel amplifies uncorrelated inputs.
-double largest_gain(const Tensor& weights) {
-    const size_t length = weights.floats.size() / weights.shape[0];
-    double largest = 0;
-    for (size_t first = 0; first < weights.floats.size(); first += length) {
-        const float* row = weights.floats.data() + first;
-        largest = std::max(largest, std::inner_product(row, row + length, row, 0.0));
-    }
-    return std::sqrt(largest);
-}
-
-/// With nothing known of the inputs, a gain of 1 is safe: it leaves the sums no larger than they.
+/// Without samples, only the weights bound the sums. Uncorrelated inputs may come out as large as
+/// they went in, and the worst case, all signs agreeing, 8 times as large.
 double boost_from_weights(const Rewriter& graph, const Node& conv) {
     // A bias costs an extra task, and a post-scale that is set was chosen with its weights.
     if (conv.inputs.size() > 2 || std::get<Conv>(conv.op).scale != 1)
         return 1;
-    return 1 / largest_gain(*graph.constant(conv.inputs[1]));
+    const Tensor& weights = *graph.constant(conv.inputs[1]);
+    const size_t length = weights.floats.size() / weights.shape[0];
+    double gain = 0;
+    for (size_t first = 0; first < weights.floats.size() && gain < 1; first += length) {
+        double squares = 0;
+        double magnitudes = 0;
+        for (const double weight : std::span(weights.floats).subspan(first, length)) {
+            squares += weight * weight;
+            magnitudes += std::abs(weight);
+        }
+        gain = std::max({gain, std::sqrt(squares), magnitudes / 8});
+    }
+    return 1 / gain;
 }
 
 double boost_from_range(const Rewriter& graph, const Node& conv, float range) {

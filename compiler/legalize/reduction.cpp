@@ -11,6 +11,43 @@ namespace ane::legalize {
 using namespace graph;
 using namespace rewrite;
 
+namespace {
+
+/// Reduces pieces of a long axis, and puts their results side by side along it.
+ValueId reduce_in_parts(Rewriter& graph, const Reduce& reduce, ValueId value, int64_t axis) {
+    const int64_t length = graph.shape(value)[axis];
+    const int64_t count = ceil_div(length, target::max_extent);
+    const int64_t step = align_up(ceil_div(length, count), target::column_alignment);
+    std::vector<ValueId> parts;
+    for (int64_t start = 0; start < length; start += step) {
+        const int64_t size = std::min(step, length - start);
+        ValueId part = graph.add(reduce, {graph.slice(value, axis, start, size)});
+        if (reduce.kind == Reduce::Kind::Mean) // weigh each mean by its share of the elements
+            part = graph.by_scalar(Binary::Kind::Mul, part,
+                                   float(size * ceil_div(length, step)) / float(length));
+        parts.push_back(part);
+    }
+    return graph.add(Concat{axis}, parts);
+}
+
+/// `powers`, which are at most 1, over their sum along `axis`.
+ValueId normalize(Rewriter& graph, ValueId powers, int64_t axis) {
+    const auto divided_by = [&](ValueId total) {
+        return graph.binary(Binary::Kind::Mul, powers,
+                            graph.add(Unary{Unary::Kind::Reciprocal}, {total}));
+    };
+    const Reduce sum = {Reduce::Kind::Sum, {axis}};
+    if (graph.shape(powers)[axis] <= target::max_extent)
+        return divided_by(graph.add(sum, {powers}));
+    // The whole sum could overflow fp16, but the mean of the parts' sums cannot.
+    const ValueId parts = reduce_in_parts(graph, sum, powers, axis);
+    const ValueId mean = graph.add(Reduce{Reduce::Kind::Mean, {axis}}, {parts});
+    return graph.by_scalar(Binary::Kind::Mul, divided_by(mean),
+                           1 / float(graph.shape(parts)[axis]));
+}
+
+} // namespace
+
 Replacement expand_softmax(Rewriter& graph, const Node& node) {
     const auto* softmax = as<Softmax>(node);
     if (!softmax)
@@ -20,9 +57,7 @@ Replacement expand_softmax(Rewriter& graph, const Node& node) {
     const ValueId largest = graph.add(Reduce{Reduce::Kind::Max, {softmax->axis}}, {x});
     const ValueId powers =
         graph.add(Unary{Unary::Kind::Exp}, {graph.binary(Binary::Kind::Sub, x, largest)});
-    const ValueId total = graph.add(Reduce{Reduce::Kind::Sum, {softmax->axis}}, {powers});
-    return graph.binary(Binary::Kind::Mul, powers,
-                        graph.add(Unary{Unary::Kind::Reciprocal}, {total}));
+    return normalize(graph, powers, softmax->axis);
 }
 
 Replacement reduce_plane_by_plane(Rewriter& graph, const Node& node) {
@@ -49,19 +84,7 @@ Replacement split_long_reduction(Rewriter& graph, const Node& node) {
     if (axis == reduce->axes.end())
         return std::nullopt;
 
-    const int64_t length = shape[*axis];
-    const int64_t count = ceil_div(length, target::max_extent);
-    const int64_t step = align_up(ceil_div(length, count), target::column_alignment);
-    std::vector<ValueId> parts;
-    for (int64_t start = 0; start < length; start += step) {
-        const int64_t size = std::min(step, length - start);
-        ValueId part = graph.add(*reduce, {graph.slice(node.inputs[0], *axis, start, size)});
-        if (reduce->kind == Reduce::Kind::Mean) // weigh each mean by its share of the elements
-            part = graph.by_scalar(Binary::Kind::Mul, part,
-                                   float(size * ceil_div(length, step)) / float(length));
-        parts.push_back(part);
-    }
-    return graph.add(*reduce, {graph.add(Concat{*axis}, parts)});
+    return graph.add(*reduce, {reduce_in_parts(graph, *reduce, node.inputs[0], *axis)});
 }
 
 } // namespace ane::legalize

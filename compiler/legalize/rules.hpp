@@ -8,9 +8,9 @@
 namespace ane::legalize {
 
 using rewrite::Node;
+using rewrite::Replacement;
 using rewrite::Rewriter;
 using rewrite::ValueId;
-using Replacement = std::optional<ValueId>;
 
 // convolution.cpp
 Replacement multiply_by_convolving(Rewriter& graph, const Node& node);

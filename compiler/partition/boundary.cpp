@@ -21,6 +21,30 @@ bool contains(std::span<const ValueId> values, ValueId value) {
     return std::ranges::find(values, value) != values.end();
 }
 
+/// Why the pair cannot stay on the device; empty if it can.
+std::string obstacle_to(const State& state, const Graph& graph, std::span<const Segment> segments) {
+    for (const Segment& segment : segments)
+        for (const Node& node : segment.nodes)
+            if (segment.on_host &&
+                (node.output == state.output || contains(node.inputs, state.input)))
+                return fmt::format("node '{}' ({}) runs on the host", node.origin.name,
+                                   node.origin.op);
+    if (std::ranges::count(graph.outputs, state.input, &Port::value) > 0)
+        return "the input is also an output";
+    const auto reads = [&](const Segment& segment) {
+        return contains(segment.inputs, state.input);
+    };
+    const auto writer = std::ranges::find_if(
+        segments, [&](const Segment& segment) { return contains(segment.outputs, state.output); });
+    if (writer == segments.end())
+        return "no node computes the output";
+    if (std::ranges::none_of(segments, reads))
+        return "no node reads the input";
+    if (!reads(*writer) || std::ranges::count_if(segments, reads) > 1)
+        return "host nodes come between their uses";
+    return "";
+}
+
 std::vector<ValueId> surfaces(const Graph& graph, std::span<const Port> ports) {
     std::vector<ValueId> values;
     for (const Port& port : ports) {
@@ -45,16 +69,10 @@ State resolve_state(const Graph& graph, std::span<const Segment> segments, const
         throw InputError("state input '{}' has shape {}, but output '{}' has {}", input,
                          to_string(graph[state.input].shape), output,
                          to_string(graph[state.output].shape));
-    const auto reads = [&](const Segment& segment) {
-        return contains(segment.inputs, state.input);
-    };
-    const auto reader = std::ranges::find_if(segments, reads);
-    if (std::ranges::count_if(segments, reads) != 1 || reader->on_host ||
-        !contains(reader->outputs, state.output) ||
-        std::ranges::count(graph.outputs, state.input, &Port::value) > 0)
-        throw InputError("'{}' and '{}' cannot stay on the device as a state: the engine must "
-                         "compute the one from the other in one job, and nothing else read it",
-                         input, output);
+    if (const std::string obstacle = obstacle_to(state, graph, segments); !obstacle.empty())
+        throw InputError("'{}' and '{}' cannot stay on the device as a state: {}. Feed the output "
+                         "back as an ordinary input instead",
+                         input, output, obstacle);
     return state;
 }
 

@@ -61,8 +61,7 @@ bool has_constant_kernel(const Graph& graph, const Node& node) {
 
 bool has_constant_matrix(const Graph& graph, const Node& node) {
     const auto is_matrix = [&](ValueId id) {
-        const Shape& shape = graph[id].shape;
-        return graph[id].constant && element_count({shape.begin(), shape.end() - 2}) == 1;
+        return rewrite::is_single_matrix(graph[id].constant.get());
     };
     return !as<MatMul>(node) || is_matrix(node.inputs[0]) || is_matrix(node.inputs[1]);
 }
@@ -72,18 +71,21 @@ bool slices_forwards(const Graph& /*graph*/, const Node& node) {
     return !slice || std::ranges::all_of(slice->steps, [](int64_t step) { return step > 0; });
 }
 
-bool fits_half(float value) {
+bool survives_as_half(float value) {
     return std::abs(value) <= half_max || std::isinf(value);
 }
 
 bool has_half_constants(const Graph& graph, const Node& node) {
-    if (const auto* pad = as<Pad>(node); pad && !fits_half(pad->value))
+    if (const auto* pad = as<Pad>(node); pad && !survives_as_half(pad->value))
         return false;
+    if (const auto* unary = as<Unary>(node); unary && unary->kind != Unary::Kind::Clip)
+        return survives_as_half(unary->alpha) && survives_as_half(unary->beta);
     if (rewrite::is_binary(node, Binary::Kind::Div))
         if (const auto& divisor = graph[node.inputs[1]].constant)
-            return std::ranges::all_of(divisor->floats, [](float x) { return fits_half(1 / x); });
+            return std::ranges::all_of(divisor->floats,
+                                       [](float x) { return survives_as_half(1 / x); });
     return for_all_tensors(graph, node, [](const Value& value) {
-        return !value.constant || std::ranges::all_of(value.constant->floats, fits_half);
+        return !value.constant || std::ranges::all_of(value.constant->floats, survives_as_half);
     });
 }
 

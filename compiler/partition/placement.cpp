@@ -16,17 +16,15 @@ namespace {
 using namespace graph;
 using rewrite::is_any;
 
-void check_range(const Node& node, std::span<const float> ranges, Placement& placement) {
-    const float limit = is_any<Conv, MatMul>(node) ? target::accumulator_limit : half_max;
-    float reached = ranges[node.output] >= limit ? ranges[node.output] : 0;
+/// The magnitude at which the node overflows on the engine; 0 if it does not.
+float overflowing_value(const Node& node, std::span<const float> ranges) {
+    const auto* conv = rewrite::as<Conv>(node);
+    if (conv && ranges[node.output] / conv->scale >= target::accumulator_limit)
+        return ranges[node.output] / conv->scale;
+    float reached = ranges[node.output];
     for (const ValueId input : node.inputs)
-        if (ranges[input] > half_max)
-            reached = std::max(reached, ranges[input]);
-    if (reached != 0)
-        placement.send_to_host(
-            node, fmt::format("a value reaches {:g} on the calibration inputs, which would "
-                              "overflow on the engine",
-                              reached));
+        reached = std::max(reached, ranges[input]);
+    return reached > half_max ? reached : 0;
 }
 
 bool only_moves_data(const Node& node) {
@@ -69,15 +67,27 @@ void keep_movement_with_host(const Graph& graph, Placement& placement) {
 
 } // namespace
 
-Placement place(const Graph& graph, std::span<const float> ranges) {
-    Placement placement;
-    for (const Node& node : graph.nodes) {
+bool evict_overflows(const Graph& legal, std::span<const float> ranges, Placement& placement) {
+    bool evicted = false;
+    for (const Node& node : legal.nodes) {
+        const float reached =
+            ranges.empty() || placement.on_host(node) ? 0 : overflowing_value(node, ranges);
+        if (reached != 0) {
+            placement.send_to_host(
+                node, fmt::format("a value reaches {:g} on the calibration inputs, which would "
+                                  "overflow on the engine",
+                                  reached));
+            evicted = true;
+        }
+    }
+    return evicted;
+}
+
+Placement place(const Graph& graph, Placement placement) {
+    for (const Node& node : graph.nodes)
         for (const Constraint& constraint : engine_constraints())
             if (!placement.on_host(node) && !constraint.holds(graph, node))
                 placement.send_to_host(node, constraint.sentence);
-        if (!ranges.empty())
-            check_range(node, ranges, placement);
-    }
     keep_movement_with_host(graph, placement);
     return placement;
 }

@@ -24,7 +24,12 @@ private:
     std::map<std::string, std::string> reasons_;
 };
 
-/// `ranges` is from measure_ranges(), and may be empty.
-Placement place(const graph::Graph& graph, std::span<const float> ranges);
+/// Adds to `placement` every node of an imported graph that has to, or had better, run on the host.
+Placement place(const graph::Graph& graph, Placement placement);
+
+/// Sends to the host the origins of the nodes that overflow in a legalized graph, and says whether
+/// there were any. `ranges` is from measure_ranges(), and may be empty.
+bool evict_overflows(const graph::Graph& legal, std::span<const float> ranges,
+                     Placement& placement);
 
 } // namespace ane::partition

@@ -12,7 +12,7 @@ constexpr int all_cores_log2 = ceil_log2(ANE_CORE_COUNT);
 constexpr int64_t sparse_count_bytes = 3;
 constexpr int64_t widest_sparse_padding = 4;
 
-/// Apple's compiler stores every strided kernel sparsely, which drops the added zero taps.
+/// As Apple's compiler does for strided layers. It drops the added zero taps.
 bool is_sparse(const Window& rows, const Window& columns) {
     return rows.stride > 1 || columns.stride > 1;
 }

@@ -4,13 +4,13 @@
 namespace ane::target {
 
 std::string_view guess_about_columns(const Window& columns) {
-    return columns.taps > 3 ? "a kernel of more than 3 columns needs no special form" : "";
+    return columns.taps > 3 ? "that a plain kernel of more than 3 columns works" : "";
 }
 
 std::string_view guess_about_rows(const Window& rows, const Window& columns) {
     if (rows.taps > 9)
-        return "a kernel of more than 9 rows needs no special form";
-    return rows.stride > columns.stride ? "rows can be strided when columns are not" : "";
+        return "that a plain kernel of more than 9 rows works";
+    return rows.stride > columns.stride ? "that rows can be strided when columns are not" : "";
 }
 
 std::string_view guess_about(const Task& task) {

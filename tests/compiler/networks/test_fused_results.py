@@ -67,6 +67,13 @@ def test_a_result_with_two_readers_is_not_fused(ane_run):
     assert tasks(ane_run, g, g.Sub(g.Relu(y), y)) == 3
 
 
+def test_readers_behind_cancelled_transposes_share_one_convolution(ane_run):
+    g = GraphBuilder()
+    y = g.Transpose(conv(g, g.input(1, 8, 9, 11)), perm=[0, 2, 3, 1])
+    outputs = [op(g.Transpose(y, perm=[0, 3, 1, 2])) for op in (g.Relu, g.Abs, g.LeakyRelu)]
+    assert check_on_engine(ane_run, g.model(*outputs), g.inputs, ONE_LAYER)["tasks"] == 4
+
+
 def test_concatenated_results_are_written_in_place(ane_run):
     g = GraphBuilder()
     x = g.input(1, 8, 9, 11)

@@ -2,6 +2,7 @@
 """What the engine cannot run goes to the host, and is reported."""
 
 import numpy as np
+import pytest
 from engine_checks import ONE_LAYER, check_on_engine
 
 from support.graph_builder import GraphBuilder
@@ -62,6 +63,26 @@ def test_calibration_moves_an_overflowing_sum_to_the_host(ane_run):
     (node,) = check(ane_run, g, y, "--calibrate", sample)["host_nodes"]
     assert node["name"] == "sum"
     assert "33000" in node["reason"]
+
+
+@pytest.mark.parametrize(
+    ("value", "build"),
+    [
+        (6000, lambda g, x: g.AveragePool(x, kernel_shape=[7, 7])),
+        (1000, lambda g, x: g.Mul(g.Conv(x, np.ones((1, 1, 1, 1), np.float32)), 40.0)),
+        (1e-5, lambda g, x: g.Div(x, x)),
+    ],
+)
+def test_calibration_sees_overflow_that_only_the_engines_form_has(ane_run, value, build):
+    g = GraphBuilder()
+    y = build(g, g.input_of(np.full((1, 1, 8, 8), value, np.float32)))
+    sample = ane_run.input_options(g.inputs)[1]
+    assert len(check(ane_run, g, y, "--calibrate", sample)["host_nodes"]) == 1
+
+
+def test_a_slope_beyond_fp16(ane_run):
+    g = GraphBuilder()
+    assert check(ane_run, g, g.LeakyRelu(g.input(3, 4), alpha=1e5))["host_nodes"]
 
 
 def test_converting_a_byte_input_is_not_a_host_node(ane_run):

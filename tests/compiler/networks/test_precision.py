@@ -58,6 +58,25 @@ def test_calibration_rescues_small_activations(ane_run, biased, activation):
     check_on_engine(ane_run, model, g.inputs, ONE_LAYER, "--calibrate", sample)
 
 
+def test_rescaling_leaves_room_for_inputs_of_one_sign(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(np.full((1, 4096), 4000, np.float32))
+    y = g.MatMul(x, np.full((4096, 2), 1 / 4096, np.float32))
+    check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER)
+
+
+def test_a_small_factor_is_not_folded_into_a_layer_with_a_bias(ane_run):
+    g = GraphBuilder()
+    y = g.Mul(g.Conv(g.input(1, 32, 8, 8), g.weights(8, 32, 3, 3), g.weights(8)), 0.01)
+    check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER)
+
+
+def test_a_flat_softmax_whose_sum_is_beyond_fp16(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(g.rng.normal(0, 0.01, (1, 70000)).astype(np.float32))
+    check_on_engine(ane_run, g.model(g.Softmax(x)), g.inputs, ONE_LAYER)
+
+
 def test_a_subnormal_factor_keeps_its_digits(ane_run):
     g = GraphBuilder()
     x = g.input_of(g.rng.uniform(1e4, 6e4, (3, 40)).astype(np.float32))

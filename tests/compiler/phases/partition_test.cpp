@@ -49,7 +49,7 @@ TEST(a_state_must_stay_on_the_engine) {
                 program::Buffer::Role::State);
     unit::assert_contains(
         unit::thrown_by<InputError>([&] { b.compile(b.add(sine, {x}), options); }),
-        "cannot stay on the device");
+        "as a state: node 'n1' (Op) runs on the host");
 }
 
 TEST(the_manual_lists_every_constraint) {

@@ -7,6 +7,7 @@ cli_lib = static_library(
     'cli/arguments.cpp',
     'cli/compilation.cpp',
     'cli/console.cpp',
+    'cli/destinations.cpp',
     'cli/facts.cpp',
     'cli/image_input.cpp',
     'cli/inputs.cpp',

@@ -4,7 +4,30 @@
 #include "compiler/onnx/graph_importer.hpp"
 #include "compiler/onnx/inputs.hpp"
 
+#include <set>
+
 namespace ane::importer {
+namespace {
+
+void add_location(const StoredTensor& tensor, std::set<std::string>& locations) {
+    if (tensor.external && tensor.external->contains("location"))
+        locations.insert(tensor.external->at("location"));
+}
+
+void add_locations(const GraphDescription& graph, std::set<std::string>& locations) {
+    for (const auto& [name, tensor] : graph.initializers)
+        add_location(tensor, locations);
+    for (const NodeDescription& node : graph.nodes) {
+        for (const auto& [name, attribute] : node.attributes) {
+            if (const auto* tensor = std::get_if<StoredTensor>(&attribute))
+                add_location(*tensor, locations);
+            else if (const auto* inner = std::get_if<std::shared_ptr<GraphDescription>>(&attribute))
+                add_locations(**inner, locations);
+        }
+    }
+}
+
+} // namespace
 
 struct Model::Contents {
     Document document;
@@ -22,6 +45,25 @@ std::vector<DeclaredInput> Model::inputs() const {
         if (!graph.initializers.contains(input.name))
             declared.push_back(declare(input));
     return declared;
+}
+
+std::vector<std::string> Model::output_names() const {
+    const std::vector<PortDescription>& outputs = contents_->document.graph.outputs;
+    std::vector<std::string> names;
+    names.reserve(outputs.size());
+    for (const PortDescription& output : outputs)
+        names.push_back(output.name);
+    return names;
+}
+
+std::vector<std::string> Model::data_files() const {
+    std::set<std::string> locations;
+    add_locations(contents_->document.graph, locations);
+    std::vector<std::string> files;
+    files.reserve(locations.size());
+    for (const std::string& location : locations)
+        files.push_back(contents_->document.folder / location);
+    return files;
 }
 
 graph::Graph Model::import(const Options& options) const {

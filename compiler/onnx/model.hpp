@@ -33,6 +33,9 @@ public:
 
     /// Inputs that have an initializer are not listed.
     std::vector<DeclaredInput> inputs() const;
+    std::vector<std::string> output_names() const;
+    /// The files that hold its external data, whether or not they exist.
+    std::vector<std::string> data_files() const;
     graph::Graph import(const Options& options) const;
 
 private:

@@ -96,9 +96,16 @@ void refuse_placeholder(std::span<const std::byte> contents) {
         throw InputError("this is a Git LFS pointer, not the file itself; run `git lfs pull`");
 }
 
-void write_file(const fs::path& path, std::span<const std::byte> contents) {
+Drafts::~Drafts() {
+    for (const Draft& draft : drafts_)
+        ::unlink(draft.file.c_str());
+}
+
+void Drafts::add(const fs::path& path, std::span<const std::byte> contents) {
     struct stat old = {};
     const bool exists = ::stat(path.c_str(), &old) == 0;
+    if (!exists && errno != ENOENT)
+        fail(path, "write it");
     if (exists && !S_ISREG(old.st_mode)) {
         // Renaming over a pipe or a device would replace it with a file.
         write_all(open_to_write(path, 0, path), contents, path);
@@ -108,16 +115,24 @@ void write_file(const fs::path& path, std::span<const std::byte> contents) {
     const fs::path draft =
         target.parent_path() / fmt::format(".ane-{:08x}.tmp", std::random_device()());
     const FileDescriptor file = open_to_write(draft, O_CREAT | O_EXCL, path);
-    try {
-        if (exists)
-            ::fchmod(file.get(), old.st_mode & ACCESSPERMS); // Some file systems have no modes.
-        write_all(file, contents, path);
-        if (::fsync(file.get()) != 0 || ::rename(draft.c_str(), target.c_str()) != 0)
-            fail(path, "write it");
-    } catch (...) {
-        ::unlink(draft.c_str());
-        throw;
-    }
+    drafts_.push_back({draft, target});
+    if (exists)
+        ::fchmod(file.get(), old.st_mode & ACCESSPERMS); // Some file systems have no modes.
+    write_all(file, contents, path);
+    if (::fsync(file.get()) != 0)
+        fail(path, "write it");
+}
+
+void Drafts::publish() {
+    for (; !drafts_.empty(); drafts_.pop_back())
+        if (::rename(drafts_.back().file.c_str(), drafts_.back().target.c_str()) != 0)
+            fail(drafts_.back().target, "write it");
+}
+
+void write_file(const fs::path& path, std::span<const std::byte> contents) {
+    Drafts drafts;
+    drafts.add(path, contents);
+    drafts.publish();
 }
 
 void make_directory(const fs::path& path) {

@@ -34,6 +34,28 @@ inline std::string_view as_text(std::span<const std::byte> bytes) {
 /// Throws InputError for what failed downloads leave: an empty file or a Git LFS pointer.
 void refuse_placeholder(std::span<const std::byte> contents);
 
+/// New contents for several files, none of which is replaced until all have been written.
+class Drafts {
+public:
+    Drafts() = default;
+    Drafts(const Drafts&) = delete;
+    Drafts& operator=(const Drafts&) = delete;
+    /// Removes the drafts that were not published.
+    ~Drafts();
+
+    /// A pipe or a device has no contents to lose, and is written at once.
+    void add(const std::filesystem::path& path, std::span<const std::byte> contents);
+    /// Replaces each file at one stroke.
+    void publish();
+
+private:
+    struct Draft {
+        std::filesystem::path file;
+        std::filesystem::path target;
+    };
+    std::vector<Draft> drafts_;
+};
+
 /// Replaces the file with `contents` at one stroke, or leaves it as it was.
 void write_file(const std::filesystem::path& path, std::span<const std::byte> contents);
 

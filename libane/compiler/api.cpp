@@ -87,6 +87,10 @@ ane_error* about_input(ane_compiler* compiler, const char* input, const Action& 
     });
 }
 
+const char* text_at(const std::vector<std::string>& texts, size_t index) {
+    return index < texts.size() ? texts[index].c_str() : nullptr;
+}
+
 void set_dump(const ane_compile_options& given, compiler::Options& options) {
     if (!given.dump_phase)
         return;
@@ -174,6 +178,14 @@ ane_error* ane_model_describe_input(const ane_model* model, size_t index, ane_te
                            .rank = shape ? shape->size() : 0,
                            .shape = shape ? shape->data() : nullptr});
     });
+}
+
+const char* ane_model_output_name(const ane_model* model, size_t index) {
+    return model ? text_at(object(model)->output_names, index) : nullptr;
+}
+
+const char* ane_model_data_file(const ane_model* model, size_t index) {
+    return model ? text_at(object(model)->data_files, index) : nullptr;
 }
 
 void ane_model_release(ane_model* model) {

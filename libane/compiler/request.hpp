@@ -13,6 +13,8 @@ struct OpenModel {
     std::string path; ///< Empty if unknown.
     importer::Model model;
     std::vector<importer::DeclaredInput> inputs;
+    std::vector<std::string> output_names = model.output_names();
+    std::vector<std::string> data_files = model.data_files();
 };
 
 struct Request {

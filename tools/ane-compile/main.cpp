@@ -59,17 +59,20 @@ Model open_model(const std::string& path) {
     return Model(path);
 }
 
+void check_output(const CompileArguments& arguments, std::vector<SourceFile> sources) {
+    sources.push_back({arguments.model, "the model"});
+    if (!arguments.output.empty())
+        check_destinations({arguments.output}, sources);
+}
+
 void compile(const CompileArguments& arguments) {
-    if (std::error_code absent;
-        std::filesystem::equivalent(arguments.model, arguments.output, absent))
-        throw InputError("{}: the output would replace the model; choose another name",
-                         arguments.output);
     const Stopwatch stopwatch;
     const bool anec = wants_anec(arguments);
+    const Compilation compilation(open_model(arguments.model), arguments.compile);
+    check_output(arguments, compilation.sources());
     std::string dump;
     const Blob blob =
-        Compilation(open_model(arguments.model), arguments.compile)
-            .compile(anec ? ANE_FILE_ANEC : ANE_FILE_ANEP, arguments.json ? &dump : nullptr);
+        compilation.compile(anec ? ANE_FILE_ANEC : ANE_FILE_ANEP, arguments.json ? &dump : nullptr);
     const Outcome outcome{anec ? "anec" : "anep", blob.size(), stopwatch.milliseconds(), dump};
 
     // Loading it also proves that the file will be readable.

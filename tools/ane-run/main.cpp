@@ -3,9 +3,23 @@
 #include "compiler/support/file.hpp"
 #include "tools/ane-run/report.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/npy.hpp"
 
 namespace ane::cli {
 namespace {
+
+void save(const RunArguments& arguments, const Report& report) {
+    if (!arguments.output_directory.empty())
+        make_directory(arguments.output_directory);
+    Drafts drafts;
+    for (size_t i = 0; i < report.files.size(); ++i)
+        drafts.add(report.files[i], write_npy(report.results.outputs[i]));
+    if (!arguments.profile.empty()) {
+        const std::string trace = modelled_trace(report.session.program);
+        drafts.add(arguments.profile, std::as_bytes(std::span(trace)));
+    }
+    drafts.publish();
+}
 
 void run(const RunArguments& arguments) {
     const std::vector<std::string> labels =
@@ -26,12 +40,8 @@ void run(const RunArguments& arguments) {
     if (arguments.compare && session.compilation)
         report.comparison = compare(*session.compilation, session, device);
 
-    if (!arguments.output_directory.empty())
-        report.files = save_outputs(arguments.output_directory, program, outputs);
-    if (!arguments.profile.empty()) {
-        const std::string trace = modelled_trace(program);
-        write_file(arguments.profile, std::as_bytes(std::span(trace)));
-    }
+    report.files = output_files(arguments.output_directory, output_names(program));
+    save(arguments, report);
     (arguments.json ? print_json : print_text)(report);
 }
 

@@ -3,7 +3,6 @@
 
 #include "compiler/support/file.hpp"
 #include "tools/cli/console.hpp"
-#include "tools/cli/npy.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -58,17 +57,22 @@ void warn_of_non_finite(const Program& program, const std::vector<Array>& output
     }
 }
 
-std::vector<std::string> save_outputs(const std::string& directory, const Program& program,
-                                      const std::vector<Array>& outputs) {
-    make_directory(directory);
+std::vector<std::string> output_names(const Program& program) {
+    std::vector<std::string> names;
+    for (const ane_tensor_info& port : program.outputs())
+        names.emplace_back(port.name);
+    return names;
+}
+
+std::vector<std::string> output_files(const std::string& directory,
+                                      const std::vector<std::string>& names) {
+    if (directory.empty())
+        return {};
     std::set<std::string> taken;
     std::vector<std::string> files;
-    for (const ane_tensor_info& port : program.outputs()) {
-        const std::filesystem::path path =
-            std::filesystem::path(directory) / file_name(port.name, taken);
-        write_file(path, write_npy(outputs[files.size()]));
-        files.push_back(path);
-    }
+    files.reserve(names.size());
+    for (const std::string& name : names)
+        files.push_back(std::filesystem::path(directory) / file_name(name, taken));
     return files;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What ane-run does with a model's outputs: checks them, saves them, and ranks classes.
+// What ane-run does with a model's outputs: checks them, names their files, and ranks classes.
 #pragma once
 
 #include <ane/ane.hpp>
@@ -8,9 +8,11 @@ namespace ane::cli {
 
 void warn_of_non_finite(const Program& program, const std::vector<Array>& outputs);
 
-/// Gives the path of each output's file.
-std::vector<std::string> save_outputs(const std::string& directory, const Program& program,
-                                      const std::vector<Array>& outputs);
+std::vector<std::string> output_names(const Program& program);
+
+/// The path of each output's file; none if `directory` is empty.
+std::vector<std::string> output_files(const std::string& directory,
+                                      const std::vector<std::string>& names);
 
 /// One on each line.
 std::vector<std::string> read_labels(const std::string& path);

@@ -3,6 +3,7 @@
 
 #include "compiler/support/file.hpp"
 #include "compiler/support/half.hpp"
+#include "tools/ane-run/outputs.hpp"
 #include "tools/cli/console.hpp"
 
 #include <algorithm>
@@ -37,6 +38,32 @@ void check_restrictions(const Program& program, const RunArguments& arguments) {
                              task.guess);
 }
 
+void check_files(const RunArguments& arguments, const std::vector<Input>& inputs,
+                 const std::vector<std::string>& outputs, std::vector<SourceFile> sources) {
+    sources.push_back({arguments.model, "the model"});
+    sources.push_back({arguments.labels, "the labels"});
+    add_sources(sources, inputs);
+    std::vector<std::string> destinations = output_files(arguments.output_directory, outputs);
+    if (!arguments.profile.empty())
+        destinations.push_back(arguments.profile);
+    check_destinations(destinations, sources);
+}
+
+/// A compiled program has no use for these, but they are still the user's data.
+std::vector<SourceFile> unused_sources(const CompileFlags& flags) {
+    std::vector<SourceFile> sources;
+    for (const auto* assignments : {&flags.constants, &flags.calibration}) {
+        for (const std::string& text : *assignments) {
+            // With no model to name the inputs, FILE may be all of it or follow any `=`.
+            size_t start = 0;
+            do
+                sources.push_back({text.substr(start), "the file given in " + text});
+            while ((start = text.find('=', start) + 1) != 0);
+        }
+    }
+    return sources;
+}
+
 Program load(const Device& device, std::span<const std::byte> file, const std::string& path) {
     try {
         const Progress progress("loading " + path);
@@ -53,6 +80,7 @@ Session open_compiled(const RunArguments& arguments, const Device& device,
     warn_of_unused_flags(arguments);
     std::vector<Input> inputs =
         read_inputs(arguments.inputs, ports_of(program.inputs()), arguments.compile.image);
+    check_files(arguments, inputs, output_names(program), unused_sources(arguments.compile));
     return {std::move(program), std::move(inputs)};
 }
 
@@ -68,6 +96,7 @@ Session open_onnx(const RunArguments& arguments, const Device& device,
     double milliseconds = parsing.milliseconds();
     std::vector<Input> inputs =
         read_inputs(arguments.inputs, compilation.ports(), arguments.compile.image);
+    check_files(arguments, inputs, compilation.model().output_names(), compilation.sources());
     compilation.learn_from(inputs);
 
     const Stopwatch compiling;

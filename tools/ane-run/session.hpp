@@ -15,7 +15,8 @@ struct Session {
     std::string dump;
 };
 
-/// Compiles the model if need be, and reads the inputs or makes them up.
+/// Compiles the model if need be, and reads the inputs or makes them up. Before compiling, it
+/// refuses to go on if a result would replace one of the files that the arguments name.
 Session open_session(const RunArguments& arguments, const Device& device);
 
 struct Results {

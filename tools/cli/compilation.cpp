@@ -77,6 +77,15 @@ Compilation::Compilation(Model model, const CompileFlags& flags)
     }
 }
 
+std::vector<SourceFile> Compilation::sources() const {
+    std::vector<SourceFile> sources;
+    add_sources(sources, constants_);
+    add_sources(sources, samples_);
+    for (const std::string& path : model_.data_files())
+        sources.push_back({path, "the model's external data"});
+    return sources;
+}
+
 Compiler Compilation::prepare() const {
     Compiler compiler(model_);
     for (const Port& port : shaped_)

@@ -13,6 +13,9 @@ public:
     /// Reads the files that the flags name. `flags` must outlive it.
     Compilation(Model model, const CompileFlags& flags);
 
+    const Model& model() const { return model_; }
+    /// The model's external data, and the files that the flags name.
+    std::vector<SourceFile> sources() const;
     /// The inputs that --const leaves, with --shape applied.
     const std::vector<Port>& ports() const { return ports_; }
     /// Lets the inputs of a run decide dynamic dimensions, and shapes and axes.

@@ -129,4 +129,9 @@ std::vector<Input> read_inputs(const std::vector<std::string>& assignments,
     return inputs;
 }
 
+void add_sources(std::vector<SourceFile>& sources, const std::vector<Input>& inputs) {
+    for (const Input& input : inputs)
+        sources.push_back({input.source, fmt::format("the file given for input '{}'", input.name)});
+}
+
 } // namespace ane::cli

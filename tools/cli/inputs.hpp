@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/cli/arguments.hpp"
+#include "tools/cli/destinations.hpp"
 
 #include <ane/ane.hpp>
 
@@ -43,5 +44,8 @@ Input read_input(const std::string& path, const Port& port, const ImageFlags& fl
 /// Reads each [NAME=]FILE, and gives it its input's shape if it differs only by leading ones.
 std::vector<Input> read_inputs(const std::vector<std::string>& assignments,
                                std::span<const Port> ports, const ImageFlags& flags);
+
+/// Adds the files that `inputs` were read from.
+void add_sources(std::vector<SourceFile>& sources, const std::vector<Input>& inputs);
 
 } // namespace ane::cli

@@ -52,6 +52,10 @@ ANE_CHECKED ane_error* ane_model_open_memory(const void* data, size_t bytes,
 ANE_API size_t ane_model_input_count(const ane_model* model);
 ANE_CHECKED ane_error* ane_model_describe_input(const ane_model* model, size_t index,
                                                 ane_tensor_info* info);
+/** The name of each output in turn, and then NULL. */
+ANE_API const char* ane_model_output_name(const ane_model* model, size_t index);
+/** The path of each file that holds external data in turn, and then NULL. Compiling reads them. */
+ANE_API const char* ane_model_data_file(const ane_model* model, size_t index);
 ANE_API void ane_model_release(ane_model* model);
 
 /* Compiling */

@@ -40,6 +40,17 @@ public:
         return detail::query_each<ane_tensor_info>(ane_model_input_count(get()),
                                                    ane_model_describe_input, get());
     }
+    std::vector<std::string> output_names() const { return list(ane_model_output_name); }
+    /// The paths of the files that hold its external data.
+    std::vector<std::string> data_files() const { return list(ane_model_data_file); }
+
+private:
+    std::vector<std::string> list(const char* (*item)(const ane_model*, size_t)) const {
+        std::vector<std::string> items;
+        while (const char* text = item(get(), items.size()))
+            items.emplace_back(text);
+        return items;
+    }
 };
 
 class Compiler : public detail::Handle<ane_compiler, ane_compiler_release> {

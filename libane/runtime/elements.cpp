@@ -4,6 +4,7 @@
 #include "compiler/support/half.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -100,11 +101,29 @@ struct Chunk {
 using Halves = Chunk<Half, ElementType::Float16>;
 using Floats = Chunk<float, ElementType::Float32>;
 
+/// Cuts toward zero, and sets the last bit if anything was lost. Rounding the result to fp16 then
+/// gives what rounding `value` itself would: the first step cannot make a tie for the second.
+float round_to_odd(double value) {
+    const auto nearest = static_cast<float>(value);
+    if (nearest == value || std::isnan(value))
+        return nearest;
+    const uint32_t overshoot = std::abs(nearest) > std::abs(value) ? 1 : 0;
+    return std::bit_cast<float>((std::bit_cast<uint32_t>(nearest) - overshoot) | 1U);
+}
+
 void narrow(Source from, Halves& halves) {
     if (from.type == ElementType::Float16)
         return convert_native(from, halves.target(from.count));
     Floats floats;
-    convert_native(from, floats.target(from.count));
+    if (from.type == ElementType::Float64) {
+        for (size_t i = 0; i < from.count; ++i) {
+            double value = 0;
+            std::memcpy(&value, from.data + i * sizeof value, sizeof value);
+            floats.elements[i] = round_to_odd(value);
+        }
+    } else {
+        convert_native(from, floats.target(from.count));
+    }
     to_half({floats.elements.data(), from.count}, halves.elements.data());
 }
 

@@ -113,3 +113,22 @@ TEST(vector_fp16_conversion_matches_the_scalar_one) {
     for (size_t i = 0; i < probes.size(); ++i)
         assert_int_equal(rounded[i], to_half(probes[i]));
 }
+
+TEST(float64_rounds_to_fp16_once) {
+    constexpr Half infinity = 0x7c00;
+    constexpr Half minus = 0x8000;
+    std::vector<double> probes = {1e300, HUGE_VAL, 1e-300};
+    std::vector<Half> expected = {infinity, infinity, 0};
+    for (Half below = 0; below < infinity; ++below) {
+        const Half above = below + 1;
+        const double tie =
+            std::midpoint<double>(from_half(below), above == infinity ? 65536 : from_half(above));
+        probes.insert(probes.end(), {std::nextafter(tie, 0.0), tie, std::nextafter(tie, HUGE_VAL)});
+        expected.insert(expected.end(), {below, below % 2 == 0 ? below : above, above});
+    }
+    assert_true(converted<Half>(Float64, probes, Float16) == expected);
+    std::ranges::transform(probes, probes.begin(), std::negate());
+    std::ranges::for_each(expected, [](Half& bits) { bits |= minus; });
+    assert_true(converted<Half>(Float64, probes, Float16) == expected);
+    assert_true(std::isnan(from_half(converted<Half, double>(Float64, {NAN}, Float16)[0])));
+}

@@ -60,11 +60,13 @@ void split(const graph::Tensor& array, const graph::Shape& shape, Samples& sampl
     const std::span tail(std::ranges::find_if(shape, is_not_one), shape.end());
     const int64_t each = graph::element_count(shape);
     const int64_t total = graph::element_count(array.shape);
-    if (total == 0 || array.shape.size() < tail.size() ||
+    if (array.shape.size() < tail.size() ||
         !std::ranges::equal(tail, std::span(array.shape).last(tail.size())))
         throw InputError("the samples have shape {}, but the input has {}; stack samples along a "
                          "leading axis",
                          graph::to_string(array.shape), graph::to_string(shape));
+    if (total == 0 && each != 0)
+        throw InputError("the array of shape {} holds no sample", graph::to_string(array.shape));
     for (int64_t first = 0; first < total; first += each) {
         graph::Tensor& sample = samples.emplace_back(graph::Tensor{array.type, shape});
         if (graph::is_float(array.type))
@@ -82,10 +84,12 @@ Samples samples_of(const Request& request, const std::string& name, const graph:
             split(array, value.shape, samples);
     else if (const auto hint = request.import.hints.find(name); hint != request.import.hints.end())
         split(hint->second, value.shape, samples);
-    else if (is_state)
-        samples.push_back(graph::Tensor::zeros(value.type, value.shape));
-    else
+    if (!samples.empty())
+        return samples;
+    // An empty input has only one possible value, which goes with every sample of the others.
+    if (!is_state && graph::element_count(value.shape) != 0)
         throw InputError("it has no sample; give samples of every input");
+    samples.push_back(graph::Tensor::zeros(value.type, value.shape));
     return samples;
 }
 

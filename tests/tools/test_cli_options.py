@@ -205,3 +205,21 @@ def test_progress_shows_on_a_terminal(ane_run, convolution):
             endless.terminate()
             os.close(ours)
     assert b"running" in shown
+
+
+def test_calibration_with_an_empty_input(ane_run, tmp_path):
+    g = GraphBuilder()
+    model = g.model(g.Relu(g.Concat(g.input(0, name="past"), g.input(4, name="x"), axis=0)))
+
+    def samples(name, *shape):
+        path = tmp_path / f"{name}{shape}.npy"
+        np.save(path, np.ones(shape, np.float32))
+        return ["--calibrate", f"{name}={path}"]
+
+    x = samples("x", 3, 4)
+    for past in [], samples("past", 0), samples("past", 3, 0), samples("past", 0) * 2:
+        result = ane_run.infer(model, g.inputs, *x, *past)
+        assert_close(result.outputs, run_reference(model, g.inputs), 0.002)
+    ane_run(model, *x)
+    ane_run.refuses(model, *x, *samples("past", 2), saying=["'past'", "[2]", "[0]"])
+    ane_run.refuses(model, *samples("x", 0, 4), saying=["'x'", "holds no sample"])

@@ -85,7 +85,10 @@ void Device::call(unsigned long request, void* argument, std::string_view action
 }
 
 void Device::offer(unsigned long request, void* argument, std::string_view action) const {
-    const int error = transport_->ioctl(request, argument);
+    check_offer(transport_->ioctl(request, argument), action);
+}
+
+void Device::check_offer(int error, std::string_view action) const {
     if (error == -EINVAL || error == -E2BIG)
         throw InputError("the driver refused to {}: {}", action, explain(error));
     if (error != 0)

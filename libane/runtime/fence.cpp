@@ -28,11 +28,12 @@ void Fence::rethrow() const {
         std::rethrow_exception(error_);
 }
 
-JobFence::JobFence(std::shared_ptr<const DriverObject> context)
-    : context_(std::move(context)), sync_object_(create_sync_object(context_->device())) {}
+JobFence::JobFence(const std::shared_ptr<Device>& device)
+    : sync_object_(create_sync_object(device)) {}
 
-void JobFence::follow(uint64_t job) {
+void JobFence::follow(std::shared_ptr<const DriverObject> context, uint64_t job) {
     const std::lock_guard lock(mutex_);
+    context_ = std::move(context);
     job_ = job;
     ended_ = false;
     error_ = nullptr;
@@ -45,7 +46,7 @@ bool JobFence::wait(int64_t timeout_ns) {
         return true;
     lock.unlock();
 
-    const Device& device = *context_->device();
+    const Device& device = *sync_object_.device();
     const uint32_t handle = sync_object();
     drm_syncobj_wait wait = {
         .handles = reinterpret_cast<uintptr_t>(&handle),
@@ -67,7 +68,7 @@ bool JobFence::wait(int64_t timeout_ns) {
 }
 
 std::exception_ptr JobFence::outcome() const {
-    const Device& device = *context_->device();
+    const Device& device = *sync_object_.device();
     drm_ane_job_status status = {.context = context_->handle(), .job = job_};
     device.call(DRM_IOCTL_ANE_JOB_STATUS, &status, "read the outcome of a job");
     if (status.error == 0)
@@ -82,7 +83,7 @@ int JobFence::descriptor() {
     if (!descriptor_) {
         drm_syncobj_handle exported = {.handle = sync_object(),
                                        .flags = DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE};
-        context_->device()->call(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, &exported, "export a fence");
+        sync_object_.device()->call(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, &exported, "export a fence");
         descriptor_ = FileDescriptor(exported.fd);
     }
     return descriptor_.get();

@@ -37,11 +37,11 @@ protected:
 /// Signalled by the driver, when one job ends.
 class JobFence final : public Fence {
 public:
-    explicit JobFence(std::shared_ptr<const DriverObject> context);
+    explicit JobFence(const std::shared_ptr<Device>& device);
 
     uint32_t sync_object() const { return sync_object_.handle(); }
     /// After submitting the job with sync_object() as its out-sync.
-    void follow(uint64_t job);
+    void follow(std::shared_ptr<const DriverObject> context, uint64_t job);
 
     bool wait(int64_t timeout_ns) override;
     int descriptor() override;
@@ -49,7 +49,7 @@ public:
 private:
     std::exception_ptr outcome() const;
 
-    std::shared_ptr<const DriverObject> context_;
+    std::shared_ptr<const DriverObject> context_; ///< The job's, which knows its outcome.
     DriverObject sync_object_;
     uint64_t job_ = 0;
 };

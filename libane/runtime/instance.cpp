@@ -6,7 +6,7 @@
 namespace ane::runtime {
 
 SegmentRunner::SegmentRunner(Workspace& workspace)
-    : workspace_(workspace), job_fence_(workspace.context()), thread_([this] { serve(); }) {}
+    : workspace_(workspace), job_fence_(workspace.device()), thread_([this] { serve(); }) {}
 
 SegmentRunner::~SegmentRunner() {
     {
@@ -78,7 +78,7 @@ const std::shared_ptr<Fence>& Instance::spare_fence() {
             return fence;
     if (runner_)
         return fences_.emplace_back(std::make_shared<HostFence>());
-    return fences_.emplace_back(std::make_shared<JobFence>(workspace_.context()));
+    return fences_.emplace_back(std::make_shared<JobFence>(workspace_.device()));
 }
 
 std::shared_ptr<Fence> Instance::submit() {

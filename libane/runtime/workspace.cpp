@@ -26,9 +26,9 @@ uint64_t bound_bytes(const program::Buffer& buffer) {
 
 Workspace::Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry, int64_t priority)
     : program_(std::move(program)), loaded_(pick(program_->entries(), entry, "entry point")),
-      entry_(loaded_.entry), routes_(loaded_.routes),
-      context_(std::make_shared<DriverObject>(create_context(program_->device(), priority))),
+      entry_(loaded_.entry), routes_(loaded_.routes), priority_(priority),
       tensors_(entry_.values.size()) {
+    open_context();
     for (const program::Buffer& buffer : entry_.buffers)
         slots_.push_back({std::make_shared<Buffer>(program_->device(), buffer.bytes)});
     for (const graph::Port& port : entry_.inputs) {
@@ -125,6 +125,10 @@ void Workspace::fetch(const program::Placement& placement) {
     gather(placement, slots_[placement.buffer].data(), room_in(copy));
 }
 
+void Workspace::open_context() {
+    context_ = std::make_shared<DriverObject>(create_context(device(), priority_));
+}
+
 void Workspace::submit(const program::EngineSegment& segment, size_t job, JobFence& fence) {
     const Buffer& weights = program_->weights();
     std::array<drm_ane_binding, DRM_ANE_MAX_BINDINGS> bindings;
@@ -138,10 +142,20 @@ void Workspace::submit(const program::EngineSegment& segment, size_t job, JobFen
     const drm_ane_job request = {.program = loaded_.jobs[job].handle(),
                                  .bindings = array_of(bindings.data(), count),
                                  .out_syncs = array_of(&signal, 1)};
-    drm_ane_job_submit submission = {.context = context_->handle(), .jobs = array_of(&request, 1)};
-    program_->device()->offer(DRM_IOCTL_ANE_JOB_SUBMIT, &submission, "run the program");
+    drm_ane_job_submit submission = {.jobs = array_of(&request, 1)};
+    const auto attempt = [&] {
+        submission.context = context_->handle();
+        return device()->transport().ioctl(DRM_IOCTL_ANE_JOB_SUBMIT, &submission);
+    };
+    int error = attempt();
+    if (error == -ECANCELED) {
+        // The driver has banned the context, because an earlier job of it hung.
+        open_context();
+        error = attempt();
+    }
+    device()->check_offer(error, "run the program");
     ++submits_;
-    fence.follow(submission.first_job);
+    fence.follow(context_, submission.first_job);
 }
 
 void Workspace::run_job(const program::EngineSegment& segment, size_t job, JobFence& fence) {

@@ -24,7 +24,7 @@ public:
     Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry, int64_t priority);
 
     bool is_direct() const { return routes_.direct; }
-    const std::shared_ptr<const DriverObject>& context() const { return context_; }
+    const std::shared_ptr<Device>& device() const { return program_->device(); }
     uint64_t submits() const { return submits_; }
 
     void set_input(size_t index, graph::ElementType type, std::span<const std::byte> bytes);
@@ -43,6 +43,7 @@ private:
                     size_t bytes) const;
     const graph::Tensor& tensor(graph::ValueId id) const;
     void fetch(const program::Placement& placement);
+    void open_context();
     void submit(const program::EngineSegment& segment, size_t job, JobFence& fence);
     void run_job(const program::EngineSegment& segment, size_t job, JobFence& fence);
     void run_node(const graph::Node& node);
@@ -51,6 +52,7 @@ private:
     const LoadedEntry& loaded_;
     const program::Entry& entry_;
     const Routes& routes_;
+    int64_t priority_;
     std::shared_ptr<const DriverObject> context_;
     std::vector<Slot> slots_;
     std::vector<graph::Tensor> tensors_; ///< By value; empty unless the host has need of it.

@@ -23,10 +23,14 @@ thread_local size_t allocations = 0;
 class Spy : public transport::Transport {
 public:
     std::function<void(unsigned long, void*)> after = [](unsigned long, void*) {};
+    /// An error with which to fail the call in the mock's stead, or 0.
+    std::function<int(unsigned long, void*)> veto = [](unsigned long, void*) { return 0; };
     std::atomic<int> submits = 0;
     std::atomic<int> buffers = 0;
 
     int ioctl(unsigned long request, void* argument) override {
+        if (const int error = veto(request, argument))
+            return error;
         const size_t before = allocations;
         const int result = mock_->ioctl(request, argument);
         allocations = before;
@@ -140,6 +144,40 @@ TEST(a_failed_job_is_reported_and_the_next_one_runs) {
                               "spy: the job hung the engine: the diagnosis");
         instance.submit()->wait(forever);
         assert_true(unit::thrown_by([&] { instance.results(); }).empty());
+    }
+}
+
+TEST(a_banned_context_is_replaced_by_one_of_the_same_priority) {
+    for (const programs::File& file : {programs::relu(), programs::shuffle()}) {
+        const Watched watched;
+        std::vector<drm_ane_context_create> contexts;
+        size_t banned = 0;
+        watched.spy.after = [&](unsigned long request, void* argument) {
+            if (request == DRM_IOCTL_ANE_CONTEXT_CREATE)
+                contexts.push_back(*static_cast<drm_ane_context_create*>(argument));
+        };
+        watched.spy.veto = [&](unsigned long request, void* /*argument*/) {
+            const bool refused = request == DRM_IOCTL_ANE_JOB_SUBMIT && contexts.size() <= banned;
+            return refused ? -ECANCELED : 0;
+        };
+        Instance instance(watched.load(file), 0, -2);
+        const auto run = [&] {
+            return unit::thrown_by([&] {
+                instance.submit()->wait(forever);
+                instance.results();
+            });
+        };
+        assert_true(run().empty());
+        banned = 1;
+        assert_true(run().empty() && run().empty());
+        assert_int_equal(contexts.size(), 2);
+        assert_int_equal(contexts[1].priority, -2);
+
+        // A driver that bans a new context too is asked only once in each run.
+        banned = 3;
+        unit::assert_contains(run(), "cannot run the program");
+        assert_true(run().empty());
+        assert_int_equal(contexts.size(), 4);
     }
 }
 

@@ -12,6 +12,7 @@
 #include <linux/string.h>
 
 #include "ane_program.h"
+#include "ane_settings.h"
 
 #define ANE_WORD_BYTES		4
 #define ANE_MAX_TASK_WORDS	(ANE_HEADER_NEXT_LAST_WORD_MAX + 1)
@@ -220,6 +221,7 @@ int ane_program_validate(struct ane_program *program, u32 *image,
 		      ane_check_link(task, end, last, why) ?:
 		      ane_read_bursts(task, words, count, why) ?:
 		      ane_check_registers_set(task, why) ?:
+		      ane_task_check_settings(task, why) ?:
 		      ane_task_bound_dma(task, program, why);
 		if (ret)
 			return ret;

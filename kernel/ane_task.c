@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/*
- * How far one task's DMA can reach. The engine is undocumented, so a setting
- * that might move an access, and that Apple's compiler is not seen to use, is
- * refused; where registers disagree, the reading that reaches further counts.
- */
+/* How far the DMA of a task that ane_task_check_settings() accepts can reach. */
 
 #include <linux/errno.h>
 #include <linux/kernel.h>
@@ -19,72 +15,15 @@ struct ane_surface {
 	u32 interleave, element_bytes;
 };
 
-static bool ane_any(const u32 *values, u32 count)
-{
-	while (count--)
-		if (values[count])
-			return true;
-	return false;
-}
-
-#define ANE_ANY(array)	ane_any(array, ARRAY_SIZE(array))
-
-static bool ane_is_planar(const struct ane_common *common)
-{
-	return common->task_type != ANE_TASK_TYPE_NE;
-}
-
 static bool ane_is_reduction(const struct ane_common *common)
 {
 	return common->task_type == ANE_TASK_TYPE_UNARY_REDUCE ||
 	       common->task_type == ANE_TASK_TYPE_BINARY_REDUCE;
 }
 
-static const char *ane_unknown_shape(const struct ane_common *common)
+static u32 ane_element_bytes(u32 format)
 {
-	bool planar = ane_is_planar(common);
-
-	if (planar && (common->task_type < ANE_TASK_TYPE_UNARY ||
-		       common->task_type > ANE_TASK_TYPE_BINARY_REDUCE))
-		return "the task type";
-	if (common->in_depth != 1 || common->out_depth != 1 || common->kernel_depth > 1 ||
-	    common->stride_z > 1 || common->upsample_z > 1 || common->pad_front)
-		return "a depth other than 1";
-	if (planar ? common->ne_transpose_result :
-		     common->pe_transpose_result || ANE_ANY(common->transpose_source))
-		return "the other engine's transposition";
-	if (planar && (common->upsample_x != 1 || common->upsample_y != 1 ||
-		       common->in_width != common->out_width ||
-		       common->in_height != common->out_height ||
-		       common->in_channels != common->out_channels))
-		return "a planar task that changes shape";
-	if (common->element_multiply)
-		return "element_multiply";
-	if (common->context_switch_in || common->context_switch_out)
-		return "a context switch";
-	return NULL;
-}
-
-static const char *ane_unknown_dma(const struct ane_datapath *regs)
-{
-	if (ANE_ANY(regs->source.pixel_offset))
-		return "a pixel offset";
-	if (ANE_ANY(regs->source.offset_channel) || regs->result.offset_channel ||
-	    regs->l2.source_offset_channel || regs->l2.result_offset_channel)
-		return "a channel offset";
-	if (ANE_ANY(regs->source.compare_vector) || regs->result.compare_vector ||
-	    regs->l2.source_compare_vector || regs->l2.result_compare_vector)
-		return "a compare vector";
-	if (regs->source.format_mode > 1 || regs->result.format_mode > 1)
-		return "the element format";
-	if (ANE_ANY(regs->kernel_dma.extra_enable))
-		return "an extra coefficient stream";
-	return NULL;
-}
-
-static u32 ane_element_bytes(u32 format_mode, u32 memory_format, u32 format)
-{
-	return format_mode || memory_format >= ANE_FORMAT_FP16 || format >= ANE_FORMAT_FP16 ? 2 : 1;
+	return format == ANE_FORMAT_FP16 ? 2 : 1;
 }
 
 /* Counts are below 2^17 and strides below 2^32, so the sum fits with room to spare. */
@@ -137,16 +76,6 @@ static int ane_reach_surface(const struct ane_task *task, const struct ane_dma *
 	return ane_reach(task, dma, ane_surface_end(surface), program, why);
 }
 
-static bool ane_source_is_loaded(const struct ane_datapath *regs, u32 i)
-{
-	if (!regs->source.enable)
-		return false;
-	if (i == 0)
-		return regs->l2.source_type != ANE_L2_TYPE_RESIDENT ||
-		       regs->common.source_dma != ANE_SOURCE_DMA_SECOND_ONLY;
-	return regs->l2.second_source_streamed || regs->common.source_dma > ANE_SOURCE_DMA_NORMAL;
-}
-
 /* Whether DMA honours a broadcast is unknown, so the whole shape counts. */
 static int ane_bound_source(const struct ane_task *task, u32 i, struct ane_program *program,
 			    struct ane_refusal *why)
@@ -168,8 +97,7 @@ static int ane_bound_source(const struct ane_task *task, u32 i, struct ane_progr
 		.plane_stride = source->plane_stride[i],
 		.row_stride = source->row_stride[i],
 		.interleave = source->interleave,
-		.element_bytes = ane_element_bytes(source->format_mode, source->memory_format[i],
-						   common->source_format[i]),
+		.element_bytes = ane_element_bytes(source->memory_format[i]),
 	};
 
 	if (!ane_source_is_loaded(&task->regs, i))
@@ -202,8 +130,7 @@ static int ane_bound_result(const struct ane_task *task, struct ane_program *pro
 		.plane_stride = result->plane_stride,
 		.row_stride = result->row_stride,
 		.interleave = result->interleave,
-		.element_bytes = ane_element_bytes(result->format_mode, result->memory_format,
-						   common->result_format),
+		.element_bytes = ane_element_bytes(result->memory_format),
 	};
 
 	if (!result->enable)
@@ -241,7 +168,7 @@ static int ane_bound_stream(const struct ane_task *task, u32 core, struct ane_pr
 
 /**
  * ane_task_bound_dma() - Add what a task can reach to its program's extents
- * @task: The task, with every register that matters set by the program.
+ * @task: A task that ane_task_check_settings() accepts.
  * @program: Its extents and masks of BARs grow.
  * @why: Receives the reason for an error.
  *
@@ -250,11 +177,7 @@ static int ane_bound_stream(const struct ane_task *task, u32 core, struct ane_pr
 int ane_task_bound_dma(const struct ane_task *task, struct ane_program *program,
 		       struct ane_refusal *why)
 {
-	const char *unknown = ane_unknown_shape(&task->regs.common) ?: ane_unknown_dma(&task->regs);
 	int ret = 0;
-
-	if (unknown)
-		return ane_task_refuse(task, why, "%s is not understood", unknown);
 
 	for (u32 i = 0; !ret && i < ANE_SOURCE_COUNT; i++)
 		ret = ane_bound_source(task, i, program, why);

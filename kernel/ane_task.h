@@ -24,6 +24,11 @@ struct ane_task {
 #define ane_task_refuse(task, why, format, ...) \
 	ane_refuse(why, -EINVAL, "task %u: " format, (task)->index, ##__VA_ARGS__)
 
+static inline bool ane_source_is_loaded(const struct ane_datapath *regs, u32 i)
+{
+	return i ? regs->l2.second_source_streamed : regs->l2.source_type != ANE_L2_TYPE_RESIDENT;
+}
+
 int ane_task_bound_dma(const struct ane_task *task, struct ane_program *program,
 		       struct ane_refusal *why);
 

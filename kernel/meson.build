@@ -18,6 +18,7 @@ kernel_core = static_library(
   'ane_history.c',
   'ane_program.c',
   'ane_refusal.c',
+  'ane_settings.c',
   'ane_task.c',
   'ane_tm.c',
   c_args: ['-Wframe-larger-than=512', '-Wvla', '-Wdeclaration-after-statement'],

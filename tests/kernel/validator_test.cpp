@@ -3,6 +3,7 @@
 #include "tests/kernel/sample_tasks.hpp"
 #include "tests/kernel/validation.hpp"
 
+#include <array>
 #include <cerrno>
 
 #include "tests/support/unit.hpp"
@@ -76,6 +77,43 @@ Descriptor strided_task() {
     return task;
 }
 
+void make_planar(ane_header& header, ane_datapath& regs, uint32_t type) {
+    regs.common.task_type = type;
+    header.enabled_cores = 0;
+}
+
+void load_second_source(ane_header& header, ane_datapath& regs) {
+    make_planar(header, regs, ANE_TASK_TYPE_BINARY);
+    header.source_bar[1] = 6;
+    header.source_bar_enable[1] = regs.l2.second_source_streamed = 1;
+    regs.common.source_dma = ANE_SOURCE_DMA_BOTH;
+    regs.common.source_format[1] = regs.source.memory_format[1] = ANE_FORMAT_FP16;
+}
+
+void load_stream(ane_header& header, ane_datapath& regs, uint32_t core, uint32_t bytes) {
+    header.kernel_bar[0] = ANE_BAR_CONSTANTS;
+    header.kernel_bar_enable[0] = regs.kernel_dma.enable = regs.kernel_dma.stream_enable[core] = 1;
+    regs.kernel_dma.stream_bytes[core] = bytes;
+}
+
+/// Clears each subset of some fields that are set in `task`. Only none and all may be accepted.
+template <typename Switches>
+void assert_switched_together(const Descriptor& task, Switches switches_of, const char* reason) {
+    accepted(chain({task}));
+    for (uint32_t on = 0;; ++on) {
+        Descriptor changed = task;
+        const auto switches = switches_of(changed.header, changed.registers);
+        if (on + 1 == 1U << switches.size())
+            return;
+        for (size_t i = 0; i < switches.size(); ++i)
+            *switches[i] *= on >> i & 1;
+        if (on == 0)
+            accepted(chain({changed}));
+        else
+            assert_refused(chain({changed}), reason);
+    }
+}
+
 uint32_t extent(const Descriptor& task, uint32_t bar) {
     return accepted(chain({task})).extent[bar];
 }
@@ -96,7 +134,7 @@ TEST(an_extent_ends_with_the_last_unit_of_the_last_row) {
 
 TEST(interleaving_lengthens_rows_and_merges_planes) {
     Descriptor task = strided_task();
-    task.registers.result.interleave = 4;
+    task.registers.result.interleave = task.registers.l2.result_interleave = 4;
     assert_int_equal(extent(task, result_bar), 0x11012140);
 }
 
@@ -114,50 +152,114 @@ TEST(transposition_swaps_channels_and_columns) {
 
 TEST(a_reduction_writes_one_value_for_each_plane) {
     Descriptor task = strided_task();
-    task.registers.common.task_type = ANE_TASK_TYPE_UNARY_REDUCE;
+    make_planar(task.header, task.registers, ANE_TASK_TYPE_UNARY_REDUCE);
     assert_int_equal(extent(task, result_bar), 0x11040040);
     task.registers.common.pe_transpose_result = 1;
     assert_int_equal(extent(task, result_bar), 0x11000040);
 }
 
-TEST(elements_are_bytes_only_if_every_format_says_so) {
+TEST(eight_bit_elements_shorten_rows) {
     Descriptor task = strided_task();
-    task.registers.result.format_mode = 0;
-    task.registers.result.memory_format = ANE_FORMAT_UINT8;
-    assert_int_equal(extent(task, result_bar), 0x11042080);
-    task.registers.common.result_format = ANE_FORMAT_UINT8;
+    task.registers.result.format_mode = task.registers.l2.result_dma_format = 0;
+    task.registers.result.memory_format = task.registers.common.result_format = ANE_FORMAT_UINT8;
     assert_int_equal(extent(task, result_bar), 0x11042040);
 }
 
-TEST(the_second_source_counts_if_either_register_asks_for_it) {
+TEST(the_second_source_has_its_own_extent) {
     Descriptor task = copy_task();
-    task.header.source_bar[1] = 6;
-    task.header.source_bar_enable[1] = 1;
+    load_second_source(task.header, task.registers);
     task.registers.source.base[1] = 0x400;
-    assert_int_equal(extent(task, 6), 0);
-    task.registers.l2.second_source_streamed = 1;
-    assert_int_equal(extent(task, 6), 0x440);
-    task.registers.l2.second_source_streamed = 0;
-    task.registers.common.source_dma = ANE_SOURCE_DMA_BOTH;
     assert_int_equal(extent(task, 6), 0x440);
 }
 
 TEST(only_coefficient_streams_that_are_on_count) {
     Descriptor task = copy_task();
-    task.header.kernel_bar[0] = ANE_BAR_CONSTANTS;
-    task.header.kernel_bar_enable[0] = 1;
+    load_stream(task.header, task.registers, 15, 0x80);
     ane_kernel_dma& dma = task.registers.kernel_dma;
-    dma.enable = dma.stream_enable[15] = 1;
     dma.stream_base[15] = 0x1000;
-    dma.stream_bytes[15] = 0x80;
     dma.stream_base[3] = dma.stream_bytes[3] = 0x8000;
     assert_int_equal(extent(task, ANE_BAR_CONSTANTS), 0x1080);
 }
 
-TEST(a_result_that_stays_in_l2_needs_no_bar) {
-    const ane_program program =
-        accepted(EDITED(regs.result.enable = header.result_bar = header.result_bar_enable = 0));
-    assert_int_equal(program.written_bars, 0);
+TEST(a_spill_slot_needs_no_binding) {
+    const ane_program program = accepted(EDITED(
+        regs.l2.source_type = regs.l2.result_type = ANE_L2_TYPE_RESIDENT,
+        regs.source.enable = regs.result.enable = header.source_in_dram = header.result_in_dram = 0,
+        header.spill_consumer = header.spill_producer = 1));
+    assert_int_equal(program.used_bars, 0);
+}
+
+TEST(a_transfer_is_on_in_every_register_or_in_none) {
+    assert_switched_together(
+        copy_task(),
+        [](ane_header& header, ane_datapath& regs) {
+            return std::array{&regs.source.enable, &regs.l2.source_type, &header.source_in_dram,
+                              &header.source_bar_enable[0]};
+        },
+        "source");
+    assert_switched_together(
+        copy_task(),
+        [](ane_header& header, ane_datapath& regs) {
+            return std::array{&regs.result.enable, &regs.l2.result_type, &header.result_in_dram,
+                              &header.result_bar_enable};
+        },
+        "result");
+
+    Descriptor task = copy_task();
+    load_stream(task.header, task.registers, 0, row_bytes);
+    assert_switched_together(
+        task,
+        [](ane_header& header, ane_datapath& regs) {
+            return std::array{&regs.kernel_dma.enable, &regs.kernel_dma.stream_enable[0],
+                              &header.kernel_bar_enable[0]};
+        },
+        "whether coefficients are loaded");
+}
+
+TEST(a_spill_flag_excuses_only_the_bar) {
+    assert_refused(EDITED(header.spill_producer = 1, regs.result.enable = 0), "result is stored");
+    assert_refused(EDITED(header.spill_consumer = 1, regs.source.enable = 0), "sources are loaded");
+}
+
+TEST(registers_agree_on_the_second_source) {
+    const char* const reason = "disagree on which sources are loaded";
+    assert_refused(EDITED(regs.common.source_dma = 0), reason);
+    assert_refused(EDITED(regs.common.source_dma = ANE_SOURCE_DMA_BOTH), reason);
+    assert_refused(EDITED(header.source_bar_enable[1] = 1), reason);
+    assert_refused(EDITED(load_second_source(header, regs), regs.l2.second_source_streamed = 0),
+                   reason);
+    assert_refused(EDITED(load_second_source(header, regs),
+                          regs.common.source_dma = ANE_SOURCE_DMA_SECOND_ONLY),
+                   reason);
+    assert_refused(
+        EDITED(load_second_source(header, regs), regs.common.task_type = ANE_TASK_TYPE_UNARY),
+        reason);
+}
+
+TEST(registers_agree_on_the_layout) {
+    assert_refused(EDITED(regs.l2.result_interleave = 8), "disagree on the interleave");
+    assert_refused(EDITED(regs.l2.source_interleave = 8), "disagree on the interleave");
+    for (const TaskStream& stream :
+         {EDITED(regs.result.format_mode = regs.l2.result_dma_format = 0),
+          EDITED(regs.result.memory_format = ANE_FORMAT_UINT8),
+          EDITED(regs.l2.result_dma_format = 2), EDITED(regs.l2.source_dma_format = 0),
+          EDITED(regs.common.source_format[0] = ANE_FORMAT_INT8),
+          EDITED(load_second_source(header, regs), regs.source.memory_format[1] = 0)})
+        assert_refused(stream, "disagree on the element format");
+    assert_refused(EDITED(regs.result.queue = 0), "result is queued");
+    assert_refused(EDITED(load_stream(header, regs, 0, row_bytes), regs.ne.sparse = 1), "sparse");
+}
+
+TEST(registers_agree_on_the_engine) {
+    assert_refused(EDITED(regs.common.task_type = ANE_TASK_TYPE_UNARY_REDUCE), "which cores run");
+    assert_refused(EDITED(regs.common.cores_log2 = 4), "which cores run");
+}
+
+TEST(ids_in_the_datapath_cannot_be_forged) {
+    accepted(EDITED(regs.common.info_network_id = 1));
+    assert_refused(EDITED(regs.common.info_network_id = ane_network_id(1)), "ID in the datapath");
+    assert_refused(EDITED(regs.common.info_task_id = 1), "ID in the datapath");
+    assert_refused(EDITED(regs.common.info_queue = 4), "ID in the datapath");
 }
 
 TEST(registers_carry_over_to_the_next_task) {
@@ -175,18 +277,16 @@ TEST(extents_that_wrap_are_refused) {
     assert_refused(EDITED(regs.result.base = ANE_RESULT_BASE_MAX), "result reaches 4294967296");
     assert_refused(EDITED(regs.common.in_height = 3, regs.source.row_stride[0] = 0x80000000),
                    "source reaches 4294967360");
-    assert_refused(EDITED(header.kernel_bar[0] = header.kernel_bar_enable[0] = 1,
-                          regs.kernel_dma.stream_enable[0] = 1,
-                          regs.kernel_dma.stream_base[0] = 0x80000000,
-                          regs.kernel_dma.stream_bytes[0] = 0x80000000),
+    assert_refused(EDITED(load_stream(header, regs, 0, 0x80000000),
+                          regs.kernel_dma.stream_base[0] = 0x80000000),
                    "stream reaches 4294967296");
 }
 
 TEST(empty_transfers_are_refused) {
     assert_refused(EDITED(regs.common.groups = 0), "of 0");
     assert_refused(EDITED(regs.common.upsample_y = 0), "of 0");
-    assert_refused(EDITED(regs.source.interleave = 0), "of 0");
-    assert_refused(EDITED(regs.kernel_dma.stream_enable[2] = 1), "stream 2 is empty");
+    assert_refused(EDITED(regs.source.interleave = regs.l2.source_interleave = 0), "of 0");
+    assert_refused(EDITED(load_stream(header, regs, 2, 0)), "stream 2 is empty");
 }
 
 TEST(dma_needs_a_bar_that_is_not_the_descriptors) {
@@ -205,10 +305,22 @@ TEST(settings_of_unknown_reach_are_refused) {
     assert_refused(EDITED(regs.result.compare_vector = 1), "compare vector");
     assert_refused(EDITED(regs.result.format_mode = 2), "element format");
     assert_refused(EDITED(regs.kernel_dma.extra_enable[1] = 1), "extra coefficient stream");
+    assert_refused(EDITED(regs.kernel_dma.stream_prefetch[9] = 1), "prefetch");
+    assert_refused(EDITED(regs.kernel_dma.group_reuse = 1), "group_reuse");
+    assert_refused(EDITED(regs.kernel_dma.stream_crh[9] = 1), "crh");
+    assert_refused(EDITED(regs.source.crh[1] = 1), "crh");
+    assert_refused(EDITED(regs.result.crh = 1), "crh");
+    assert_refused(EDITED(regs.result.bypass_end_of_write = 1), "bypass_end_of_write");
+    assert_refused(EDITED(regs.result.compare_vector_fill = 1), "compare vector");
+    assert_refused(EDITED(regs.source.shift[0] = 1), "element format is not");
+    assert_refused(EDITED(regs.result.memory_format = 3), "element format is not");
+    assert_refused(EDITED(regs.result.interleave = regs.l2.result_interleave = 3), "power of 2");
+    assert_refused(EDITED(regs.l2.result_type = ANE_L2_TYPE_CHAIN), "chained");
+    assert_refused(EDITED(regs.common.upsample_y = 3), "upsampling");
     assert_refused(EDITED(regs.common.task_type = ANE_TASK_TYPE_UNARY, regs.common.out_width = 1),
                    "changes shape");
     assert_refused(
-        EDITED(regs.common.task_type = ANE_TASK_TYPE_UNARY, regs.common.transpose_source[0] = 1),
+        EDITED(make_planar(header, regs, ANE_TASK_TYPE_UNARY), regs.common.transpose_source[0] = 1),
         "must come from L2");
     assert_refused(followed_by_write(ANE_RESULT_BASE_REG, 1), "task 1: it sets unknown bits 0x1");
 }

@@ -61,6 +61,12 @@ uint64_t padded(uint64_t bytes) {
     throw InputError("the file is damaged: {}; copy or compile it again", cause);
 }
 
+[[noreturn]] void refuse_as_newer(std::string_view feature) {
+    throw InputError("the file has {}, which this version does not know; upgrade libane, or "
+                     "compile the model again",
+                     feature);
+}
+
 Header read_header(Bytes file) {
     const Bytes page = slice(file, 0, page_bytes, "the header");
     const auto header = load<Header>(page, 0, "the header");
@@ -73,6 +79,8 @@ Header read_header(Bytes file) {
     if (header.architecture != architecture_h13)
         throw InputError("the program is for engine H{}, not the M1's H13; compile the model again",
                          header.architecture);
+    if (header.reserved != 0)
+        refuse_as_newer(fmt::format("the header flags {:#x}", header.reserved));
     if (header.file_bytes != file.size())
         throw InputError("the file is {}: it has {} bytes, not {}; copy or compile it again",
                          file.size() < header.file_bytes ? "truncated" : "damaged", file.size(),
@@ -93,9 +101,9 @@ std::map<uint32_t, Bytes> read_sections(Bytes file) {
             refuse_as_damaged(fmt::format("the checksum of section {} is wrong", i));
         if ((section.kind < Manifest || section.kind > Weights) &&
             !(section.flags & optional_section))
-            throw InputError("the file has a section of kind {}, which this version does not "
-                             "know; upgrade libane, or compile the model again",
-                             section.kind);
+            refuse_as_newer(fmt::format("a section of kind {}", section.kind));
+        if (const uint32_t unknown = section.flags & ~optional_section)
+            refuse_as_newer(fmt::format("the section flags {:#x}", unknown));
         next += padded(section.bytes);
     }
     if (next != file.size())

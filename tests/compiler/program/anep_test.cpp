@@ -145,6 +145,16 @@ TEST(anep_skips_what_is_new_only_if_it_is_optional) {
     assert_true(refusal_of_manifest([](auto& entry) { entry["novel"] = 1; }).empty());
 }
 
+TEST(anep_refuses_every_bit_that_it_does_not_know) {
+    const File file = write_anep(sample::mixed());
+    for (uint32_t bit = 1; bit != 0; bit <<= 1) {
+        unit::assert_contains(refusal(with_header_word(file, 36, bit)), "header flags");
+        for (size_t section = 0; section < 4 && bit != 1; ++section)
+            unit::assert_contains(refusal(with_header_word(file, 44 + 32 * section, bit | 1)),
+                                  "section flags");
+    }
+}
+
 TEST(anep_refuses_a_malformed_manifest) {
     const auto expect = [](const char* cause, const std::function<void(nlohmann::json&)>& change) {
         unit::assert_contains(refusal_of_manifest(change), cause);

@@ -141,6 +141,22 @@ void for_each_chunk(size_t count, const Action& action) {
         action(first, std::min(chunk_elements, count - first));
 }
 
+/// Calls action(first, chunk) with the elements of `from` as `declared` would hold them.
+template <typename Action>
+void for_each_declared_chunk(Source from, ElementType declared, const Action& action) {
+    const bool as_given = declared == from.type || declared == ElementType::Float32 ||
+                          declared == ElementType::Float64;
+    std::array<std::byte, chunk_elements * sizeof(uint64_t)> room;
+    for_each_chunk(from.count, [&](size_t first, size_t count) {
+        Source chunk = from.part(first, count);
+        if (!as_given) {
+            convert(chunk, {declared, room.data(), count});
+            chunk = {declared, room.data(), count};
+        }
+        action(first, chunk);
+    });
+}
+
 /// Visits a placement's elements in order, a row at a time.
 class Cursor {
 public:
@@ -220,12 +236,23 @@ void convert(Source from, Target to) {
     });
 }
 
+void convert(Source from, ElementType declared, Target to) {
+    for_each_declared_chunk(from, declared, [&](size_t first, Source chunk) {
+        convert(chunk, to.part(first, chunk.count));
+    });
+}
+
 void scatter(Source from, const program::Placement& placement, std::byte* buffer) {
+    scatter(from, from.type, placement, buffer);
+}
+
+void scatter(Source from, ElementType declared, const program::Placement& placement,
+             std::byte* buffer) {
     Cursor cursor(placement);
     Halves halves;
-    for_each_chunk(from.count, [&](size_t first, size_t count) {
-        narrow(from.part(first, count), halves);
-        cursor.advance(count, [&](int64_t index, int64_t offset, int64_t length) {
+    for_each_declared_chunk(from, declared, [&](size_t /*first*/, Source chunk) {
+        narrow(chunk, halves);
+        cursor.advance(chunk.count, [&](int64_t index, int64_t offset, int64_t length) {
             std::memcpy(buffer + offset, &halves.elements[index], length * sizeof(Half));
         });
     });

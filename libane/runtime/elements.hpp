@@ -32,4 +32,10 @@ void convert(Source from, Target to);
 void scatter(Source from, const program::Placement& placement, std::byte* buffer);
 void gather(const program::Placement& placement, const std::byte* buffer, Target to);
 
+/// These give each element the value that it would have as `declared` on the way. A float32 or
+/// float64 is passed over: it would change nothing, or round twice.
+void convert(Source from, graph::ElementType declared, Target to);
+void scatter(Source from, graph::ElementType declared, const program::Placement& placement,
+             std::byte* buffer);
+
 } // namespace ane::runtime

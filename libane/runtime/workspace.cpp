@@ -52,10 +52,11 @@ size_t Workspace::count_of(const graph::Port& port, std::string_view side, graph
 void Workspace::set_input(size_t index, graph::ElementType type, std::span<const std::byte> bytes) {
     const graph::Port& port = pick(entry_.inputs, index, "input");
     const Source from{type, bytes.data(), count_of(port, "input", type, bytes.size())};
+    const graph::ElementType declared = entry_.values[port.value].type;
     for (const program::Placement* placement : routes_.inputs[index])
-        scatter(from, *placement, slots_[placement->buffer].data());
+        scatter(from, declared, *placement, slots_[placement->buffer].data());
     if (routes_.read_on_host[port.value])
-        convert(from, room_in(tensors_[port.value]));
+        convert(from, declared, room_in(tensors_[port.value]));
 }
 
 void Workspace::get_output(size_t index, graph::ElementType type,

@@ -293,8 +293,9 @@ ANE_CHECKED ane_error* ane_instance_create(ane_program* program,
 /** Waits for a run that is in flight. */
 ANE_API void ane_instance_release(ane_instance* instance);
 
-/** Copies in a dense row-major array of any `type`. The input keeps it until it is set again,
- * unless it is state, which each run updates. */
+/** Copies in a dense row-major array of any `type`, converted to the input's own type as by
+ * ane_convert(). The input keeps it until it is set again, unless it is state, which each run
+ * updates. */
 ANE_CHECKED ane_error* ane_instance_set_input(ane_instance* instance, size_t index, ane_type type,
                                               const void* data, size_t bytes);
 /** Copies out a result of the latest run, dense and row-major, as any `type`. */

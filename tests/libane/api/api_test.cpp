@@ -6,6 +6,7 @@
 
 #include <poll.h>
 
+#include <cmath>
 #include <cstring>
 #include <functional>
 #include <thread>
@@ -65,6 +66,32 @@ TEST(arrays_may_have_any_type) {
     std::vector<uint8_t> output(6);
     instance.get_output(0, output);
     assert_true(output == std::vector<uint8_t>({0, 2, 255, 4, 5, 0}));
+}
+
+TEST(an_input_takes_only_values_of_its_declared_type) {
+    using enum ane::graph::ElementType;
+    const std::vector<int32_t> integers = {-5, 300, 0, 1, 255, 7};
+    const Floats fractions = {0.25F, 1.5F, 2.5F, NAN, 1 + 0x1p-12F, 7};
+    const auto taken_as = [](ane::graph::ElementType declared, bool on_host, const auto& given) {
+        const programs::File relu = programs::relu();
+        ane::program::Program program = ane::program::read(relu).program;
+        ane::program::Entry& entry = program.entries[0];
+        entry.values[entry.inputs[0].value].type = declared;
+        if (on_host) {
+            entry.segments.clear();
+            entry.outputs[0].value = entry.inputs[0].value;
+        }
+        ane::Instance instance(load(ane::program::write_anep(program)));
+        instance.set_input(0, given);
+        instance.run();
+        return output_of(instance);
+    };
+    for (const bool on_host : {false, true}) {
+        assert_true(taken_as(Bool, on_host, integers) == Floats({1, 1, 0, 1, 1, 1}));
+        assert_true(taken_as(Uint8, on_host, integers) == Floats({0, 255, 0, 1, 255, 7}));
+        assert_true(taken_as(Int8, on_host, fractions) == Floats({0, 2, 2, 0, 1, 7}));
+        assert_true(taken_as(Float16, on_host, fractions)[4] == 1);
+    }
 }
 
 TEST(a_program_describes_itself_without_a_device) {

@@ -40,9 +40,7 @@ ane_error* ane_instance_submit(ane_instance* instance, const ane_run_options* op
     return guard([&] {
         *required(fence, "fence") = nullptr;
         read_sized(options);
-        const std::shared_ptr<runtime::Fence> started = object(instance).submit();
-        started->held_by_caller = started;
-        *fence = reinterpret_cast<ane_fence*>(started.get());
+        *fence = reinterpret_cast<ane_fence*>(object(instance).submit().release());
     });
 }
 
@@ -92,7 +90,6 @@ ane_error* ane_fence_get_fd(ane_fence* fence, int* fd) {
 }
 
 void ane_fence_release(ane_fence* fence) {
-    // Moved out first, as this may be the last reference to the fence that it is a member of.
     if (fence)
-        std::exchange(object(fence).held_by_caller, nullptr);
+        runtime::Fence::GiveBack()(&object(fence));
 }

@@ -22,6 +22,18 @@ Clock::time_point deadline_after(int64_t timeout_ns) {
 
 } // namespace
 
+Fence::Loan Fence::lend() {
+    self_ = shared_from_this();
+    lent_.store(true, std::memory_order_relaxed);
+    return Loan(this);
+}
+
+void Fence::GiveBack::operator()(Fence* fence) const {
+    // This may be the last reference, so it must outlast the store.
+    const std::shared_ptr<Fence> self = std::move(fence->self_);
+    fence->lent_.store(false, std::memory_order_release);
+}
+
 void Fence::rethrow() const {
     const std::lock_guard lock(mutex_);
     if (error_)

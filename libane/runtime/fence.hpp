@@ -5,6 +5,7 @@
 #include "compiler/support/file_descriptor.hpp"
 #include "libane/runtime/objects.hpp"
 
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -13,8 +14,14 @@ namespace ane::runtime {
 
 constexpr int64_t forever = -1;
 
-class Fence {
+class Fence : public std::enable_shared_from_this<Fence> {
 public:
+    struct GiveBack {
+        void operator()(Fence* fence) const;
+    };
+    /// Keeps the fence alive and out of reuse. It is a bare pointer, so a C handle can be one.
+    using Loan = std::unique_ptr<Fence, GiveBack>;
+
     virtual ~Fence() = default;
 
     /// Whether the run ended in time, well or not. A negative timeout never expires.
@@ -24,14 +31,20 @@ public:
     /// Throws the error of a run that wait() has seen to end.
     void rethrow() const;
 
-    /// Keeps the fence alive while a C caller holds it, so that a handle needs no allocation.
-    std::shared_ptr<Fence> held_by_caller;
+    /// There is one loan at a time.
+    Loan lend();
+    /// If not, all that the last borrower did has happened before, on whichever thread.
+    bool is_lent() const { return lent_.load(std::memory_order_acquire); }
 
 protected:
-    mutable std::mutex mutex_; ///< Guards every member of a fence, in subclasses too.
+    mutable std::mutex mutex_; ///< Guards the outcome and the descriptor, in subclasses too.
     bool ended_ = false;
     std::exception_ptr error_;
     FileDescriptor descriptor_;
+
+private:
+    std::shared_ptr<Fence> self_; ///< Set while it is lent.
+    std::atomic<bool> lent_ = false;
 };
 
 /// Signalled by the driver, when one job ends.

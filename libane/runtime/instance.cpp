@@ -74,14 +74,14 @@ const Workspace& Instance::results() {
 
 const std::shared_ptr<Fence>& Instance::spare_fence() {
     for (const std::shared_ptr<Fence>& fence : fences_)
-        if (fence.use_count() == 1)
+        if (!fence->is_lent())
             return fence;
     if (runner_)
         return fences_.emplace_back(std::make_shared<HostFence>());
     return fences_.emplace_back(std::make_shared<JobFence>(workspace_.device()));
 }
 
-std::shared_ptr<Fence> Instance::submit() {
+Fence::Loan Instance::submit() {
     idle();
     latest_.reset();
     const std::shared_ptr<Fence>& fence = spare_fence();
@@ -91,7 +91,7 @@ std::shared_ptr<Fence> Instance::submit() {
         workspace_.submit_only_job(static_cast<JobFence&>(*fence));
     ++runs_;
     latest_ = fence;
-    return fence;
+    return fence->lend();
 }
 
 } // namespace ane::runtime

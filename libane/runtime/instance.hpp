@@ -40,7 +40,7 @@ public:
     /// Also throws unless there has been a run, and the latest went well.
     const Workspace& results();
 
-    std::shared_ptr<Fence> submit();
+    Fence::Loan submit();
 
     uint64_t runs() const { return runs_; }
     uint64_t submits() const { return workspace_.submits(); }

@@ -79,7 +79,7 @@ TEST(a_steady_run_is_one_submit_and_allocates_nothing) {
     const Watched watched;
     Instance instance(watched.load(programs::relu()), 0, 0);
     std::array<float, 6> values = {};
-    std::shared_ptr<Fence> fence;
+    Fence::Loan fence;
     const auto run = [&] {
         instance.idle().set_input(0, graph::ElementType::Float32, std::as_bytes(std::span(values)));
         fence = instance.submit();
@@ -120,7 +120,7 @@ TEST(host_segments_do_not_block_the_submitter) {
         if (request == DRM_IOCTL_ANE_JOB_SUBMIT)
             opened.wait();
     };
-    const std::shared_ptr<Fence> fence = instance.submit();
+    const Fence::Loan fence = instance.submit();
     pollfd readable = {fence->descriptor(), POLLIN, 0};
     const bool pending = !fence->wait(1000) && ::poll(&readable, 1, 0) == 0;
     const std::string refusal = unit::thrown_by<BusyError>([&] { instance.submit(); });
@@ -129,6 +129,29 @@ TEST(host_segments_do_not_block_the_submitter) {
     unit::assert_contains(refusal, "still running");
     assert_true(fence->wait(forever));
     assert_int_equal(watched.spy.submits, 2);
+}
+
+TEST(a_fence_is_reused_only_once_another_thread_has_given_it_back) {
+    for (const programs::File& file : {programs::relu(), programs::shuffle()}) {
+        const Watched watched;
+        Instance instance(watched.load(file), 0, 0);
+        const auto run = [&] {
+            Fence::Loan fence = instance.submit();
+            fence->wait(forever);
+            return fence;
+        };
+        Fence::Loan held = run();
+        const Fence* const first = held.get();
+        assert_true(run().get() != first);
+        // The thread is joined only after the reuse, so that the fence alone orders the two.
+        const std::jthread borrower([fence = std::move(held)]() mutable {
+            fence->descriptor();
+            fence.reset();
+        });
+        while (first->is_lent())
+            std::this_thread::yield();
+        assert_true(run().get() == first);
+    }
 }
 
 TEST(a_failed_job_is_reported_and_the_next_one_runs) {

@@ -5,6 +5,7 @@
 #include "kernel/uapi/drm/ane_accel.h"
 
 #include <algorithm>
+#include <bitset>
 
 namespace ane::runtime {
 namespace {
@@ -55,7 +56,11 @@ DriverObject create_program(const std::shared_ptr<Device>& device,
         .task_count = tasks.task_count,
     };
     device->offer(DRM_IOCTL_ANE_PROGRAM_CREATE, &create, "load the program's tasks");
-    return {device, create.handle, DRM_IOCTL_ANE_PROGRAM_DESTROY};
+    DriverObject program(device, create.handle, DRM_IOCTL_ANE_PROGRAM_DESTROY);
+    if (std::bitset<ANE_BAR_COUNT>(create.written_bars).test(ANE_BAR_CONSTANTS))
+        throw InputError("a task writes to the weights, which all instances share; compile the "
+                         "model again");
+    return program;
 }
 
 Buffer::Buffer(const std::shared_ptr<Device>& device, size_t bytes)

@@ -29,7 +29,7 @@ private:
 
 DriverObject create_context(const std::shared_ptr<Device>& device, int64_t priority);
 DriverObject create_sync_object(const std::shared_ptr<Device>& device);
-/// Throws InputError if the driver's validator refuses the tasks.
+/// Throws InputError if the driver's validator refuses the tasks, or they write to the weights.
 DriverObject create_program(const std::shared_ptr<Device>& device, const target::TaskStream& tasks);
 
 /// Device memory, mapped. It starts as zeros.

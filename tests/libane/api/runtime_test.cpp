@@ -112,6 +112,27 @@ TEST(weights_are_uploaded_once_and_everything_is_freed) {
     assert_int_equal(watched.spy.buffers, 0);
 }
 
+TEST(a_program_that_writes_to_its_weights_is_refused) {
+    const programs::File file = programs::relu();
+    program::Program changed = program::read(file).program;
+    auto& job = std::get<program::EngineSegment>(changed.entries[0].segments[0]);
+    const std::vector<target::DecodedTask> decoded = target::decode(job.tasks);
+    std::vector<target::Descriptor> tasks(decoded.begin(), decoded.end());
+    tasks.back().header.result_bar = ANE_BAR_CONSTANTS;
+    job.tasks = target::encode(tasks);
+
+    const Watched watched;
+    int alive = 0;
+    watched.spy.after = [&](unsigned long request, void* /*argument*/) {
+        alive +=
+            (request == DRM_IOCTL_ANE_PROGRAM_CREATE) - (request == DRM_IOCTL_ANE_PROGRAM_DESTROY);
+    };
+    unit::assert_contains(
+        unit::thrown_by<InputError>([&] { watched.load(program::write_anep(changed)); }),
+        "writes to the weights");
+    assert_int_equal(alive, 0);
+}
+
 TEST(host_segments_do_not_block_the_submitter) {
     const Watched watched;
     Instance instance(watched.load(programs::shuffle()), 0, 0);

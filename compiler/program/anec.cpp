@@ -217,13 +217,14 @@ Parsed read_anec(Bytes file) {
     return parsed;
 }
 
-std::vector<std::byte> write_anec(const Program& program) {
+std::vector<std::byte> write_anec(const Program& program, AnecHeader size) {
+    const size_t start = size == AnecHeader::Short ? short_header_bytes : long_header_bytes;
     try {
         const EngineSegment& job = only_job(program);
         const Header header = header_of(program, job);
-        std::vector<std::byte> file(long_header_bytes + header.counts.payload_bytes);
+        std::vector<std::byte> file(start + header.counts.payload_bytes);
         store(file, 0, header);
-        std::byte* payload = &file[long_header_bytes];
+        std::byte* payload = &file[start];
         std::ranges::copy(job.tasks.bytes, payload);
         std::ranges::copy(program.weights, payload + weights_offset(header.counts));
         return file;

@@ -24,7 +24,10 @@ Parsed read(std::span<const std::byte> file);
 /// The same program gives the same bytes.
 std::vector<std::byte> write_anep(const Program& program);
 
+/// Readers of .anec disagree on where the payload starts: at 0x1000, or at 0x800.
+enum class AnecHeader { Long, Short };
+
 /// For a program compiled with `plain_surfaces`. Throws InputError if the format cannot hold it.
-std::vector<std::byte> write_anec(const Program& program);
+std::vector<std::byte> write_anec(const Program& program, AnecHeader size = AnecHeader::Long);
 
 } // namespace ane::program

@@ -40,7 +40,8 @@ using namespace ane::api;
 namespace {
 
 constexpr uint64_t known_flags = ANE_COMPILE_ATTESTED_ONLY | ANE_COMPILE_NO_RESCALE |
-                                 ANE_COMPILE_PLAIN_SURFACES | ANE_COMPILE_EXPOSE_LAYERS;
+                                 ANE_COMPILE_PLAIN_SURFACES | ANE_COMPILE_EXPOSE_LAYERS |
+                                 ANE_COMPILE_SHORT_ANEC_HEADER;
 
 std::shared_ptr<const OpenModel> open_model(std::span<const std::byte> bytes,
                                             const std::string& path) {
@@ -108,6 +109,8 @@ compiler::Options options_of(const ane_compile_options& given) {
         throw InputError("the compiler writes only .anep and .anec files");
     if (given.host_use >= host_uses.size() || (given.flags & ~known_flags) != 0)
         throw InputError("an option is set that this version does not know; upgrade libane");
+    if ((given.flags & ANE_COMPILE_SHORT_ANEC_HEADER) && given.format != ANE_FILE_ANEC)
+        throw InputError("only an .anec file can have the short header; choose that format");
     compiler::Options options;
     options.host_use = host_uses[given.host_use];
     options.attested_only = given.flags & ANE_COMPILE_ATTESTED_ONLY;
@@ -117,6 +120,14 @@ compiler::Options options_of(const ane_compile_options& given) {
     options.expose_layers = given.flags & ANE_COMPILE_EXPOSE_LAYERS;
     set_dump(given, options);
     return options;
+}
+
+std::vector<std::byte> file_of(const program::Program& compiled, const ane_compile_options& given) {
+    using enum program::AnecHeader;
+    if (given.format != ANE_FILE_ANEC)
+        return program::write_anep(compiled);
+    return program::write_anec(compiled,
+                               given.flags & ANE_COMPILE_SHORT_ANEC_HEADER ? Short : Long);
 }
 
 } // namespace
@@ -245,9 +256,8 @@ ane_error* ane_compiler_compile(const ane_compiler* compiler, const ane_compile_
     return create(program, [&] {
         const Request& request = object(compiler);
         const ane_compile_options given = read_sized(options);
-        const auto write =
-            given.format == ANE_FILE_ANEC ? program::write_anec : program::write_anep;
-        return concerning(request.model->path,
-                          [&] { return Storage{write(request.compile(options_of(given)))}; });
+        return concerning(request.model->path, [&] {
+            return Storage{file_of(request.compile(options_of(given)), given)};
+        });
     });
 }

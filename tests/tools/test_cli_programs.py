@@ -56,6 +56,15 @@ def test_anec_round_trip(ane_run, ane_compile, tmp_path, shape, header_bytes):
         np.testing.assert_allclose(got.reshape(shape), want, atol=0.005)
 
 
+def test_the_short_header_moves_only_the_payload(ane_compile, convolution, tmp_path):
+    ane_compile(convolution.path, "-o", tmp_path / "long.anec")
+    ane_compile(convolution.path, "-o", tmp_path / "short.anec", "--short-header")
+    long = (tmp_path / "long.anec").read_bytes()
+    assert (tmp_path / "short.anec").read_bytes() == long[:0x800] + long[0x1000:]
+    options = ["-o", tmp_path / "m.anep", "--short-header"]
+    ane_compile.refuses(convolution.path, *options, saying="only an .anec file")
+
+
 def test_anec_weights_are_found(ane_run, ane_compile, convolution, tmp_path):
     ane_compile(convolution.path, "--format", "anec", "-o", tmp_path / "m")
     got = ane_run.infer(tmp_path / "m", {"0": convolution.inputs["x"]}).output

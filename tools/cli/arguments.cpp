@@ -151,6 +151,8 @@ std::optional<CompileArguments> parse_compile(int argc, char** argv) {
     app.add_option("--format", arguments.format, "Default: anec for .anec and .ane, or else anep")
         ->type_name("anep|anec")
         ->check(CLI::IsMember({"anep", "anec"}).description(""));
+    app.add_flag("--short-header", arguments.compile.short_header,
+                 "Start an .anec's payload at 0x800, for eiln's current libane");
     add_basics(app, arguments.json);
     add_compile_flags(app, arguments.compile);
     if (!parse(app, argc, argv))

@@ -26,6 +26,7 @@ struct CompileFlags {
     bool no_host = false;
     bool attested_only = false;
     bool no_rescale = false;
+    bool short_header = false; ///< Only ane-compile has it.
     std::string dump_phase;
     ImageFlags image;
 };

@@ -117,6 +117,8 @@ Blob Compilation::compile(ane_file_format format, std::string* dump) const {
         compiler.add_state(input, output);
     ane_compile_options chosen = options();
     chosen.format = format;
+    if (flags_.short_header)
+        chosen.flags |= ANE_COMPILE_SHORT_ANEC_HEADER;
     chosen.host_use = flags_.no_host ? ANE_HOST_NEVER : ANE_HOST_AS_NEEDED;
     chosen.dump_phase = flags_.dump_phase.empty() ? nullptr : flags_.dump_phase.c_str();
     chosen.dump = deliver_dump;

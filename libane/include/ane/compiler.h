@@ -76,6 +76,8 @@ enum {
     ANE_COMPILE_PLAIN_SURFACES = 1 << 2,
     /** Add each named float value that survives fusion as an output, after the model's own. */
     ANE_COMPILE_EXPOSE_LAYERS = 1 << 3,
+    /** Start an ANE_FILE_ANEC's payload at 0x800, not 0x1000, for eiln's current libane. */
+    ANE_COMPILE_SHORT_ANEC_HEADER = 1 << 4,
 };
 
 typedef struct ane_compile_options {

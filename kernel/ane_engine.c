@@ -12,7 +12,14 @@
 
 #include "ane_engine.h"
 
-#define ANE_ALL_FIFOS	(BIT(ANE_FIFO_COUNT) - 1)
+#define ANE_ALL_FIFOS		(BIT(ANE_FIFO_COUNT) - 1)
+/* The queue that existing drivers use on silicon. */
+#define ANE_PROVEN_QUEUE	4
+
+static bool ane_engine_is_serial(const struct ane_engine *engine)
+{
+	return engine->config.slot_count == 1;
+}
 
 static void ane_queue_append(struct ane_queue *queue, struct ane_job *job)
 {
@@ -41,8 +48,9 @@ static void ane_engine_load(struct ane_engine *engine, struct ane_job *job)
 	if (job->slot != ANE_NO_SLOT)
 		return;
 
+	job->tm_queue = ane_engine_is_serial(engine) ? ANE_PROVEN_QUEUE : job->queue;
 	if (!queue->busy_slots)
-		ane_tm_set_queue_in_use(&engine->config.mmio, job->queue, true);
+		ane_tm_set_queue_in_use(&engine->config.mmio, job->tm_queue, true);
 
 	job->slot = queue->busy_slots & BIT(0) ? 1 : 0;
 	queue->busy_slots |= BIT(job->slot);
@@ -56,7 +64,7 @@ static void ane_engine_unload(struct ane_engine *engine, struct ane_job *job)
 	ane_tm_clear_slot(&engine->config.mmio, job);
 	queue->busy_slots &= ~BIT(job->slot);
 	if (!queue->busy_slots)
-		ane_tm_set_queue_in_use(&engine->config.mmio, job->queue, false);
+		ane_tm_set_queue_in_use(&engine->config.mmio, job->tm_queue, false);
 }
 
 /* Picks the most urgent queue with a job, and ages the others that have one. */
@@ -110,6 +118,8 @@ static void ane_engine_advance(struct ane_engine *engine, u64 now)
 
 	if (job)
 		ane_engine_start(engine, job, now);
+	if (ane_engine_is_serial(engine))
+		return;
 
 	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++) {
 		job = engine->queues[i].first;

@@ -20,7 +20,8 @@
  *	negative errno. Only ane_engine_timer() and ane_engine_stop() call it.
  * @job_done: Hands a job back, with 0 or a negative errno, exactly once. It
  *	must not call into the state machine.
- * @slot_count: 2, or 1 to keep to the sequence that is proven on silicon.
+ * @slot_count: 2, or 1 to keep to the sequence that is proven on silicon: a job
+ *	of any priority is loaded only as it starts, into slot 0 of queue 4.
  */
 struct ane_engine_config {
 	struct ane_mmio mmio;
@@ -30,7 +31,7 @@ struct ane_engine_config {
 };
 
 /**
- * struct ane_queue - The jobs of one hardware queue, oldest first
+ * struct ane_queue - The jobs of one priority, oldest first
  * @first: The oldest, or NULL. The leading jobs are the ones in slots.
  * @last: The newest, if there is a first.
  * @busy_slots: Bit n is set while slot n holds a job.
@@ -46,7 +47,7 @@ struct ane_queue {
 /**
  * struct ane_engine - The queue state machine
  * @config: The host's hooks.
- * @queues: The hardware queues, the most urgent first.
+ * @queues: The queues, the most urgent first.
  * @running: The job whose doorbell has been rung, or NULL.
  * @finished_fifos: Bit n is set once FIFO n has reported the end of @running.
  * @hang_time: When @running will count as hung.

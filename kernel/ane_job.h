@@ -30,8 +30,9 @@ struct ane_program {
  * @program: What to run. It must outlive the job.
  * @bars: Device addresses. BAR 0 is the program's image.
  * @bound_bars: Bit n is set once BAR n has been bound.
- * @queue: The hardware queue.
+ * @queue: The queue that it waits in, which sets its priority.
  * @slot: The engine's: where the job is loaded, or ANE_NO_SLOT.
+ * @tm_queue: The engine's: the hardware queue that @slot belongs to.
  * @next: The engine's: the job after this one in its queue.
  */
 struct ane_job {
@@ -40,6 +41,7 @@ struct ane_job {
 	u32 bound_bars;
 	u32 queue;
 	u32 slot;
+	u32 tm_queue;
 	struct ane_job *next;
 };
 

@@ -91,14 +91,15 @@ void ane_tm_load_slot(const struct ane_mmio *mmio, const struct ane_job *job, u3
 	 */
 	u32 entry_slot = slot_count == 1 ? 1 : job->slot;
 	u32 id = ane_slot_network_id_set(0, ane_network_id(job->slot));
+	u32 queue = job->tm_queue;
 
 	for (u32 bar = 0; bar < ANE_BAR_COUNT; bar++)
-		ane_slot_write(mmio, job->queue, job->slot, ANE_SLOT_BAR_REG(bar), job->bars[bar]);
+		ane_slot_write(mmio, queue, job->slot, ANE_SLOT_BAR_REG(bar), job->bars[bar]);
 
-	ane_slot_write(mmio, job->queue, entry_slot, ANE_SLOT_FIRST_TASK_WORDS_REG,
+	ane_slot_write(mmio, queue, entry_slot, ANE_SLOT_FIRST_TASK_WORDS_REG,
 		       ane_slot_first_task_words_set(0, job->program->first_task_words));
-	ane_slot_write(mmio, job->queue, entry_slot, ANE_SLOT_TASK_ADDRESS_REG, ane_job_entry(job));
-	ane_slot_write(mmio, job->queue, job->slot, ANE_SLOT_VALID_REG, ane_slot_valid_set(id, 1));
+	ane_slot_write(mmio, queue, entry_slot, ANE_SLOT_TASK_ADDRESS_REG, ane_job_entry(job));
+	ane_slot_write(mmio, queue, job->slot, ANE_SLOT_VALID_REG, ane_slot_valid_set(id, 1));
 }
 
 /**
@@ -108,7 +109,7 @@ void ane_tm_load_slot(const struct ane_mmio *mmio, const struct ane_job *job, u3
  */
 void ane_tm_clear_slot(const struct ane_mmio *mmio, const struct ane_job *job)
 {
-	ane_slot_write(mmio, job->queue, job->slot, ANE_SLOT_VALID_REG,
+	ane_slot_write(mmio, job->tm_queue, job->slot, ANE_SLOT_VALID_REG,
 		       ane_slot_network_id_set(0, ane_network_id(job->slot)));
 }
 
@@ -120,12 +121,12 @@ void ane_tm_clear_slot(const struct ane_mmio *mmio, const struct ane_job *job)
 void ane_tm_ring(const struct ane_mmio *mmio, const struct ane_job *job)
 {
 	u32 size = ane_tm_first_task_words_set(0, job->program->first_task_words);
-	u32 priority = ane_tm_push_priority_set(0, ane_queue_priorities[job->queue]);
+	u32 priority = ane_tm_push_priority_set(0, ane_queue_priorities[job->tm_queue]);
 
 	ane_tm_write(mmio, ANE_TM_TASK_ADDRESS_REG, ane_job_entry(job));
 	ane_tm_write(mmio, ANE_TM_TASK_COUNT_REG,
 		     ane_tm_task_count_set(size, job->program->task_count));
-	ane_tm_write(mmio, ANE_TM_PUSH_QUEUE_REG, ane_tm_push_queue_set(priority, job->queue));
+	ane_tm_write(mmio, ANE_TM_PUSH_QUEUE_REG, ane_tm_push_queue_set(priority, job->tm_queue));
 }
 
 /* Reading an entry's four words in address order removes it. */

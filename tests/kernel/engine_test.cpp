@@ -9,28 +9,42 @@
 using Writes = std::vector<ScriptedEngine::Write>;
 using Outcomes = std::vector<ScriptedEngine::Outcome>;
 
-TEST(one_slot_gives_the_sequence_proven_on_silicon) {
-    ScriptedEngine rig(1);
-    rig.submit(4);
-    rig.finish();
+namespace {
 
+/// Every write for one job in the sequence that existing drivers use on silicon.
+Writes proven_sequence() {
+    constexpr uint32_t queue = 0x21000 + 4 * 0x148, image = ScriptedEngine::image;
+    Writes writes = {{queue, 1}};
+    for (uint32_t bar = 0; bar < 32; ++bar)
+        writes.push_back({queue + 0x20 + 4 * bar, bar == 0 ? image : 0});
+    writes.insert(writes.end(), {{queue + 0x130, 0x9c0000},
+                                 {queue + 0x134, image},
+                                 {queue + 0xa0, 0x4001},
+                                 {0x2006c, 2},
+                                 {0x20000, image},
+                                 {0x20004, 0x9c0003},
+                                 {0x20008, 0x405},
+                                 {0x2006c, 2},
+                                 {queue + 0xa0, 0x4000},
+                                 {queue, 0}});
+    return writes;
+}
+
+} // namespace
+
+TEST(one_slot_gives_the_sequence_proven_on_silicon_at_every_priority) {
+    ScriptedEngine rig(1);
     Writes expected = {{0x2000c, 0x3000}};
     for (uint32_t queue = 0; const uint32_t priority : {1, 2, 3, 4, 5, 6, 30, 31})
         expected.push_back({0x21010 + 0x148 * queue++, priority});
-    constexpr uint32_t queue = 0x21000 + 4 * 0x148;
-    expected.insert(expected.end(), {{0x20068, 0x4000000}, {0x20070, 6}, {queue, 1}});
-    for (uint32_t bar = 0; bar < 32; ++bar)
-        expected.push_back({queue + 0x20 + 4 * bar, bar == 0 ? rig.image : 0});
-    expected.insert(expected.end(), {{queue + 0x130, 0x9c0000},
-                                     {queue + 0x134, rig.image},
-                                     {queue + 0xa0, 0x4001},
-                                     {0x2006c, 2},
-                                     {0x20000, rig.image},
-                                     {0x20004, 0x9c0003},
-                                     {0x20008, 0x405},
-                                     {0x2006c, 2},
-                                     {queue + 0xa0, 0x4000},
-                                     {queue, 0}});
+    expected.insert(expected.end(), {{0x20068, 0x4000000}, {0x20070, 6}});
+
+    for (const uint32_t queue : {7, 4, 0, 4, 2})
+        rig.submit(queue);
+    for (const uint32_t queue : {7, 0, 2, 4, 4}) {
+        assert_int_equal(rig.finish()->queue, queue);
+        std::ranges::copy(proven_sequence(), std::back_inserter(expected));
+    }
     assert_true(rig.writes == expected);
 }
 
@@ -52,13 +66,13 @@ TEST(the_free_slot_is_loaded_while_the_other_runs) {
     assert_true(rig.writes.end() - rung > ANE_BAR_COUNT);
 }
 
-TEST(one_slot_never_uses_the_second) {
+TEST(one_slot_loads_nothing_while_a_job_runs) {
     ScriptedEngine rig(1);
     rig.submit(2);
-    rig.submit(2);
-    assert_false(rig.slot_is_valid(2, 1));
-    rig.finish();
-    assert_int_equal(rig.engine.running->slot, 0);
+    rig.writes.clear();
+    for (uint32_t queue = 0; queue < ANE_QUEUE_COUNT; ++queue)
+        rig.submit(queue);
+    assert_true(rig.writes.empty());
 }
 
 TEST(the_idle_bit_and_one_fifo_do_not_end_a_job) {
@@ -217,7 +231,7 @@ TEST(under_random_traffic_each_job_runs_once_and_in_order) {
             if (choice < ANE_QUEUE_COUNT && step < 20000) {
                 expected[choice].push_back({rig.submit(choice), 0});
             } else if (const ane_job* job = rig.engine.running) {
-                assert_true(rig.slot_is_valid(job->queue, job->slot));
+                assert_true(rig.slot_is_valid(slot_count == 1 ? 4 : job->queue, job->slot));
                 const bool hangs = choice == 15;
                 expected[job->queue][ended[job->queue]++].error = hangs ? -ETIMEDOUT : 0;
                 if (hangs)

@@ -157,7 +157,7 @@ struct drm_ane_bo_mmap_offset {
 	__u64 offset;
 };
 
-/* Each priority has a hardware queue. Those above normal need CAP_SYS_NICE, or give EACCES. */
+/* Priorities above normal need CAP_SYS_NICE, or give EACCES. */
 #define DRM_ANE_PRIORITY_LOWEST		(-3)
 #define DRM_ANE_PRIORITY_NORMAL		0
 #define DRM_ANE_PRIORITY_HIGHEST	4

@@ -48,6 +48,7 @@ void ane_describe_device(struct drm_ane_device_info *info, u32 chip, u32 slot_co
 		.max_job_syncs = ANE_MAX_JOB_SYNCS,
 		.error_history = ANE_ERROR_HISTORY,
 		.address_space_size = ANE_IOVA_BYTES,
+		.max_job_ns = ANE_MAX_JOB_NS,
 	};
 }
 

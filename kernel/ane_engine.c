@@ -95,7 +95,7 @@ static struct ane_job *ane_engine_arbitrate(struct ane_engine *engine)
 
 static void ane_engine_feed_watchdog(struct ane_engine *engine, u64 now)
 {
-	engine->hang_time = now + ANE_WATCHDOG_NS;
+	engine->hang_time = min(now + ANE_WATCHDOG_NS, engine->start_time + ANE_MAX_JOB_NS);
 	engine->deadline = engine->hang_time;
 }
 
@@ -108,6 +108,7 @@ static void ane_engine_start(struct ane_engine *engine, struct ane_job *job, u64
 
 	engine->running = job;
 	engine->finished_fifos = 0;
+	engine->start_time = now;
 	ane_engine_feed_watchdog(engine, now);
 }
 

@@ -50,6 +50,7 @@ struct ane_queue {
  * @queues: The queues, the most urgent first.
  * @running: The job whose doorbell has been rung, or NULL.
  * @finished_fifos: Bit n is set once FIFO n has reported the end of @running.
+ * @start_time: When the doorbell of @running was rung.
  * @hang_time: When @running will count as hung.
  * @deadline: When the host must call ane_engine_timer(), or ANE_NO_DEADLINE.
  *	Any call may change it.
@@ -64,6 +65,7 @@ struct ane_engine {
 	struct ane_queue queues[ANE_QUEUE_COUNT];
 	struct ane_job *running;
 	u32 finished_fifos;
+	u64 start_time;
 	u64 hang_time;
 	u64 deadline;
 	bool wedged;

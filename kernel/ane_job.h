@@ -47,6 +47,12 @@ struct ane_job {
 
 #define ANE_NO_SLOT	ANE_SLOT_COUNT
 
+/*
+ * A job has hung when it has run this long, even if tasks still finish. Whole
+ * networks are reported to take up to 0.2 s on silicon.
+ */
+#define ANE_MAX_JOB_NS	60000000000ull
+
 /* DMA at or above this address fails on silicon. */
 #define ANE_IOVA_END	0xe0000000u
 

@@ -171,6 +171,28 @@ TEST(each_finished_task_feeds_the_watchdog) {
     assert_int_equal(rig.engine.deadline, 2 * ANE_WATCHDOG_NS - 1);
 }
 
+TEST(progress_does_not_carry_a_job_past_the_cap) {
+    ScriptedEngine rig;
+    const ane_job* first = rig.submit(0);
+    const ane_job* second = rig.submit(0);
+    const ane_job* starved = rig.submit(7);
+    for (const uint64_t cap : {ANE_MAX_JOB_NS, 2 * ANE_MAX_JOB_NS}) {
+        const ane_job* job = rig.engine.running;
+        while (rig.now + ANE_WATCHDOG_NS <= cap) {
+            rig.now += ANE_WATCHDOG_NS - 1;
+            ane_engine_timer(&rig.engine, rig.now);
+            assert_ptr_equal(rig.engine.running, job);
+            rig.post(1, 0, ane_network_id(job->slot));
+            rig.interrupt();
+        }
+        assert_int_equal(rig.engine.deadline, cap);
+        rig.reach_deadline();
+    }
+    rig.finish();
+    assert_true(rig.outcomes ==
+                (Outcomes{{first, -ETIMEDOUT}, {second, -ETIMEDOUT}, {starved, 0}}));
+}
+
 TEST(a_hung_job_fails_alone_and_power_is_cut_before_any_read) {
     ScriptedEngine rig;
     const ane_job* hung = rig.submit(4);

@@ -113,6 +113,11 @@ struct drm_ane_device_info {
 	__u32 error_history;
 	/** @address_space_size: Bytes that this file's buffers and programs share. */
 	__u64 address_space_size;
+	/**
+	 * @max_job_ns: Longest that one job may hold the engine, in nanoseconds.
+	 * A job that runs longer counts as hung, as does one that stalls sooner.
+	 */
+	__u64 max_job_ns;
 };
 
 /**

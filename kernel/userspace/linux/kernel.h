@@ -9,6 +9,7 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define BIT(n)			(1UL << (n))
 #define max(a, b)		((a) > (b) ? (a) : (b))
+#define min(a, b)		((a) < (b) ? (a) : (b))
 #define swap(a, b)		do { __typeof__(a) old = (a); (a) = (b); (b) = old; } while (0)
 
 #endif

@@ -8,6 +8,8 @@ namespace {
 
 /// Only orders events; it models nothing.
 constexpr uint64_t step_ns = 1000;
+// A job takes one step to start and one for each task, whatever the task's size.
+static_assert(step_ns < ANE_WATCHDOG_NS && (1 + ANE_TM_TASK_COUNT_MAX) * step_ns < ANE_MAX_JOB_NS);
 
 } // namespace
 
@@ -90,14 +92,15 @@ void Engine::run() {
 }
 
 void Engine::step() {
-    if (task_manager_.interrupt()) {
+    if (now_ns_ >= driver_.deadline) {
+        ane_engine_timer(&driver_, now_ns_);
+    } else if (task_manager_.interrupt()) {
         ane_engine_interrupt(&driver_, now_ns_);
     } else if (task_manager_.has_work()) {
         now_ns_ += step_ns;
         task_manager_.step(now_ns_);
     } else if (driver_.running) {
         now_ns_ = driver_.deadline;
-        ane_engine_timer(&driver_, now_ns_);
     }
 }
 

@@ -23,6 +23,7 @@ TEST(the_device_is_an_h13) {
     assert_int_equal(info.architecture, 13);
     assert_int_equal(info.queue_count, 8);
     assert_int_equal(info.max_program_tasks, 65535);
+    assert_int_equal(info.max_job_ns, 60'000'000'000);
 }
 
 TEST(a_query_suits_older_and_newer_callers) {

@@ -154,6 +154,27 @@ static void ane_engine_fail_queued(struct ane_engine *engine, int error)
 	}
 }
 
+static bool ane_job_is_banned(const struct ane_job *job)
+{
+	return job->guilty && *job->guilty;
+}
+
+/* The slots must be empty, as they are after a reset. */
+static void ane_engine_cancel_banned(struct ane_engine *engine, struct ane_queue *queue)
+{
+	struct ane_queue old = *queue;
+
+	queue->first = NULL;
+	while (old.first) {
+		struct ane_job *job = ane_queue_pop(&old);
+
+		if (ane_job_is_banned(job))
+			ane_engine_hand_back(engine, job, -ECANCELED);
+		else
+			ane_queue_append(queue, job);
+	}
+}
+
 static void ane_engine_forget_slots(struct ane_engine *engine)
 {
 	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++) {
@@ -205,13 +226,14 @@ void ane_engine_init(struct ane_engine *engine, const struct ane_engine_config *
  * ane_engine_submit() - Queue a job whose dependencies have been met
  * @engine: The state machine.
  * @job: The job, which is the engine's until it is handed back. A wedged engine
- *	hands it back at once with -ENODEV.
+ *	hands it back at once with -ENODEV, and any other does so with -ECANCELED
+ *	if its context is guilty.
  * @now: The time.
  */
 void ane_engine_submit(struct ane_engine *engine, struct ane_job *job, u64 now)
 {
-	if (engine->wedged) {
-		ane_engine_hand_back(engine, job, -ENODEV);
+	if (engine->wedged || ane_job_is_banned(job)) {
+		ane_engine_hand_back(engine, job, engine->wedged ? -ENODEV : -ECANCELED);
 		return;
 	}
 
@@ -261,12 +283,16 @@ void ane_engine_interrupt(struct ane_engine *engine, u64 now)
  * @engine: The state machine.
  * @now: The time. A call before &ane_engine.deadline does nothing.
  *
- * A hung job fails with -ETIMEDOUT. The others had not started, so they are
- * loaded again and run, unless the engine stays wedged.
+ * A hung job fails with -ETIMEDOUT, and the rest of its context with -ECANCELED.
+ * The others had not started, so they are loaded again and run, unless the
+ * engine stays wedged.
  */
 void ane_engine_timer(struct ane_engine *engine, u64 now)
 {
-	if (!engine->running || now < engine->deadline)
+	struct ane_job *job = engine->running;
+	struct ane_queue *queue;
+
+	if (!job || now < engine->deadline)
 		return;
 
 	if (now < engine->hang_time) {
@@ -274,7 +300,11 @@ void ane_engine_timer(struct ane_engine *engine, u64 now)
 		return;
 	}
 
+	queue = &engine->queues[job->queue];
+	if (job->guilty)
+		*job->guilty = true;
 	ane_engine_kill_running(engine, -ETIMEDOUT);
+	ane_engine_cancel_banned(engine, queue);
 	if (engine->wedged)
 		ane_engine_fail_queued(engine, -ENODEV);
 	else

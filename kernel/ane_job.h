@@ -31,6 +31,8 @@ struct ane_program {
  * @bars: Device addresses. BAR 0 is the program's image.
  * @bound_bars: Bit n is set once BAR n has been bound.
  * @queue: The queue that it waits in, which sets its priority.
+ * @guilty: NULL, or a flag that the jobs of one context share, all in one queue.
+ *	The engine sets it when one of them hangs, and runs no more of them.
  * @slot: The engine's: where the job is loaded, or ANE_NO_SLOT.
  * @tm_queue: The engine's: the hardware queue that @slot belongs to.
  * @next: The engine's: the job after this one in its queue.
@@ -40,6 +42,7 @@ struct ane_job {
 	u32 bars[ANE_BAR_COUNT];
 	u32 bound_bars;
 	u32 queue;
+	bool *guilty;
 	u32 slot;
 	u32 tm_queue;
 	struct ane_job *next;

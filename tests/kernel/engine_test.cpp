@@ -208,6 +208,29 @@ TEST(a_hung_job_fails_alone_and_power_is_cut_before_any_read) {
     assert_true(rig.outcomes == (Outcomes{{hung, -ETIMEDOUT}, {behind, 0}, {beside, 0}}));
 }
 
+TEST(a_hang_cancels_the_jobs_of_its_context_and_no_others) {
+    for (const uint32_t slot_count : {1, 2}) {
+        ScriptedEngine rig(slot_count);
+        bool guilty = false, innocent = false;
+        const ane_job* hung = rig.submit(4, &guilty);
+        const ane_job* next = rig.submit(4, &guilty);
+        const ane_job* between = rig.submit(4, &innocent);
+        const ane_job* last = rig.submit(4, &guilty);
+        rig.reach_deadline();
+        const ane_job* late = rig.submit(4, &guilty);
+        const ane_job* after = rig.submit(4, &innocent);
+        rig.finish();
+        rig.finish();
+        assert_true(rig.outcomes == (Outcomes{{hung, -ETIMEDOUT},
+                                              {next, -ECANCELED},
+                                              {last, -ECANCELED},
+                                              {late, -ECANCELED},
+                                              {between, 0},
+                                              {after, 0}}));
+        assert_int_equal(rig.doorbells, 3);
+    }
+}
+
 TEST(a_failed_reset_is_tried_again) {
     ScriptedEngine rig;
     rig.failing_resets = ANE_RESET_ATTEMPTS - 1;

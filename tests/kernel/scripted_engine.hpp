@@ -44,9 +44,10 @@ public:
         ane_engine_init(&engine, &config);
     }
 
-    const ane_job* submit(uint32_t queue) {
+    const ane_job* submit(uint32_t queue, bool* guilty = nullptr) {
         ane_job& job = jobs_.emplace_back();
         ane_job_init(&job, &program, image, queue);
+        job.guilty = guilty;
         ane_engine_submit(&engine, &job, now);
         return &job;
     }

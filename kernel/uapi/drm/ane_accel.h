@@ -171,6 +171,12 @@ struct drm_ane_bo_mmap_offset {
  * struct drm_ane_context_create - Argument of DRM_IOCTL_ANE_CONTEXT_CREATE
  *
  * A context's jobs run one after another, in the order of submission.
+ *
+ * When one of them hangs, the driver may ban the context for good. Its queued
+ * jobs may then end with -ECANCELED, and further submissions may fail with
+ * ECANCELED; the client must create a new context. DRM_IOCTL_ANE_JOB_STATUS and
+ * DRM_IOCTL_ANE_CONTEXT_DESTROY still work on the old one. The file's buffers,
+ * programs, sync objects and other contexts remain usable.
  */
 struct drm_ane_context_create {
 	/** @flags: None yet. */
@@ -288,7 +294,8 @@ struct drm_ane_job {
 /**
  * struct drm_ane_job_submit - Argument of DRM_IOCTL_ANE_JOB_SUBMIT
  *
- * Queues all of the jobs or none, and does not wait for them.
+ * Queues all of the jobs or none, and does not wait for them. ECANCELED means
+ * that the context is banned (&struct drm_ane_context_create).
  */
 struct drm_ane_job_submit {
 	/** @context: The context. */
@@ -329,7 +336,8 @@ struct drm_ane_job_status {
 	__u32 state;
 	/**
 	 * @error: Out: 0, or the negative errno of a job that failed: -ETIMEDOUT
-	 * if it hung the engine. What a failed job was to write is undefined.
+	 * if it hung the engine, -ECANCELED if it was dropped, as after a hang in
+	 * its context. What a failed job was to write is undefined.
 	 */
 	__s32 error;
 };

@@ -131,6 +131,7 @@ Job MockFile::prepare_job(const drm_ane_job& args, Context& context) const {
     Job job;
     ane_job_init(&job, &program->facts(), program->address(), context.queue);
     job.context = &context;
+    job.guilty = &context.guilty;
     job.resources.push_back(program);
 
     for (const drm_ane_binding& binding : copy_array<drm_ane_binding>(args.bindings)) {
@@ -148,6 +149,8 @@ Job MockFile::prepare_job(const drm_ane_job& args, Context& context) const {
 void MockFile::submit(drm_ane_job_submit& args) {
     require(ane_check_submit, &args);
     const std::shared_ptr<Context>& context = contexts_.get(args.context);
+    if (context->ban)
+        throw Refusal(ECANCELED, "the context is banned because a job hung: " + *context->ban);
     const uint64_t first_job = context->history->submitted + 1;
 
     std::list<Job> jobs;

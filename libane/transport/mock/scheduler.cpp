@@ -2,6 +2,7 @@
 #include "libane/transport/mock/scheduler.hpp"
 
 #include <algorithm>
+#include <cerrno>
 
 namespace ane::transport {
 
@@ -34,10 +35,10 @@ void Scheduler::release_ready_jobs() {
 
 void Scheduler::end_job(Job& job, int error, const std::string& diagnosis) {
     const std::lock_guard lock(file_lock_);
-    if (error)
-        diagnosis_ = diagnosis;
-
     Context& context = *job.context;
+    if (error == -ETIMEDOUT)
+        context.ban = diagnosis_ = diagnosis;
+
     ane_history_end_job(context.history.get(), error);
     context.released.pop_front();
     std::erase_if(busy_, [](const std::shared_ptr<Context>& other) {

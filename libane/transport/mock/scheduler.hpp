@@ -8,6 +8,7 @@
 #include "libane/transport/mock/sync_objects.hpp"
 
 #include <list>
+#include <optional>
 
 namespace ane::transport {
 
@@ -24,7 +25,9 @@ struct Context {
     uint32_t queue = 0;
     std::shared_ptr<ane_history> history = std::make_shared<ane_history>();
     std::list<Job> waiting;
-    std::list<Job> released; ///< To the engine.
+    std::list<Job> released;        ///< To the engine.
+    bool guilty = false;            ///< The engine's: only the device thread touches it.
+    std::optional<std::string> ban; ///< Why one of its jobs hung, once one has.
 };
 
 class Scheduler {

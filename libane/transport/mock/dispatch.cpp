@@ -116,6 +116,11 @@ std::string MockFile::diagnosis() const {
     return diagnosis_;
 }
 
+size_t MockFile::waits_in_progress() const {
+    const std::lock_guard lock(lock_);
+    return sync_objects_.waits_in_progress();
+}
+
 std::unique_ptr<Transport> open_mock(unsigned threads) {
     return std::make_unique<MockFile>(threads);
 }

@@ -54,6 +54,8 @@ void Engine::hand_back(ane_job& job, int error) {
     {
         const std::lock_guard lock(mutex_);
         jobs_started_ = task_manager_.jobs_started();
+        if (jobs_allowed_ > 0)
+            --jobs_allowed_;
     }
     job_done_(job, error, std::exchange(diagnosis_, {}));
 }
@@ -61,6 +63,12 @@ void Engine::hand_back(ane_job& job, int error) {
 void Engine::enqueue(std::span<ane_job* const> jobs) {
     const std::lock_guard lock(mutex_);
     inbox_.insert(inbox_.end(), jobs.begin(), jobs.end());
+    wake_.notify_one();
+}
+
+void Engine::allow_jobs(uint64_t count) {
+    const std::lock_guard lock(mutex_);
+    jobs_allowed_ = count;
     wake_.notify_one();
 }
 
@@ -73,7 +81,9 @@ void Engine::run() {
     std::vector<ane_job*> arrivals;
     for (;;) {
         std::unique_lock lock(mutex_);
-        wake_.wait(lock, [&] { return closing_ || !inbox_.empty() || driver_.running; });
+        wake_.wait(lock, [&] {
+            return closing_ || (jobs_allowed_ > 0 && (!inbox_.empty() || driver_.running));
+        });
         const bool closing = closing_;
         arrivals.clear();
         arrivals.swap(inbox_);

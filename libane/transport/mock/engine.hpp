@@ -26,6 +26,8 @@ public:
 
     /// Never waits for the hardware.
     void enqueue(std::span<ane_job* const> jobs);
+    /// Stands still once this many more jobs have ended, until it is called again or closed.
+    void allow_jobs(uint64_t count);
     /// As of the latest job to end.
     mock::SlotCounts jobs_started() const;
 
@@ -44,9 +46,10 @@ private:
     std::string diagnosis_;
     JobDone job_done_;
 
-    mutable std::mutex mutex_; ///< Guards the next three. Never held while `job_done_` runs.
+    mutable std::mutex mutex_; ///< Guards the next four. Never held while `job_done_` runs.
     std::vector<ane_job*> inbox_;
     bool closing_ = false;
+    uint64_t jobs_allowed_ = UINT64_MAX;
     mock::SlotCounts jobs_started_ = {};
     std::condition_variable wake_;
 

@@ -18,6 +18,10 @@ public:
 
     /// The hardware's own count, which no ioctl reveals.
     mock::SlotCounts jobs_started() const { return scheduler_.jobs_started(); }
+    /// For tests of ordering: the engine stands still once this many more jobs have ended.
+    void allow_jobs(uint64_t count) { scheduler_.allow_jobs(count); }
+    /// Threads asleep in a wait for sync objects.
+    size_t waits_in_progress() const;
 
 private:
     struct Signal {

@@ -39,6 +39,7 @@ public:
     /// Needs the file's lock.
     void submit(const std::shared_ptr<Context>& context, std::list<Job> jobs);
 
+    void allow_jobs(uint64_t count) { engine_.allow_jobs(count); }
     mock::SlotCounts jobs_started() const { return engine_.jobs_started(); }
 
 private:

@@ -35,6 +35,7 @@ public:
 
     /// Call after a job has ended.
     void notify();
+    size_t waits_in_progress() const { return waits_.size(); }
 
 private:
     /// A waiter keeps the first fence that it sees, whatever happens to the object afterwards.

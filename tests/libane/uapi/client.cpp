@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tests/libane/uapi/client.hpp"
 
+#include "libane/transport/mock/file.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
@@ -148,6 +150,20 @@ int Client::export_sync_file(uint32_t sync_object) {
     drm_syncobj_handle args = {sync_object, DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE};
     const int error = call(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, args);
     return error ? error : args.fd;
+}
+
+ane::transport::MockFile* Client::mock_file() const {
+    return dynamic_cast<ane::transport::MockFile*>(device.get());
+}
+
+void Client::allow_jobs(uint64_t count) {
+    if (mock_file())
+        mock_file()->allow_jobs(count);
+}
+
+void Client::assert_held(uint32_t sync_object, uint64_t point) {
+    if (mock_file())
+        assert_int_equal(wait(sync_object, point, 0, 0), -ETIME);
 }
 
 } // namespace uapi

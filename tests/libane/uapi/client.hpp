@@ -8,6 +8,10 @@
 
 #include <cerrno>
 
+namespace ane::transport {
+class MockFile;
+}
+
 namespace uapi {
 
 /// A handle that no test has been given.
@@ -62,7 +66,8 @@ public:
     Buffer map(uint32_t handle, size_t bytes);
     uint32_t context(int32_t priority = DRM_ANE_PRIORITY_NORMAL);
     uint32_t program(const std::vector<sample::Descriptor>& tasks = {sample::copy_task()});
-    /// Copies for long enough that what is submitted just after it is usually still queued.
+    /// Stands in for the gate on a node: what is submitted just after it is usually still queued.
+    /// No assertion may depend on that.
     uint32_t slow_program();
     uint32_t sync_object(uint32_t flags = 0);
 
@@ -75,6 +80,15 @@ public:
     int wait(uint32_t sync_object, uint64_t point = 0, uint32_t flags = 0,
              int64_t deadline = INT64_MAX);
     int export_sync_file(uint32_t sync_object);
+
+    /// Null on a node, whose hardware can only be watched from outside.
+    ane::transport::MockFile* mock_file() const;
+    /// The gate: the mock's engine stands still after this many more jobs. A node's runs on.
+    void allow_jobs(uint64_t count);
+    void hold_engine() { allow_jobs(0); }
+    void release_engine() { allow_jobs(UINT64_MAX); }
+    /// Checks that the gate is holding back a fence, and so does nothing on a node.
+    void assert_held(uint32_t sync_object, uint64_t point = 0);
 
     std::unique_ptr<ane::transport::Transport> device;
 

@@ -31,8 +31,11 @@ TEST(the_jobs_of_a_destroyed_context_still_signal) {
     Copier copier;
     copier.job.program = copier.slow_program();
     copier.job.out = {{copier.sync_object()}};
+    copier.hold_engine();
     copier.submit(copier.queue, {copier.job, copier.job, copier.job});
     drm_ane_context_destroy args = {copier.queue};
     assert_int_equal(copier.call(DRM_IOCTL_ANE_CONTEXT_DESTROY, args), 0);
+    copier.assert_held(copier.job.out[0].handle);
+    copier.release_engine();
     assert_int_equal(copier.wait(copier.job.out[0].handle), 0);
 }

@@ -51,6 +51,31 @@ TEST(a_banned_context_takes_no_jobs_but_still_answers) {
     assert_int_equal(copier.call(DRM_IOCTL_ANE_CONTEXT_DESTROY, args), 0);
 }
 
+TEST(a_hang_cancels_a_job_that_still_waits_for_another_context) {
+    Copier copier;
+    const uint32_t done = copier.sync_object();
+    Job producer = copy_job(copier.job.program, copier.from, copier.buffer());
+    Job hang = hanging_job(copier);
+    hang.out = producer.in = {{copier.sync_object()}};
+    producer.out = copier.job.in = {{copier.sync_object()}};
+    copier.job.out = {{done}};
+    const uint32_t other = copier.context();
+
+    copier.hold_engine();
+    copier.submit(copier.queue, {hang});
+    copier.submit(other, {producer});
+    const int refusal = copier.try_submit(copier.queue, {copier.job.args()});
+    copier.release_engine();
+    // A node has no gate, and may have banned the context already.
+    if (refusal == -ECANCELED && !testing_the_mock())
+        return;
+    assert_int_equal(refusal, 0);
+    assert_int_equal(copier.wait(done), 0);
+    assert_cancelled(copier.status(copier.queue, 2).error);
+    assert_int_equal(copier.wait(producer.out[0].handle), 0);
+    assert_int_equal(copier.status(other, 1).error, 0);
+}
+
 TEST(a_new_context_works_after_every_hang) {
     Copier copier;
     const Job hang = hanging_job(copier);
@@ -68,7 +93,12 @@ TEST(another_contexts_job_that_waited_for_a_hung_one_runs) {
     Job hang = hanging_job(copier);
     hang.out = copier.job.in = {{copier.sync_object()}};
     const uint32_t other = copier.context();
+    copier.job.out = {{copier.sync_object()}};
+    copier.hold_engine();
     copier.submit(other, {hang});
-    assert_true(copier.run(copier.queue, {copier.job}) == Errors{0});
+    copier.submit(copier.queue, {copier.job});
+    copier.release_engine();
+    assert_int_equal(copier.wait(copier.job.out[0].handle), 0);
+    assert_true(copier.to.starts_like(copier.from));
     assert_int_equal(copier.status(other, 1).error, -ETIMEDOUT);
 }

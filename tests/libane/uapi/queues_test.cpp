@@ -19,9 +19,8 @@ TEST(every_queue_and_slot_carries_jobs) {
         assert_true(second.starts_like(copier.from));
     }
 
-    // A node's hardware can only be watched from outside.
-    if (const auto* mock = dynamic_cast<ane::transport::MockFile*>(copier.device.get()))
-        for (const auto& slots : mock->jobs_started())
+    if (copier.mock_file())
+        for (const auto& slots : copier.mock_file()->jobs_started())
             assert_true(slots[0] == 1 && slots[1] == 1);
 }
 
@@ -50,12 +49,15 @@ TEST(a_queued_job_keeps_its_program_and_buffers) {
     const Job delay = copy_job(copier.slow_program(), copier.from, copier.buffer());
     const uint32_t done = copier.sync_object();
     copier.job.out = {{done}};
+    copier.hold_engine();
     copier.submit(copier.queue, {delay, copier.job});
 
     drm_ane_program_destroy program = {copier.job.program};
     assert_int_equal(copier.call(DRM_IOCTL_ANE_PROGRAM_DESTROY, program), 0);
     for (const Buffer& buffer : {copier.from, copier.to})
         assert_int_equal(copier.call(DRM_IOCTL_GEM_CLOSE, drm_gem_close{buffer.handle}), 0);
+    copier.assert_held(done);
+    copier.release_engine();
     assert_int_equal(copier.wait(done), 0);
     assert_true(copier.to.starts_like(copier.from));
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include "libane/transport/mock/file.hpp"
 #include "tests/libane/uapi/client.hpp"
 
+#include <atomic>
 #include <poll.h>
 #include <thread>
 #include <unistd.h>
@@ -22,6 +24,12 @@ uint64_t query(Client& client, uint32_t handle, uint32_t flags = 0) {
     drm_syncobj_timeline_array args = {pointer_to(&handle), pointer_to(&point), 1, flags};
     assert_int_equal(client.call(DRM_IOCTL_SYNCOBJ_QUERY, args), 0);
     return point;
+}
+
+void assert_file_held(const Client& client, int file) {
+    pollfd request = {file, POLLIN};
+    if (client.mock_file())
+        assert_int_equal(poll(&request, 1, 0), 0);
 }
 
 void poll_and_close(int file) {
@@ -89,9 +97,13 @@ TEST(a_dependency_outranks_priority) {
         const Job delay = copy_job(copier.slow_program(), copier.from, copier.buffer());
         Job consumer = copy_job(copier.job.program, copier.to, last);
         consumer.in = copier.job.out = {{copier.sync_object(), 0, point}};
+        consumer.out = {{copier.sync_object()}};
 
+        copier.hold_engine();
         copier.submit(copier.context(DRM_ANE_PRIORITY_LOWEST), {delay, copier.job});
-        assert_true(copier.run(copier.queue, {consumer}) == Errors{0});
+        copier.submit(copier.queue, {consumer});
+        copier.release_engine();
+        assert_int_equal(copier.wait(consumer.out[0].handle), 0);
         assert_true(last.starts_like(copier.from));
     }
 }
@@ -100,11 +112,19 @@ TEST(a_timeline_point_waits_for_those_before_it) {
     Copier copier;
     const uint32_t timeline = copier.sync_object();
     const uint32_t low = copier.context(DRM_ANE_PRIORITY_LOWEST);
+    const uint32_t overtaken = copier.sync_object();
     const Job delay = copy_job(copier.slow_program(), copier.from, copier.to);
+    copier.hold_engine();
     copier.job.out = {{timeline, 0, 3}};
     copier.submit(low, {delay, copier.job});
-    copier.job.out = {{timeline, 0, 8}};
+    copier.job.out = {{timeline, 0, 8}, {overtaken}};
     copier.submit(copier.queue, {copier.job});
+
+    // The delay starts first. Then point 8's job overtakes point 3's, which the gate stops.
+    copier.allow_jobs(2);
+    assert_int_equal(copier.wait(overtaken), 0);
+    copier.assert_held(timeline, 8);
+    copier.release_engine();
 
     assert_int_equal(query(copier, timeline, DRM_SYNCOBJ_QUERY_FLAGS_LAST_SUBMITTED), 8);
     assert_int_equal(copier.wait(timeline, 9), -EINVAL);
@@ -117,9 +137,14 @@ TEST(a_wait_may_begin_before_the_submission) {
     Copier copier;
     const uint32_t timeline = copier.sync_object();
     bool copied = false;
+    std::atomic<bool> returned = false;
     std::thread waiter([&] {
         copied = copier.wait(timeline, 1, for_submit) == 0 && copier.to.starts_like(copier.from);
+        returned = true;
     });
+    // The uAPI cannot show that a thread is asleep in a wait, so on a node this is only likely.
+    while (copier.mock_file() && copier.mock_file()->waits_in_progress() == 0 && !returned)
+        std::this_thread::yield();
     copier.job.program = copier.slow_program();
     copier.job.out = {{timeline, 0, 1}};
     copier.submit(copier.queue, {copier.job});
@@ -132,11 +157,15 @@ TEST(a_sync_file_polls_readable_when_its_job_ends) {
     const uint32_t timeline = copier.sync_object(), binary = copier.sync_object();
     copier.job.program = copier.slow_program();
     copier.job.out = {{timeline, 0, 1}};
+    copier.hold_engine();
     copier.submit(copier.queue, {copier.job});
     drm_syncobj_transfer transfer = {timeline, binary, 1, 0};
     assert_int_equal(copier.call(DRM_IOCTL_SYNCOBJ_TRANSFER, transfer), 0);
 
-    poll_and_close(copier.export_sync_file(binary));
+    const int file = copier.export_sync_file(binary);
+    assert_file_held(copier, file);
+    copier.release_engine();
+    poll_and_close(file);
     assert_int_equal(copier.status(copier.queue, 1).state, DRM_ANE_JOB_ENDED);
     poll_and_close(copier.export_sync_file(binary));
 }
@@ -148,9 +177,11 @@ TEST(closing_with_jobs_in_flight_signals_their_fences) {
         copier.job.program = copier.slow_program();
         const uint32_t done = copier.sync_object(DRM_SYNCOBJ_CREATE_SIGNALED);
         copier.job.in = copier.job.out = {{done}};
+        copier.hold_engine();
         for (int i = 0; i < 8; ++i)
             copier.submit(copier.context(), {copier.job, copier.job, copier.job});
         file = copier.export_sync_file(done);
+        assert_file_held(copier, file);
     }
     poll_and_close(file);
 }

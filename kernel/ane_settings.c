@@ -227,7 +227,8 @@ int ane_task_check_settings(const struct ane_task *task, struct ane_refusal *why
 	const struct ane_datapath *regs = &task->regs;
 	const char *what;
 
-	what = ane_unknown_shape(&regs->common) ?: ane_unknown_layout(regs) ?: ane_unknown_dma(regs);
+	what = ane_unknown_shape(&regs->common) ?: ane_unknown_layout(regs) ?:
+	       ane_unknown_dma(regs);
 	if (what)
 		return ane_task_refuse(task, why, "%s is not understood", what);
 

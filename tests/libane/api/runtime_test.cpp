@@ -57,6 +57,19 @@ struct Watched {
     }
 };
 
+/// Changes the last task of the first job.
+programs::File with_changed_task(const programs::File& file,
+                                 const std::function<void(target::Descriptor&)>& change) {
+    program::Parsed parsed = program::read(file);
+    parsed.program.weights.assign(parsed.weights.begin(), parsed.weights.end());
+    auto& job = std::get<program::EngineSegment>(parsed.program.entries[0].segments[0]);
+    const std::vector<target::DecodedTask> decoded = target::decode(job.tasks);
+    std::vector<target::Descriptor> tasks(decoded.begin(), decoded.end());
+    change(tasks.back());
+    job.tasks = target::encode(tasks);
+    return program::write_anep(parsed.program);
+}
+
 } // namespace
 
 // Not inlined, or the compiler would see malloc() paired with delete.
@@ -113,23 +126,17 @@ TEST(weights_are_uploaded_once_and_everything_is_freed) {
 }
 
 TEST(a_program_that_writes_to_its_weights_is_refused) {
-    const programs::File file = programs::relu();
-    program::Program changed = program::read(file).program;
-    auto& job = std::get<program::EngineSegment>(changed.entries[0].segments[0]);
-    const std::vector<target::DecodedTask> decoded = target::decode(job.tasks);
-    std::vector<target::Descriptor> tasks(decoded.begin(), decoded.end());
-    tasks.back().header.result_bar = ANE_BAR_CONSTANTS;
-    job.tasks = target::encode(tasks);
-
+    const programs::File file = with_changed_task(programs::relu(), [](target::Descriptor& task) {
+        task.header.result_bar = ANE_BAR_CONSTANTS;
+    });
     const Watched watched;
     int alive = 0;
     watched.spy.after = [&](unsigned long request, void* /*argument*/) {
         alive +=
             (request == DRM_IOCTL_ANE_PROGRAM_CREATE) - (request == DRM_IOCTL_ANE_PROGRAM_DESTROY);
     };
-    unit::assert_contains(
-        unit::thrown_by<InputError>([&] { watched.load(program::write_anep(changed)); }),
-        "writes to the weights");
+    unit::assert_contains(unit::thrown_by<InputError>([&] { watched.load(file); }),
+                          "writes to the weights");
     assert_int_equal(alive, 0);
 }
 
@@ -223,6 +230,21 @@ TEST(a_banned_context_is_replaced_by_one_of_the_same_priority) {
         assert_true(run().empty());
         assert_int_equal(contexts.size(), 4);
     }
+}
+
+TEST(each_run_after_a_hang_reaches_the_engine) {
+    const Watched watched;
+    const programs::File file = with_changed_task(
+        programs::shuffle(), [](target::Descriptor& task) { task.registers.ne.binary_point = 0; });
+    Instance instance(watched.load(file), 0, 0);
+    std::array<Fence::Loan, 3> fences;
+    for (Fence::Loan& fence : fences) {
+        fence = instance.submit();
+        fence->wait(forever);
+    }
+    for (const Fence::Loan& fence : fences)
+        unit::assert_contains(unit::thrown_by([&] { fence->rethrow(); }), "hung the engine");
+    assert_int_equal(instance.submits(), 3);
 }
 
 TEST(another_engine_is_refused) {

@@ -76,7 +76,7 @@ public:
                             int64_t since = 0);
     /// Accepts an attribute that cannot affect the result in the form being converted.
     void irrelevant(std::string_view name, int64_t since = 0) { find_attribute(name, since); }
-    Tensor decode(const StoredTensor& tensor) const { return tensor.decode(document_.folder); }
+    Tensor decode(const StoredTensor& tensor) const { return tensor.decode(document_.model_file); }
 
     /// Refuses something that ONNX allows, quoting the operator's limits.
     [[noreturn]] void unsupported(std::string_view what) const;

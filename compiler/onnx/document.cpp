@@ -24,7 +24,8 @@ void parse(std::span<const std::byte> bytes, google::protobuf::MessageLite& mess
     if (bytes.size() > INT_MAX)
         throw InputError("an ONNX file cannot exceed 2 GiB; export it with external data");
     if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-        throw InputError("the file is truncated or is not an ONNX {}; download or export it again",
+        throw InputError("the file is truncated or is not an ONNX {}; if it should be one, "
+                         "download or export it again",
                          what);
 }
 
@@ -203,10 +204,10 @@ ElementType element_type(TypeCode code) {
                      name);
 }
 
-Document parse_document(std::span<const std::byte> bytes, const std::filesystem::path& folder) {
+Document parse_document(std::span<const std::byte> bytes, const std::filesystem::path& model_file) {
     onnx::ModelProto model;
     parse(bytes, model, "model");
-    return {opset_of(model), GraphReader(model).take_graph(*model.mutable_graph()), folder};
+    return {opset_of(model), GraphReader(model).take_graph(*model.mutable_graph()), model_file};
 }
 
 graph::Tensor read_tensor_proto(std::span<const std::byte> bytes) {

@@ -25,7 +25,7 @@ struct StoredTensor {
     std::optional<std::map<std::string, std::string>> external; ///< Where the bytes are instead.
     bool sparse = false;
 
-    graph::Tensor decode(const std::filesystem::path& folder) const;
+    graph::Tensor decode(const std::filesystem::path& model_file) const;
 };
 
 struct GraphDescription;
@@ -64,10 +64,10 @@ struct GraphDescription {
 struct Document {
     int64_t opset = 0;
     GraphDescription graph;
-    std::filesystem::path folder;
+    std::filesystem::path model_file;
 };
 
-Document parse_document(std::span<const std::byte> bytes, const std::filesystem::path& folder);
+Document parse_document(std::span<const std::byte> bytes, const std::filesystem::path& model_file);
 
 /// Whether a file that starts with this text is a Git LFS pointer.
 inline bool is_lfs_pointer(std::string_view start) {

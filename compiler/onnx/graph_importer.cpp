@@ -103,7 +103,7 @@ public:
         if (values_.contains(name))
             return values_.at(name);
         if (description_.initializers.contains(name)) {
-            Tensor tensor = description_.initializers.at(name).decode(attempt_.document.folder);
+            Tensor tensor = description_.initializers.at(name).decode(attempt_.document.model_file);
             bind(name, Builder(attempt_.graph, {}).constant(std::move(tensor)));
             return values_.at(name);
         }

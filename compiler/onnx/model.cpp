@@ -33,8 +33,8 @@ struct Model::Contents {
     Document document;
 };
 
-Model::Model(std::span<const std::byte> bytes, const std::filesystem::path& folder)
-    : contents_(std::make_unique<Contents>(Contents{parse_document(bytes, folder)})) {}
+Model::Model(std::span<const std::byte> bytes, const std::filesystem::path& model_file)
+    : contents_(std::make_unique<Contents>(Contents{parse_document(bytes, model_file)})) {}
 
 Model::~Model() = default;
 
@@ -62,7 +62,7 @@ std::vector<std::string> Model::data_files() const {
     std::vector<std::string> files;
     files.reserve(locations.size());
     for (const std::string& location : locations)
-        files.push_back(contents_->document.folder / location);
+        files.push_back(contents_->document.model_file.parent_path() / location);
     return files;
 }
 

@@ -27,8 +27,8 @@ struct Options {
 
 class Model {
 public:
-    /// External data is looked for in `folder`, and refused if that is empty.
-    Model(std::span<const std::byte> bytes, const std::filesystem::path& folder);
+    /// External data is looked for beside `model_file`, and refused if that is empty.
+    Model(std::span<const std::byte> bytes, const std::filesystem::path& model_file);
     ~Model();
 
     /// Inputs that have an initializer are not listed.

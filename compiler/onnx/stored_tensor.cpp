@@ -26,21 +26,28 @@ uint64_t number_entry(const Entries& entries, const std::string& key, uint64_t o
     return number;
 }
 
-/// Links are followed first, so that a model cannot read anything beyond its own folder.
-fs::path locate(const Entries& entries, const fs::path& folder) {
+bool is_within(const fs::path& path, const fs::path& folder) {
+    return !folder.empty() &&
+           std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+               folder.end();
+}
+
+/// Links are followed first, so that a model cannot read anything beyond its own folder. A model
+/// that is itself a link, as in a download cache, also owns the folder that it really lies in.
+fs::path locate(const Entries& entries, const fs::path& model_file) {
     const auto location = entries.find("location");
     if (location == entries.end() || location->second.empty())
         throw InputError("its external data has no location");
-    if (folder.empty())
+    if (model_file.empty())
         throw InputError("its data is in '{}', but there is no folder to look in; load the model "
                          "from a file, or save it without external data",
                          location->second);
     std::error_code error;
-    const fs::path root = fs::canonical(folder, error);
+    const fs::path root = fs::canonical(model_file.parent_path(), error);
     fs::path path = error ? fs::path() : fs::weakly_canonical(root / location->second, error);
     if (error)
         throw InputError("data file '{}' cannot be opened: {}", location->second, error.message());
-    if (std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first != root.end())
+    if (!is_within(path, root) && !is_within(path, fs::canonical(model_file, error).parent_path()))
         throw InputError("data file '{}' is outside the model's folder; put a copy of it, not a "
                          "link, beside the model",
                          location->second);
@@ -50,8 +57,8 @@ fs::path locate(const Entries& entries, const fs::path& folder) {
     return path;
 }
 
-std::string read_external(const Entries& entries, const fs::path& folder, uint64_t size) {
-    const fs::path path = locate(entries, folder);
+std::string read_external(const Entries& entries, const fs::path& model_file, uint64_t size) {
+    const fs::path path = locate(entries, model_file);
     const std::string& name = entries.at("location");
     const uint64_t offset = number_entry(entries, "offset", 0);
     if (const uint64_t length = number_entry(entries, "length", size); length != size)
@@ -78,7 +85,7 @@ std::string read_external(const Entries& entries, const fs::path& folder, uint64
 
 } // namespace
 
-graph::Tensor StoredTensor::decode(const fs::path& folder) const {
+graph::Tensor StoredTensor::decode(const fs::path& model_file) const {
     return within(name.empty() ? "its tensor" : fmt::format("tensor '{}'", name), [&] {
         if (sparse)
             throw InputError("sparse tensors are not supported; export it as a dense one");
@@ -88,7 +95,7 @@ graph::Tensor StoredTensor::decode(const fs::path& folder) const {
             return graph::Tensor::from_bytes(element, shape, std::as_bytes(std::span(data)));
         };
         const uint64_t size = graph::element_count(shape) * element_bytes(element);
-        return external ? from(read_external(*external, folder, size)) : from(bytes);
+        return external ? from(read_external(*external, model_file, size)) : from(bytes);
     });
 }
 

@@ -10,8 +10,8 @@ namespace {
 
 using Samples = std::vector<graph::Tensor>;
 
-std::filesystem::path folder_of(const std::string& path) {
-    return path.empty() ? std::filesystem::path() : std::filesystem::absolute(path).parent_path();
+std::filesystem::path absolute_or_empty(const std::string& path) {
+    return path.empty() ? std::filesystem::path() : std::filesystem::absolute(path);
 }
 
 template <typename Named>
@@ -119,7 +119,7 @@ void add_calibration(const Request& request, const graph::Graph& graph,
 } // namespace
 
 OpenModel::OpenModel(std::span<const std::byte> bytes, std::string file)
-    : path(std::move(file)), model(bytes, folder_of(path)), inputs(model.inputs()) {}
+    : path(std::move(file)), model(bytes, absolute_or_empty(path)), inputs(model.inputs()) {}
 
 const importer::DeclaredInput& Request::input(const std::string& name) const {
     const auto found = std::ranges::find(model->inputs, name, &importer::DeclaredInput::name);

@@ -90,7 +90,11 @@ ValueId concat(Conversion& node) {
     std::vector<ValueId> parts = {node.input(0)};
     for (size_t index = 1; index < node.input_count(); ++index)
         parts.push_back(node.input(index));
-    return node.concat(std::move(parts), axis);
+    const ValueId whole = node.concat(parts, axis);
+    // Now that the shapes have been checked, leave out empty parts, which the engine cannot hold.
+    const auto dropped =
+        std::erase_if(parts, [&](ValueId part) { return node.shape(part)[axis] == 0; });
+    return dropped == 0 || parts.empty() ? whole : node.concat(std::move(parts), axis);
 }
 
 ValueId split(Conversion& node) {

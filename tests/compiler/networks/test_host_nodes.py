@@ -80,6 +80,12 @@ def test_calibration_sees_overflow_that_only_the_engines_form_has(ane_run, value
     assert len(check(ane_run, g, y, "--calibrate", sample)["host_nodes"]) == 1
 
 
+def test_an_empty_part_does_not_send_a_concatenation_to_the_host(ane_run):
+    g = GraphBuilder()
+    y = g.Concat(g.input(2, 3), np.zeros((2, 0), np.float32), g.input(2, 4), axis=1)
+    check_on_engine(ane_run, g.model(g.Relu(y)), g.inputs, ONE_LAYER)
+
+
 def test_a_slope_beyond_fp16(ane_run):
     g = GraphBuilder()
     assert check(ane_run, g, g.LeakyRelu(g.input(3, 4), alpha=1e5))["host_nodes"]

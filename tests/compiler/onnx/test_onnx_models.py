@@ -145,6 +145,15 @@ def test_external_data_is_found_beside_the_model(ane_run, external):
     assert_close(ane_run.infer(path, inputs).outputs, expected, 0.01)
 
 
+def test_a_model_and_its_data_may_be_links_into_one_cache(ane_run, external, tmp_path):
+    path, inputs = external
+    expected = run_reference(onnx.load(path), inputs)
+    (tmp_path / "blobs").mkdir()
+    for index, file in enumerate([path, path.parent / "weights.bin"]):
+        file.symlink_to(file.rename(tmp_path / "blobs" / str(index)))
+    assert_close(ane_run.infer(path, inputs).outputs, expected, 0.01)
+
+
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 9\n" % (b"0" * 64)
 
 

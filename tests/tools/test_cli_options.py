@@ -67,6 +67,11 @@ def test_range_warnings(ane_run):
     assert beyond in done.stderr
 
 
+def test_picture_flags_on_an_array_are_not_ignored_silently(ane_run, convolution):
+    report = ane_run.infer(convolution.path, convolution.inputs, "--mean", "0.5").report
+    assert any("only to pictures" in warning for warning in report["warnings"])
+
+
 def test_top_classes(ane_run, identity, tmp_path):
     labels = tmp_path / "labels.txt"
     labels.write_bytes(b"\xef\xbb\xbfant\r\nbee, busy\r\ncat\r\n\r\n")

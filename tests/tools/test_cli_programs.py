@@ -71,6 +71,21 @@ def test_anec_weights_are_found(ane_run, ane_compile, convolution, tmp_path):
     assert np.array_equal(got, ane_run.infer(convolution.path, convolution.inputs).output)
 
 
+def test_guesses_are_reported_whatever_the_format(ane_run, ane_compile, tmp_path):
+    g = GraphBuilder()
+    model = g.model(g.Conv(g.input(1, 2, 5, 5), g.weights(3, 2, 5, 5), name="wide"))
+    anep, anec = tmp_path / "m.anep", tmp_path / "m.anec"
+    for program in (anep, anec):
+        report = ane_compile.json(model, "-o", program)
+        assert (report["unattested_tasks"], report["macs"]["engine"]) == (1, 150)
+    ane_run.refuses(anep, "--attested-only", saying=["wide", "more than 3 columns"])
+    assert "does not record guesses" in ane_run(anec, "--attested-only").stderr
+
+
+def test_hwx_is_not_written(ane_compile, convolution, tmp_path):
+    ane_compile.refuses(convolution.path, "-o", tmp_path / "m.hwx", saying="cannot be written")
+
+
 def test_dump_names_every_field(ane_compile, ane_dump, convolution, tmp_path):
     program = tmp_path / "m.anep"
     written = ane_compile.json(convolution.path, "-o", program)

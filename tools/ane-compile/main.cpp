@@ -22,16 +22,20 @@ bool wants_anec(const CompileArguments& arguments) {
     if (!arguments.format.empty())
         return arguments.format == "anec";
     const std::filesystem::path extension = std::filesystem::path(arguments.output).extension();
+    if (::strcasecmp(extension.c_str(), ".hwx") == 0)
+        throw InputError("{}: .hwx files cannot be written; name it .anep or .anec",
+                         arguments.output);
     return ::strcasecmp(extension.c_str(), ".anec") == 0 ||
            ::strcasecmp(extension.c_str(), ".ane") == 0;
 }
 
-void print_json(const CompileArguments& arguments, const Program& program, const Outcome& outcome) {
+void print_json(const CompileArguments& arguments, const Program& program, const Program& facts,
+                const Outcome& outcome) {
     Json report = {{"file", arguments.output.empty() ? Json() : Json(arguments.output)},
                    {"format", outcome.format},
                    {"bytes", outcome.bytes},
                    {"compile_ms", outcome.milliseconds}};
-    add_facts(report, program);
+    add_facts(report, facts);
     for (const auto& [key, tensors] :
          {std::pair("inputs", program.inputs()), std::pair("outputs", program.outputs())}) {
         report[key] = Json::array();
@@ -43,15 +47,20 @@ void print_json(const CompileArguments& arguments, const Program& program, const
     fmt::print("{}\n", to_text(report));
 }
 
-void print_summary(const std::string& file, const Program& program, const Outcome& outcome) {
+void print_summary(const std::string& file, const Program& program, const Program& facts,
+                   const Outcome& outcome) {
     for (const ane_tensor_info& tensor : program.inputs())
         print_line("input", tensor_text(tensor));
     for (const ane_tensor_info& tensor : program.outputs())
         print_line("output", tensor_text(tensor));
-    print_facts(program);
+    print_facts(facts);
     print_line("wrote", fmt::format("{} ({}, {}) in {:.0f} ms", file, outcome.format,
                                     with_prefix(static_cast<double>(outcome.bytes), "B"),
                                     outcome.milliseconds));
+}
+
+Program described(const Blob& blob) {
+    return {blob.data(), blob.size()};
 }
 
 Model open_model(const std::string& path) {
@@ -76,14 +85,18 @@ void compile(const CompileArguments& arguments) {
     const Outcome outcome{anec ? "anec" : "anep", blob.size(), stopwatch.milliseconds(), dump};
 
     // Loading it also proves that the file will be readable.
-    const Program program(blob.data(), blob.size());
+    const Program program = described(blob);
+    // An .anec file does not record guesses or multiply-adds, but its maker should hear of them.
+    const std::optional twin =
+        anec ? std::optional(described(compilation.compile_plain())) : std::nullopt;
+    const Program& facts = twin ? *twin : program;
     std::ranges::for_each(program.warnings(), warn);
     if (!arguments.output.empty())
         write_file(arguments.output, {blob.data(), blob.size()});
     if (arguments.json)
-        print_json(arguments, program, outcome);
+        print_json(arguments, program, facts, outcome);
     else if (arguments.compile.dump_phase.empty())
-        print_summary(arguments.output, program, outcome);
+        print_summary(arguments.output, program, facts, outcome);
 }
 
 } // namespace

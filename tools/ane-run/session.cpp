@@ -31,11 +31,16 @@ void check_restrictions(const Program& program, const RunArguments& arguments) {
     if (const auto nodes = program.host_nodes(); arguments.compile.no_host && !nodes.empty())
         throw InputError("--no-host was given, but node '{}' ({}) runs on the host: {}",
                          nodes[0].name, nodes[0].op, nodes[0].reason);
-    for (const ane_task_info& task : program.tasks())
-        if (arguments.compile.attested_only && task.guess)
-            throw InputError("--attested-only was given, but a task rests on a guess ({}); "
+    if (!arguments.compile.attested_only)
+        return;
+    for (const ane_task_info& task : program.tasks()) {
+        if (!task.layer)
+            return warn("--attested-only has no effect, as this format does not record guesses");
+        if (task.guess)
+            throw InputError("--attested-only was given, but node '{}' rests on the guess {}; "
                              "compile the model with that option",
-                             task.guess);
+                             task.layer, task.guess);
+    }
 }
 
 void check_files(const RunArguments& arguments, const std::vector<Input>& inputs,

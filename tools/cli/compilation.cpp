@@ -126,6 +126,13 @@ Blob Compilation::compile(ane_file_format format, std::string* dump) const {
     return compiler.compile(chosen);
 }
 
+Blob Compilation::compile_plain() const {
+    const Progress progress("compiling");
+    ane_compile_options chosen = options();
+    chosen.flags |= ANE_COMPILE_PLAIN_SURFACES;
+    return prepare().compile(chosen);
+}
+
 Blob Compilation::compile_exposed(ane_host_use host_use) const {
     ane_compile_options chosen = options();
     chosen.host_use = host_use;

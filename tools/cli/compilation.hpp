@@ -25,6 +25,8 @@ public:
 
     /// As the flags ask. --dump goes to `dump` or, if that is null, to stdout.
     Blob compile(ane_file_format format, std::string* dump) const;
+    /// The program that an .anec file holds, in a format that also records what is known of it.
+    Blob compile_plain() const;
     /// For a comparison: with no state, and with every layer as an output.
     Blob compile_exposed(ane_host_use host_use) const;
 

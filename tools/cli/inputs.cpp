@@ -107,6 +107,8 @@ Input read_input(const std::string& path, const Port& port, const ImageFlags& fl
         refuse_placeholder(file.bytes());
         Input input = is_picture(file.bytes()) ? image_input(file.bytes(), port, flags)
                                                : Input{.array = read_array(file.bytes())};
+        if (input.preparation.empty() && !(flags.mean.empty() && flags.deviation.empty()))
+            warn(fmt::format("--mean and --std apply only to pictures, and not to {}", path));
         check_values(input.array, port);
         input.name = port.name;
         input.source = path;

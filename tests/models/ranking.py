@@ -4,7 +4,6 @@
 import re
 
 
-def labels_in(printed: str, labels: list[str]) -> list[str]:
-    """The labels that the text names, in its order."""
-    longest_first = sorted(labels, key=len, reverse=True)
-    return re.findall(rf"\b(?:{'|'.join(map(re.escape, longest_first))})\b", printed)
+def labels_in(printed: str) -> list[str]:
+    """The label of each line that has an index, a label and a score."""
+    return re.findall(r"^ *\d+ +(\S.*?) +-?\d+\.\d+$", printed, re.MULTILINE)

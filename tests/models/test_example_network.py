@@ -30,7 +30,7 @@ def test_labels_are_those_of_the_training_script():
 def test_classifies_the_shipped_picture(ane_run):
     picture, labels = EXAMPLE / "star.jpg", EXAMPLE / "labels.txt"
     printed = ane_run(MODEL, "-i", picture, "--labels", labels, "--top", 3)
-    ranking = labels_in(printed.stdout, LABELS)
+    ranking = labels_in(printed.stdout)
     assert len(ranking) == 3
     assert ranking[0] == "star"
 

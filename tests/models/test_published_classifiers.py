@@ -48,6 +48,6 @@ def test_names_a_cat_in_a_jpeg_with_no_preprocessing_option(ane_run, classifier,
 
     printed = ane_run(classifier.model, "-i", jpeg, "--top", 5, "--labels", classifier.labels)
 
-    ranking = labels_in(printed.stdout, labels)
+    ranking = labels_in(printed.stdout)
     assert len(ranking) == 5
     assert labels.index(ranking[0]) in IMAGENET_DOMESTIC_CATS

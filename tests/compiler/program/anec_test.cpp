@@ -44,8 +44,10 @@ TEST(anec_header_is_what_the_earlier_stack_expects) {
 
 TEST(anec_reads_back_with_either_header_size) {
     const Program original = sample::plain();
-    std::vector<std::byte> file = write_anec(original);
-    for (int pass = 0; pass < 2; ++pass) {
+    const std::vector<std::byte> long_form = write_anec(original);
+    std::vector<std::byte> short_form = long_form;
+    short_form.erase(short_form.begin() + 0x700, short_form.begin() + 0xf00);
+    for (const std::vector<std::byte>& file : {long_form, short_form}) {
         Parsed parsed = read(file);
         assert_true(parsed.format == Format::Anec);
         assert_true(parsed.program.warnings.empty());
@@ -59,7 +61,6 @@ TEST(anec_reads_back_with_either_header_size) {
         assert_int_equal(bar_of(job, job.outputs.at(0)), 4);
         assert_int_equal(bar_of(job, job.inputs.at(0)), 5);
         assert_int_equal(target::decode(job.tasks).size(), 2);
-        file.erase(file.begin() + 0x700, file.begin() + 0xf00);
     }
 }
 

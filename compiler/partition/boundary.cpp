@@ -49,7 +49,9 @@ std::vector<ValueId> surfaces(const Graph& graph, std::span<const Port> ports) {
     std::vector<ValueId> values;
     for (const Port& port : ports) {
         const Value& value = graph[port.value];
-        if (value.shape.size() > 4 || element_count(value.shape) == 0 ||
+        const auto first =
+            std::ranges::find_if(value.shape, [](int64_t size) { return size != 1; });
+        if (value.shape.end() - first > 4 || element_count(value.shape) == 0 ||
             (value.constant && !is_float(value.type)))
             throw InputError(
                 "'{}' is {}{}, which cannot be an fp16 NCHW surface; use the anep format",

@@ -39,7 +39,9 @@ def test_anep_version_1_stays_readable(ane_run):
 
 
 @pytest.mark.parametrize("header_bytes", [0x800, 0x1000])
-@pytest.mark.parametrize("shape", [(7,), (5, 33), (3, 1, 40), (2, 3, 4, 5), (2, 1, 1, 1)])
+@pytest.mark.parametrize(
+    "shape", [(7,), (5, 33), (3, 1, 40), (2, 3, 4, 5), (2, 1, 1, 1), (1, 2, 3, 4, 5)]
+)
 def test_anec_round_trip(ane_run, ane_compile, tmp_path, shape, header_bytes):
     g = GraphBuilder()
     b, a = g.input(*shape, name="b"), g.input(*shape, name="a")
@@ -52,7 +54,7 @@ def test_anec_round_trip(ane_run, ane_compile, tmp_path, shape, header_bytes):
     outputs = ane_run.infer(program, {"0": g.inputs["b"], "1": g.inputs["a"]}).outputs
     expected = run_reference(model, g.inputs)
     for got, want in zip(outputs.values(), expected.values(), strict=True):
-        assert (got.dtype, got.shape) == (np.float16, (1,) * (4 - len(shape)) + shape)
+        assert (got.dtype, got.shape) == (np.float16, (1, 1, 1, *shape)[-4:])
         np.testing.assert_allclose(got.reshape(shape), want, atol=0.005)
 
 

@@ -20,9 +20,10 @@ struct Event {
 
 class EventFifo {
 public:
-    /// Guess: it never overflows. The real depth is unknown.
-    void post(const Event& event) {
-        events_.push_back(event);
+    /// The real depth is unknown. Guess: a full FIFO drops the newest event.
+    void post(const Event& event, size_t depth) {
+        if (events_.size() < depth)
+            events_.push_back(event);
         unacknowledged_ = true;
     }
 

@@ -41,7 +41,7 @@ void TaskChain::follow_link(const Bars& bars) {
     words_ = previous_.next_last_word + 1;
 }
 
-ane_header TaskChain::run_task(Datapath& datapath, const Bars& bars, Bus& bus) {
+ane_header TaskChain::load_task(Datapath& datapath, const Bars& bars, Bus& bus) {
     if (tasks_done_ > 0)
         follow_link(bars);
 
@@ -59,11 +59,12 @@ ane_header TaskChain::run_task(Datapath& datapath, const Bars& bars, Bus& bus) {
     const std::span<uint32_t> words(storage.data(), words_);
     bus.read(address_, std::as_writable_bytes(words));
     write_bursts(words.subspan(header_words), datapath);
-    datapath.execute(header, bars, bus);
+    return header;
+}
 
+void TaskChain::finish_task(const ane_header& header) {
     previous_ = header;
     ++tasks_done_;
-    return header;
 }
 
 } // namespace ane::mock

@@ -21,9 +21,10 @@ public:
     explicit TaskChain(const ChainStart& start)
         : address_(start.address), words_(start.first_task_words), task_count_(start.task_count) {}
 
-    /// Runs the next task. Returns its header, with the network ID that it ran under.
-    /// Throws Fault.
-    ane_header run_task(Datapath& datapath, const Bars& bars, Bus& bus);
+    /// Loads the next task into the datapath's registers. Returns its header, with the network ID
+    /// that it runs under. Throws Fault, after which the call may be repeated.
+    ane_header load_task(Datapath& datapath, const Bars& bars, Bus& bus);
+    void finish_task(const ane_header& header);
 
     uint32_t tasks_done() const { return tasks_done_; }
     uint32_t tasks_left() const { return task_count_ - tasks_done_; }

@@ -45,16 +45,25 @@ ane_slot TaskManager::Queue::slot(uint32_t index) const {
     return fields;
 }
 
+uint32_t TaskManager::Queue::pending_tasks() const {
+    uint32_t pending = job ? job->chain.tasks_left() : 0;
+    for (const ChainStart& doorbell : doorbells)
+        pending += doorbell.task_count;
+    return pending;
+}
+
 TaskManager::State::State() {
     words[tm_index(ANE_TM_DISPATCH_REG)] = ane_tm_dispatch_set(0, 1);
     words[tm_index(ANE_TM_ERROR_REG(0))] = healthy;
     words[tm_index(ANE_TM_ERROR_REG(1))] = healthy;
 }
 
-TaskManager::TaskManager(Datapath& datapath, Bus& bus) : datapath_(datapath), bus_(bus) {}
+TaskManager::TaskManager(Datapath& datapath, Bus& descriptors, Bus& tensors,
+                         const Switches& switches)
+    : datapath_(datapath), descriptors_(descriptors), tensors_(tensors), switches_(switches) {}
 
 uint32_t& TaskManager::stored(uint32_t offset) {
-    if (!powered_)
+    if (power_ != Power::On)
         throw Fault(fmt::format("register {:#x} was accessed with the power off", offset));
     if (offset % word_bytes == 0) {
         if (tm_index(offset) < ANE_TM_WORDS)
@@ -72,6 +81,8 @@ uint32_t TaskManager::tm_word(uint32_t offset) const {
 
 uint32_t TaskManager::read(uint32_t offset) {
     const uint32_t value = stored(offset);
+    if (state_.stalled && switches_.read_after_fault == Switches::ReadAfterFault::Fatal)
+        throw Fault(fmt::format("register {:#x} was read after a DART fault", offset));
     if (offset == ANE_TM_IDLE_REG)
         return ane_tm_idle_set(0, idle());
     for (uint32_t fifo = 0; fifo < ANE_FIFO_COUNT; ++fifo)
@@ -83,11 +94,7 @@ uint32_t TaskManager::read(uint32_t offset) {
 /// Guess: a queue counts the descriptors that it has yet to finish, and is idle when none are left.
 uint32_t TaskManager::read_queue_status(uint32_t offset, uint32_t otherwise) const {
     const uint32_t queue = queue_of(offset);
-    uint32_t pending =
-        state_.job && state_.job->queue == queue ? state_.job->chain.tasks_left() : 0;
-    for (const ChainStart& doorbell : state_.queues[queue].doorbells)
-        pending += doorbell.task_count;
-
+    const uint32_t pending = state_.queues[queue].pending_tasks();
     switch (offset - queue * ANE_TQ_STRIDE) {
     case ANE_TQ_IDLE_REG:
         return ane_tq_idle_set(0, pending == 0);
@@ -111,22 +118,49 @@ void TaskManager::write(uint32_t offset, uint32_t value) {
         ring(value);
 }
 
-/// Guess: the cycle resets everything. On t600x, state is known to survive a partial one.
-void TaskManager::set_power(bool on) {
-    if (powered_ && !on) {
-        state_ = State();
-        datapath_.reset();
+/// As seen on t600x: the engine never goes idle again, and later jobs post their events without
+/// computing their results.
+void TaskManager::lose_datapath_alone() {
+    if (!has_pending_tasks() && state_.hang.empty())
+        return;
+    for (Queue& queue : state_.queues) {
+        queue.job.reset();
+        queue.doorbells.clear();
     }
-    powered_ = on;
+    state_.hang.clear();
+    state_.stalled = false;
+    state_.deranged = true;
+}
+
+void TaskManager::set_power(Power power) {
+    power_ = power;
+    if (power == Power::On)
+        return;
+    if (power == Power::OffButParent && switches_.power_cycle == Switches::PowerCycle::NeedsParent)
+        lose_datapath_alone();
+    else
+        state_ = State();
+    if (switches_.memory == Switches::Memory::Marker)
+        datapath_.reset();
+}
+
+bool TaskManager::has_started_job() const {
+    return std::ranges::any_of(state_.queues, [](const Queue& q) { return q.job.has_value(); });
+}
+
+bool TaskManager::has_pending_tasks() const {
+    return std::ranges::any_of(state_.queues, &Queue::pending_tasks);
 }
 
 /// Guess: the bit drops when the job starts, which is a step later than its doorbell.
 bool TaskManager::idle() const {
-    return !state_.job && state_.hang.empty();
+    const bool busy = switches_.idle_bit == Switches::IdleBit::AtOnce ? arbitrate().has_value()
+                                                                      : has_started_job();
+    return !busy && state_.hang.empty() && !state_.stalled && !state_.deranged;
 }
 
 /// Guess: the line is a level, gated by one enable bit and another for each FIFO.
-bool TaskManager::interrupt() const {
+bool TaskManager::fifos_want_interrupt() const {
     if (!ane_tm_irq_enable_get(tm_word(ANE_TM_IRQ_ENABLE_REG)))
         return false;
     for (uint32_t fifo = 0; fifo < ANE_FIFO_COUNT; ++fifo)
@@ -134,6 +168,13 @@ bool TaskManager::interrupt() const {
             state_.fifos[fifo].wants_interrupt())
             return true;
     return false;
+}
+
+bool TaskManager::interrupt() const {
+    if (power_ != Power::On || switches_.interrupt == Switches::Interrupt::Never)
+        return false;
+    return switches_.interrupt == Switches::Interrupt::Stuck ? state_.has_interrupted
+                                                             : fifos_want_interrupt();
 }
 
 /// Guess: a doorbell rung while the engine is busy is held, one for each slot of the queue.
@@ -147,24 +188,34 @@ void TaskManager::ring(uint32_t doorbell) {
 
     const uint32_t queue = ane_tm_push_queue_get(doorbell);
     std::deque<ChainStart>& held = state_.queues[queue].doorbells;
-    if (held.size() == ANE_SLOT_COUNT)
+    if (has_pending_tasks() && switches_.busy_doorbell != Switches::BusyDoorbell::Held) {
+        if (switches_.busy_doorbell == Switches::BusyDoorbell::Wedges)
+            hang("the doorbell was rung while the engine was busy");
+    } else if (held.size() == ANE_SLOT_COUNT) {
         hang(fmt::format("queue {} cannot hold another doorbell", queue));
-    else
+    } else {
         held.push_back(start);
+    }
 }
 
 /// Guess: queues compete only between jobs, and the lowest priority value wins.
 std::optional<uint32_t> TaskManager::arbitrate() const {
+    using enum Switches::Arbitration;
     const uint32_t control = tm_word(ANE_TM_ENABLE_REG);
     if (!ane_tm_enable_get(control) || !ane_tm_dispatch_get(control))
         return std::nullopt;
 
-    const auto priority = [&](uint32_t queue) { return state_.queues[queue].registers().priority; };
+    const auto rank = [&](uint32_t queue) {
+        const auto priority = static_cast<int>(state_.queues[queue].registers().priority);
+        return switches_.arbitration == HighestFirst ? -priority : priority;
+    };
     std::optional<uint32_t> winner;
-    for (uint32_t queue = 0; queue < ANE_QUEUE_COUNT; ++queue)
-        if (!state_.queues[queue].doorbells.empty() &&
-            (!winner || priority(queue) < priority(*winner)))
+    for (uint32_t queue = 0; queue < ANE_QUEUE_COUNT; ++queue) {
+        if (state_.queues[queue].job && switches_.arbitration != BetweenTasks)
+            return queue;
+        if (state_.queues[queue].pending_tasks() > 0 && (!winner || rank(queue) < rank(*winner)))
             winner = queue;
+    }
     return winner;
 }
 
@@ -172,7 +223,9 @@ std::optional<uint32_t> TaskManager::arbitrate() const {
 uint32_t TaskManager::choose_slot(uint32_t queue, uint32_t network_id) const {
     if (!state_.queues[queue].registers().in_use)
         throw Fault(fmt::format("queue {} is not marked in use", queue));
-    for (uint32_t index = 0; index < ANE_SLOT_COUNT; ++index) {
+    const uint32_t slots =
+        switches_.second_slot == Switches::SecondSlot::Works ? ANE_SLOT_COUNT : 1;
+    for (uint32_t index = 0; index < slots; ++index) {
         const ane_slot slot = state_.queues[queue].slot(index);
         if (slot.valid && slot.network_id == network_id)
             return index;
@@ -180,62 +233,87 @@ uint32_t TaskManager::choose_slot(uint32_t queue, uint32_t network_id) const {
     throw Fault(fmt::format("no valid slot of queue {} has network ID {:#x}", queue, network_id));
 }
 
-void TaskManager::start_job(uint32_t queue) {
+Step TaskManager::start_job(uint32_t queue) {
     const ChainStart start = state_.queues[queue].doorbells.front();
-    state_.queues[queue].doorbells.pop_front();
-
-    const uint32_t network_id = fetch_header(bus_, start.address).network_id;
+    const uint32_t network_id = fetch_header(descriptors_, start.address).network_id;
     const uint32_t slot = choose_slot(queue, network_id);
-    state_.job = Job{TaskChain(start), queue, slot};
+
+    state_.queues[queue].doorbells.pop_front();
+    state_.queues[queue].job = Job{TaskChain(start), slot};
     stored(ANE_TM_COMMITTED_NETWORK_ID_REG) = ane_tm_committed_network_id_set(0, network_id);
     ++jobs_started_[queue][slot];
+    return {Step::Kind::JobStarted, queue, slot};
 }
 
-/// Guess: each task reads the BARs afresh, so loading over a running job's slot does harm.
-void TaskManager::run_task(uint64_t now_ns) {
-    Job& job = *state_.job;
-    const ane_slot slot = state_.queues[job.queue].slot(job.slot);
-    post_events(job.chain.run_task(datapath_, std::to_array(slot.bar), bus_), now_ns);
-    if (job.chain.tasks_left() == 0)
-        state_.job.reset();
+/// Guess: each task reads the BARs afresh, so loading over a running job's slot does harm. Its
+/// events follow its last write.
+Step TaskManager::run_task(uint32_t queue, uint64_t now_ns) {
+    Job& job = *state_.queues[queue].job;
+    const uint32_t slot = job.slot;
+    const Bars bars = std::to_array(state_.queues[queue].slot(slot).bar);
+    const ane_header header = job.chain.load_task(datapath_, bars, descriptors_);
+    const bool last = job.chain.tasks_left() == 1;
+
+    if (last && switches_.events == Switches::Events::Early && !job.end_reported) {
+        job.end_reported = true;
+        post_events(header, queue, now_ns);
+        return {Step::Kind::TaskRan, queue, slot};
+    }
+
+    if (!state_.deranged)
+        datapath_.execute(header, bars, tensors_);
+    job.chain.finish_task(header);
+    if (!job.end_reported)
+        post_events(header, queue, now_ns);
+    if (last)
+        state_.queues[queue].job.reset();
+    return {last ? Step::Kind::JobEnded : Step::Kind::TaskRan, queue, slot};
 }
 
-/// Guess: each FIFO has its mask, and the event follows the task's last write. What causes the
-/// codes other than "finished" is unknown, so they never occur.
-void TaskManager::post_events(const ane_header& header, uint64_t now_ns) {
+/// Guess: each FIFO has its mask. What causes the codes other than "finished" is unknown, so they
+/// never occur.
+void TaskManager::post_events(const ane_header& header, uint32_t queue, uint64_t now_ns) {
     const std::array<uint32_t, ANE_FIFO_COUNT> masks = {header.events, header.debug_events};
+    const Event event = {.code = ANE_EVENT_FINISHED,
+                         .network_id = header.network_id,
+                         .task_id = header.task_id,
+                         .queue = queue,
+                         .time = timestamp(now_ns)};
     for (uint32_t fifo = 0; fifo < ANE_FIFO_COUNT; ++fifo)
         if (posts(masks[fifo], ANE_EVENT_FINISHED))
-            state_.fifos[fifo].post({.code = ANE_EVENT_FINISHED,
-                                     .network_id = header.network_id,
-                                     .task_id = header.task_id,
-                                     .queue = state_.job->queue,
-                                     .time = timestamp(now_ns)});
+            state_.fifos[fifo].post(event, switches_.fifo_depth());
+    state_.has_interrupted |= fifos_want_interrupt();
 }
 
-/// As on silicon, there is no event and the engine never goes idle. Guess: a DART fault looks the
-/// same from here, the engine retrying for ever; the latch and its interrupt are the bus's.
+/// As on silicon, there is no event and the engine never goes idle.
 void TaskManager::hang(std::string reason) {
     if (state_.hang.empty())
         state_.hang = std::move(reason);
 }
 
 bool TaskManager::has_work() const {
-    return state_.hang.empty() && (state_.job || arbitrate());
+    return power_ == Power::On && state_.hang.empty() && arbitrate();
 }
 
-void TaskManager::step(uint64_t now_ns) {
-    if (!state_.hang.empty())
-        return;
+bool TaskManager::is_running() const {
+    return has_work() && state_.queues[*arbitrate()].job;
+}
+
+Step TaskManager::step(uint64_t now_ns) {
+    if (!has_work())
+        return {};
+    const uint32_t queue = *arbitrate();
+    const std::optional<Job>& job = state_.queues[queue].job;
+    state_.stalled = false;
     try {
-        if (state_.job)
-            run_task(now_ns);
-        else if (const auto queue = arbitrate())
-            start_job(*queue);
+        return job ? run_task(queue, now_ns) : start_job(queue);
+    } catch (const TranslationFault&) {
+        state_.stalled = true;
+        return {Step::Kind::Stalled, queue};
     } catch (const std::exception& error) {
         // Not only Fault: a host that runs out of memory must lose the job and no more.
-        const uint32_t task = state_.job ? state_.job->chain.tasks_done() : 0;
-        hang(fmt::format("task {}: {}", task, error.what()));
+        hang(fmt::format("task {}: {}", job ? job->chain.tasks_done() : 0, error.what()));
+        return {Step::Kind::Hung, queue};
     }
 }
 

@@ -2,11 +2,12 @@
 // The task manager and its queues, as the host sees them through registers.
 //
 // Much of this has not been observed on silicon. Each guess is made in one function of its own,
-// marked "Guess", which is where a switch for another reading belongs.
+// marked "Guess", and Switches selects among the readings that are thought possible.
 #pragma once
 
 #include "libane/mock/datapath/datapath.hpp"
 #include "libane/mock/event_fifo.hpp"
+#include "libane/mock/switches.hpp"
 #include "libane/mock/task_chain.hpp"
 
 #include <deque>
@@ -18,24 +19,39 @@ namespace ane::mock {
 /// Jobs started from each slot of each queue.
 using SlotCounts = std::array<std::array<uint64_t, ANE_SLOT_COUNT>, ANE_QUEUE_COUNT>;
 
+enum class Power { On, OffButParent, Off };
+
+/// What a step did, for a host that keeps time or a trace.
+struct Step {
+    enum class Kind { None, JobStarted, TaskRan, JobEnded, Stalled, Hung } kind = Kind::None;
+    uint32_t queue = 0;
+    uint32_t slot = 0;
+};
+
 /// It has no thread and no clock: the host calls step(), and serialises all calls.
 class TaskManager {
 public:
     /// Starts powered on.
-    TaskManager(Datapath& datapath, Bus& bus);
+    TaskManager(Datapath& datapath, Bus& descriptors, Bus& tensors, const Switches& switches);
+    TaskManager(Datapath& datapath, Bus& bus, const Switches& switches = {})
+        : TaskManager(datapath, bus, bus, switches) {}
 
-    /// Offsets are in the engine window. Both throw Fault where the SoC would not survive: with
+    /// Offsets are in the engine window. Both throw Fault where the SoC would not survive, as with
     /// the power off, or where there is no register.
     uint32_t read(uint32_t offset);
     void write(uint32_t offset, uint32_t value);
 
-    /// Cutting the power loses every register, job and event, and the datapath's contents.
-    void set_power(bool on);
+    /// Cutting the power loses every register, job and event.
+    void set_power(Power power);
 
     /// Whether step() would do anything. A hung engine has no work.
     bool has_work() const;
     /// Starts a job whose doorbell has been rung, or else runs one task of the current job.
-    void step(uint64_t now_ns);
+    Step step(uint64_t now_ns);
+    /// Whether the next step runs a task.
+    bool is_running() const;
+    /// Whether an access that a DART refused is being retried.
+    bool is_stalled() const { return state_.stalled; }
 
     /// The level of the interrupt line.
     bool interrupt() const;
@@ -45,19 +61,21 @@ public:
     const SlotCounts& jobs_started() const { return jobs_started_; }
 
 private:
+    struct Job {
+        TaskChain chain;
+        uint32_t slot;
+        bool end_reported = false;
+    };
+
     struct Queue {
         /// The queue's own registers, then those of its slots.
         std::array<uint32_t, ANE_TQ_STRIDE / sizeof(uint32_t)> words = {};
         std::deque<ChainStart> doorbells;
+        std::optional<Job> job;
 
         ane_tq registers() const;
         ane_slot slot(uint32_t index) const;
-    };
-
-    struct Job {
-        TaskChain chain;
-        uint32_t queue;
-        uint32_t slot;
+        uint32_t pending_tasks() const;
     };
 
     /// All that a power cycle loses.
@@ -67,25 +85,34 @@ private:
         std::array<uint32_t, ANE_TM_WORDS> words = {};
         std::array<Queue, ANE_QUEUE_COUNT> queues;
         std::array<EventFifo, ANE_FIFO_COUNT> fifos;
-        std::optional<Job> job;
         std::string hang;
+        bool stalled = false;
+        bool has_interrupted = false;
+        /// The datapath lost its power in the middle of a job, and the task manager did not.
+        bool deranged = false;
     };
 
     uint32_t& stored(uint32_t offset);
     uint32_t tm_word(uint32_t offset) const;
     uint32_t read_queue_status(uint32_t offset, uint32_t otherwise) const;
+    bool has_started_job() const;
+    bool has_pending_tasks() const;
     bool idle() const;
+    bool fifos_want_interrupt() const;
+    void lose_datapath_alone();
     void ring(uint32_t doorbell);
     std::optional<uint32_t> arbitrate() const;
     uint32_t choose_slot(uint32_t queue, uint32_t network_id) const;
-    void start_job(uint32_t queue);
-    void run_task(uint64_t now_ns);
-    void post_events(const ane_header& header, uint64_t now_ns);
+    Step start_job(uint32_t queue);
+    Step run_task(uint32_t queue, uint64_t now_ns);
+    void post_events(const ane_header& header, uint32_t queue, uint64_t now_ns);
     void hang(std::string reason);
 
     Datapath& datapath_;
-    Bus& bus_;
-    bool powered_ = true;
+    Bus& descriptors_;
+    Bus& tensors_;
+    Switches switches_;
+    Power power_ = Power::On;
     State state_;
     SlotCounts jobs_started_ = {};
 };

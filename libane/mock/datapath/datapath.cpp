@@ -95,9 +95,21 @@ void Datapath::execute(const ane_header& header, const Bars& bars, Bus& bus) try
 }
 
 void Datapath::reset() {
-    state_->registers = {};
+    state_->registers.fill(std::to_integer<uint32_t>(poison) * 0x01010101);
     state_->l2.spoil({0, ANE_L2_BYTES});
     state_->kernel_memories = {};
+}
+
+uint32_t Datapath::register_value(uint32_t address) const {
+    return state_->registers.read(address);
+}
+
+std::span<const std::byte> Datapath::l2() const {
+    return state_->l2.contents();
+}
+
+std::span<const std::byte> Datapath::kernel_memory(size_t core) const {
+    return state_->kernel_memories.contents(core);
 }
 
 } // namespace ane::mock

@@ -19,6 +19,12 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// An access that a DART refused. The engine does not hang, but stalls and tries again.
+class TranslationFault : public Fault {
+public:
+    using Fault::Fault;
+};
+
 /// The device's address space, as the DMA engines see it. Both calls may come from several threads
 /// at once, and throw Fault where a DART would.
 class Bus {
@@ -40,8 +46,14 @@ public:
     void write_register(uint32_t address, uint32_t value);
     /// Runs one pass as the registers describe it. Throws Fault.
     void execute(const ane_header& header, const Bars& bars, Bus& bus);
-    /// A power cycle: registers, L2 and the kernel memories lose their contents.
+    /// Fills the registers and L2 with a marker, and empties the kernel memories.
     void reset();
+
+    /// What earlier tasks have left behind. The host of a real engine cannot look at these.
+    uint32_t register_value(uint32_t address) const;
+    std::span<const std::byte> l2() const;
+    /// As much of the core's memory as has been written.
+    std::span<const std::byte> kernel_memory(size_t core) const;
 
 private:
     struct State;

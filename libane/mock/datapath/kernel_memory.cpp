@@ -41,6 +41,7 @@ void KernelMemories::load(const Task& task, Bus& bus, Workers& workers) {
         memories_[core].make_room(bytes);
         bus.read(static_cast<uint32_t>(address), {memories_[core].data(), bytes});
         loaded_bytes_[core] = bytes;
+        written_bytes_[core] = std::max(written_bytes_[core], bytes);
     });
 }
 
@@ -50,6 +51,11 @@ std::span<const std::byte> KernelMemories::stream(size_t core) const {
             "which hangs the engine",
             core, core);
     return {memories_[core].data(), loaded_bytes_[core]};
+}
+
+std::span<const std::byte> KernelMemories::contents(size_t core) const {
+    return {memories_[core].data(),
+            std::min<size_t>(written_bytes_[core], ANE_KERNEL_MEMORY_BYTES)};
 }
 
 } // namespace ane::mock

@@ -13,11 +13,14 @@ public:
     void load(const Task& task, Bus& bus, Workers& workers);
     /// Throws Fault if the core's stream is off.
     std::span<const std::byte> stream(size_t core) const;
+    /// All that streams have written, those of earlier tasks included.
+    std::span<const std::byte> contents(size_t core) const;
 
 private:
     /// A stream whose weights are used once may pass through in pieces; the mock holds it whole.
     std::array<Buffer<std::byte>, ANE_CORE_COUNT> memories_;
     std::array<size_t, ANE_CORE_COUNT> loaded_bytes_{};
+    std::array<size_t, ANE_CORE_COUNT> written_bytes_{};
 };
 
 } // namespace ane::mock

@@ -22,6 +22,7 @@ public:
     void write(const Operand& operand, const Tensor& from);
     /// Replaces the contents with poison.
     void spoil(Extent extent);
+    std::span<const std::byte> contents() const { return bytes_; }
 
 private:
     static constexpr size_t block_bytes = 1024;

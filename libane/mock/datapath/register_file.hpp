@@ -9,6 +9,8 @@ namespace ane::mock {
 class RegisterFile {
 public:
     void write(uint32_t address, uint32_t value) { words_[index_of(address)] = value; }
+    uint32_t read(uint32_t address) const { return words_[index_of(address)]; }
+    void fill(uint32_t value) { words_.fill(value); }
 
     ane_datapath fields() const {
         ane_datapath fields;

@@ -14,7 +14,8 @@ static_assert(step_ns < ANE_WATCHDOG_NS && (1 + ANE_TM_TASK_COUNT_MAX) * step_ns
 } // namespace
 
 Engine::Engine(mock::Bus& bus, unsigned threads, JobDone job_done)
-    : datapath_(threads), task_manager_(datapath_, bus), job_done_(std::move(job_done)) {
+    : datapath_(threads), task_manager_(datapath_, bus, {.memory = mock::Switches::Memory::Marker}),
+      job_done_(std::move(job_done)) {
     const ane_engine_config config = hooks();
     ane_engine_init(&driver_, &config);
     thread_ = std::thread(&Engine::run, this);
@@ -45,8 +46,8 @@ ane_engine_config Engine::hooks() {
 
 int Engine::power_cycle() {
     diagnosis_ = task_manager_.diagnosis();
-    task_manager_.set_power(false);
-    task_manager_.set_power(true);
+    task_manager_.set_power(mock::Power::Off);
+    task_manager_.set_power(mock::Power::On);
     return 0;
 }
 

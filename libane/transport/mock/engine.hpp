@@ -14,7 +14,7 @@
 namespace ane::transport {
 
 /// Its time is virtual: a task takes the same short time however slow the host is, and when the
-/// hardware can do nothing more the clock jumps to the watchdog's deadline.
+/// hardware can do nothing more the clock jumps to the driver's next deadline.
 class Engine {
 public:
     /// Called on the device thread. `diagnosis` says why the job hung, if it did.

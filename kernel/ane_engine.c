@@ -1,212 +1,298 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The queue state machine. One job runs at a time while others wait in their
- * slots, so that starting the next takes three register writes. The doorbell
- * is rung only when the engine is idle, which leaves arbitration to this file:
- * what the hardware does with several pending queues is unknown.
+ * The queue state machine: a job's way from its queue through the doorbell to
+ * its end, the change from one client to the next, and recovery from a hang.
  */
 
 #include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "ane_engine.h"
+#include "ane_slot.h"
+#include "ane_trace.h"
 
-#define ANE_ALL_FIFOS		(BIT(ANE_FIFO_COUNT) - 1)
-/* The queue that existing drivers use on silicon. */
-#define ANE_PROVEN_QUEUE	4
-
-static bool ane_engine_is_serial(const struct ane_engine *engine)
-{
-	return engine->config.slot_count == 1;
-}
-
-static void ane_queue_append(struct ane_queue *queue, struct ane_job *job)
-{
-	job->slot = ANE_NO_SLOT;
-	job->next = NULL;
-	if (queue->first)
-		queue->last->next = job;
-	else
-		queue->first = job;
-	queue->last = job;
-}
-
-static struct ane_job *ane_queue_pop(struct ane_queue *queue)
-{
-	struct ane_job *job = queue->first;
-
-	queue->first = job->next;
-	return job;
-}
-
-/* Takes the lowest free slot, so that a lone job runs from the one proven on silicon. */
-static void ane_engine_load(struct ane_engine *engine, struct ane_job *job)
-{
-	struct ane_queue *queue = &engine->queues[job->queue];
-
-	if (job->slot != ANE_NO_SLOT)
-		return;
-
-	job->tm_queue = ane_engine_is_serial(engine) ? ANE_PROVEN_QUEUE : job->queue;
-	if (!queue->busy_slots)
-		ane_tm_set_queue_in_use(&engine->config.mmio, job->tm_queue, true);
-
-	job->slot = queue->busy_slots & BIT(0) ? 1 : 0;
-	queue->busy_slots |= BIT(job->slot);
-	ane_tm_load_slot(&engine->config.mmio, job, engine->config.slot_count);
-}
-
-static void ane_engine_unload(struct ane_engine *engine, struct ane_job *job)
-{
-	struct ane_queue *queue = &engine->queues[job->queue];
-
-	ane_tm_clear_slot(&engine->config.mmio, job);
-	queue->busy_slots &= ~BIT(job->slot);
-	if (!queue->busy_slots)
-		ane_tm_set_queue_in_use(&engine->config.mmio, job->tm_queue, false);
-}
-
-/* Picks the most urgent queue with a job, and ages the others that have one. */
-static struct ane_job *ane_engine_arbitrate(struct ane_engine *engine)
-{
-	struct ane_queue *winner = NULL;
-	u32 best = 0;
-
-	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++) {
-		struct ane_queue *queue = &engine->queues[i];
-		u32 urgency = (ANE_QUEUE_COUNT - i) * ANE_AGEING_STEP + queue->age;
-
-		if (!queue->first)
-			continue;
-
-		queue->age++;
-		if (urgency > best) {
-			best = urgency;
-			winner = queue;
-		}
-	}
-	if (!winner)
-		return NULL;
-
-	winner->age = 0;
-	return winner->first;
-}
-
-static void ane_engine_feed_watchdog(struct ane_engine *engine, u64 now)
-{
-	engine->hang_time = min(now + ANE_WATCHDOG_NS, engine->start_time + ANE_MAX_JOB_NS);
-	engine->deadline = engine->hang_time;
-}
-
-static void ane_engine_start(struct ane_engine *engine, struct ane_job *job, u64 now)
-{
-	ane_engine_load(engine, job);
-	/* Network IDs are reused, so a late event of an earlier job could pass for this one's. */
-	ane_tm_drain(&engine->config.mmio, NULL);
-	ane_tm_ring(&engine->config.mmio, job);
-
-	engine->running = job;
-	engine->finished_fifos = 0;
-	engine->start_time = now;
-	ane_engine_feed_watchdog(engine, now);
-}
-
-/* The doorbell comes first, so that the slots are filled while the engine works. */
-static void ane_engine_advance(struct ane_engine *engine, u64 now)
-{
-	struct ane_job *job = engine->running ? NULL : ane_engine_arbitrate(engine);
-
-	if (job)
-		ane_engine_start(engine, job, now);
-	if (ane_engine_is_serial(engine))
-		return;
-
-	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++) {
-		job = engine->queues[i].first;
-		for (u32 n = 0; job && n < engine->config.slot_count; n++, job = job->next)
-			ane_engine_load(engine, job);
-	}
-}
-
-static struct ane_job *ane_engine_take_running(struct ane_engine *engine)
-{
-	struct ane_queue *queue = &engine->queues[engine->running->queue];
-
-	engine->running = NULL;
-	engine->deadline = ANE_NO_DEADLINE;
-	return ane_queue_pop(queue);
-}
+#define ANE_ALL_FIFOS	(BIT(ANE_FIFO_COUNT) - 1)
 
 static void ane_engine_hand_back(struct ane_engine *engine, struct ane_job *job, int error)
 {
+	trace_ane_done(job, error);
 	engine->config.job_done(engine->config.mmio.host, job, error);
 }
 
-static void ane_engine_fail_queued(struct ane_engine *engine, int error)
+static void ane_engine_dequeue(struct ane_engine *engine, struct ane_job *job)
+{
+	ane_queue_remove(&engine->queues[job->queue], job);
+	if (engine->chosen == job)
+		engine->chosen = NULL;
+}
+
+static bool ane_jobs_share_context(const struct ane_job *a, const struct ane_job *b)
+{
+	return a->guilty && a->guilty == b->guilty;
+}
+
+/* A context's jobs end in order, so those behind a running one are left for later. */
+static bool ane_engine_can_cancel(const struct ane_engine *engine, const struct ane_job *job)
+{
+	const struct ane_job *running = engine->running;
+
+	return ane_job_is_banned(job) && !(running && ane_jobs_share_context(running, job));
+}
+
+/* Hands back every queued job with @error, or for 0 only those that are banned. */
+static void ane_engine_purge(struct ane_engine *engine, int error)
 {
 	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++) {
-		struct ane_queue *queue = &engine->queues[i];
+		struct ane_job *job, *next;
 
-		while (queue->first)
-			ane_engine_hand_back(engine, ane_queue_pop(queue), error);
-		queue->age = 0;
+		for (job = engine->queues[i].first; job; job = next) {
+			next = job->next;
+			if (!error && !ane_engine_can_cancel(engine, job))
+				continue;
+
+			ane_slot_unload(engine, job);
+			ane_engine_dequeue(engine, job);
+			ane_engine_hand_back(engine, job, error ?: -ECANCELED);
+		}
 	}
 }
 
-static bool ane_job_is_banned(const struct ane_job *job)
+/* Every call ends here, after it has handed back the jobs that ran. */
+static void ane_engine_settle(struct ane_engine *engine)
 {
-	return job->guilty && *job->guilty;
-}
+	const struct ane_job *job = engine->running;
 
-/* The slots must be empty, as they are after a reset. */
-static void ane_engine_cancel_banned(struct ane_engine *engine, struct ane_queue *queue)
-{
-	struct ane_queue old = *queue;
-
-	queue->first = NULL;
-	while (old.first) {
-		struct ane_job *job = ane_queue_pop(&old);
-
-		if (ane_job_is_banned(job))
-			ane_engine_hand_back(engine, job, -ECANCELED);
-		else
-			ane_queue_append(queue, job);
-	}
-}
-
-static void ane_engine_forget_slots(struct ane_engine *engine)
-{
-	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++) {
-		engine->queues[i].busy_slots = 0;
-		for (struct ane_job *job = engine->queues[i].first; job; job = job->next)
-			job->slot = ANE_NO_SLOT;
-	}
+	ane_engine_purge(engine, engine->wedged ? -ENODEV : 0);
+	engine->deadline = job ? ane_watch_deadline(&engine->watch, job->finished_fifos) :
+				 ANE_NO_DEADLINE;
 }
 
 /* Cuts power before it reads anything: after a DART fault, a register read hangs the SoC. */
 static void ane_engine_reset(struct ane_engine *engine)
 {
-	const struct ane_mmio *mmio = &engine->config.mmio;
-
-	ane_engine_forget_slots(engine);
+	ane_slots_forget(engine);
+	engine->counts.resets++;
 	for (u32 attempt = 0; attempt < ANE_RESET_ATTEMPTS; attempt++) {
-		if (engine->config.power_cycle(mmio->host))
+		if (engine->config.power_cycle(engine->config.mmio.host))
 			continue;
 
-		ane_tm_enable(mmio);
-		if (ane_tm_is_idle(mmio))
+		ane_engine_power_restored(engine);
+		if (ane_tm_is_idle(&engine->config.mmio))
 			return;
 	}
 	engine->wedged = true;
 }
 
-static void ane_engine_kill_running(struct ane_engine *engine, int error)
+static void ane_job_rewind(struct ane_job *job)
 {
-	struct ane_job *job = ane_engine_take_running(engine);
+	job->slot = ANE_NO_SLOT;
+	job->tasks_done = 0;
+	job->finished_fifos = 0;
+}
 
+static void ane_engine_start(struct ane_engine *engine, struct ane_job *job, u64 now)
+{
+	ane_slot_load(engine, job);
+	/* Network IDs are reused, so a late event of an earlier job could pass for this one's. */
+	ane_tm_drain(&engine->config.mmio, NULL, NULL);
+	ane_tm_ring(&engine->config.mmio, job);
+
+	engine->running = job;
+	ane_watch_start(&engine->watch, now);
+}
+
+/* After a failure the engine is still in the old address space. */
+static bool ane_engine_enter(struct ane_engine *engine, struct ane_client *client)
+{
+	if (engine->holder != client && engine->config.enter(engine->config.mmio.host, client))
+		engine->wedged = true;
+	else
+		engine->holder = client;
+	return !engine->wedged;
+}
+
+/* Either clears the engine at once, or starts the job that will. */
+static void ane_engine_clear(struct ane_engine *engine, u64 now)
+{
+	struct ane_job *scrub = engine->config.scrub;
+	int ret;
+
+	engine->counts.clears++;
+	if (scrub) {
+		ane_job_rewind(scrub);
+		if (ane_engine_enter(engine, NULL))
+			ane_engine_start(engine, scrub, now);
+		return;
+	}
+
+	/* An idle engine survives a partial cycle, and no better way to clear it is left. */
+	ret = engine->config.power_cycle(engine->config.mmio.host);
+	if (ret && ret != -EBUSY)
+		engine->wedged = true;
+	else
+		ane_engine_power_restored(engine);
+	engine->dirty = false;
+}
+
+/* Returns whether the idle engine is ready for the client of the chosen job. */
+static bool ane_engine_switch(struct ane_engine *engine, u64 now)
+{
+	trace_ane_switch(engine->chosen, engine->dirty);
+	ane_slots_empty(engine);
+	if (engine->dirty)
+		ane_engine_clear(engine, now);
+	if (engine->running || engine->wedged)
+		return false;
+
+	engine->slice_queue = engine->chosen->queue;
+	engine->slice_end = now + ANE_SLICE_NS;
+	return ane_engine_enter(engine, engine->chosen->client);
+}
+
+static struct ane_job *ane_engine_pick(const struct ane_engine *engine, u64 now)
+{
+	return ane_queues_pick(engine->queues, engine->holder, now < engine->slice_end,
+			       engine->slice_queue);
+}
+
+static void ane_engine_start_next(struct ane_engine *engine, u64 now)
+{
+	struct ane_job *job = engine->chosen;
+
+	/* The choice outlasts a scrub, or two clients could take turns without running. */
+	if (!job || ane_job_is_banned(job)) {
+		job = ane_engine_pick(engine, now);
+		if (!job)
+			return;
+
+		ane_queues_age(engine->queues, job);
+		engine->chosen = job;
+	}
+
+	if (job->client != engine->holder && !ane_engine_switch(engine, now))
+		return;
+
+	ane_engine_dequeue(engine, job);
+	if (job->client)
+		engine->dirty = true;
+	ane_engine_start(engine, job, now);
+}
+
+/*
+ * Within one context the hardware has no queues to arbitrate between, and it
+ * does not matter which of the two jobs is blamed for a hang.
+ */
+static void ane_engine_ring_early(struct ane_engine *engine, u64 now)
+{
+	struct ane_job *job = ane_engine_pick(engine, now);
+
+	if (!job || job->slot == ANE_NO_SLOT || !ane_jobs_share_context(engine->running, job))
+		return;
+
+	ane_queues_age(engine->queues, job);
+	ane_engine_dequeue(engine, job);
+	ane_tm_ring(&engine->config.mmio, job);
+	engine->following = job;
+}
+
+/* The doorbell comes first, so that the slots are filled while the engine works. */
+static void ane_engine_advance(struct ane_engine *engine, u64 now)
+{
+	if (engine->paused) {
+		ane_slots_empty(engine);
+		return;
+	}
+
+	if (!engine->running && !engine->wedged)
+		ane_engine_start_next(engine, now);
+	if (!engine->running)
+		return;
+
+	ane_slots_fill(engine);
+	if (engine->config.ring_early && !engine->following)
+		ane_engine_ring_early(engine, now);
+}
+
+static struct ane_job *ane_engine_take_running(struct ane_engine *engine, u64 now)
+{
+	struct ane_job *job = engine->running;
+
+	if (job->client)
+		job->client->busy_ns += now - engine->watch.start_time;
+
+	engine->running = engine->following;
+	engine->following = NULL;
+	if (engine->running)
+		ane_watch_start(&engine->watch, now);
+	return job;
+}
+
+/* On silicon, only both events and the idle bit are known to show that the output is in memory. */
+static bool ane_engine_job_has_ended(struct ane_engine *engine, u64 now)
+{
+	u32 fifos = engine->running->finished_fifos;
+
+	if (!fifos)
+		return false;
+	if (fifos == ANE_ALL_FIFOS && engine->following)
+		return true;
+	if (!ane_tm_is_idle(&engine->config.mmio))
+		return false;
+
+	/* A FIFO that was full has dropped its event. */
+	return fifos == ANE_ALL_FIFOS || ane_watch_grace_is_over(&engine->watch, now);
+}
+
+static void ane_engine_retire(struct ane_engine *engine, u64 now)
+{
+	struct ane_job *job = ane_engine_take_running(engine, now);
+	bool scrubbed = job == engine->config.scrub;
+
+	ane_slot_unload(engine, job);
+	if (scrubbed) {
+		engine->dirty = false;
+		engine->failed_scrubs = 0;
+	}
+
+	ane_engine_advance(engine, now);
+	if (!scrubbed)
+		ane_engine_hand_back(engine, job, 0);
+}
+
+static void ane_engine_look(struct ane_engine *engine, bool interrupted, u64 now)
+{
+	struct ane_job *job = engine->running;
+	bool was_ending = job && job->finished_fifos;
+	struct ane_tm_events events = ane_tm_drain(&engine->config.mmio, job, engine->following);
+	bool found_end = job && job->finished_fifos && !was_ending;
+
+	ane_watch_looked(&engine->watch, events.progress, now);
+	if (interrupted) {
+		ane_watch_interrupted(&engine->watch, events.any);
+		engine->counts.interrupted_jobs += found_end;
+	} else if (found_end) {
+		ane_watch_missed_interrupt(&engine->watch);
+		engine->counts.polled_jobs++;
+	}
+
+	while (engine->running && ane_engine_job_has_ended(engine, now))
+		ane_engine_retire(engine, now);
+}
+
+/* Resets the engine, and fails the jobs in flight: the first with @error. */
+static void ane_engine_abort(struct ane_engine *engine, int error, u64 now)
+{
 	ane_engine_reset(engine);
-	ane_engine_hand_back(engine, job, error);
+	trace_ane_reset(engine->running, !engine->wedged);
+
+	for (; engine->running; error = -ECANCELED) {
+		struct ane_job *job = ane_engine_take_running(engine, now);
+
+		if (job != engine->config.scrub)
+			ane_engine_hand_back(engine, job, error);
+		else if (error == -ETIMEDOUT && ++engine->failed_scrubs >= ANE_RESET_ATTEMPTS)
+			engine->wedged = true;
+	}
 }
 
 /**
@@ -218,97 +304,141 @@ void ane_engine_init(struct ane_engine *engine, const struct ane_engine_config *
 {
 	memset(engine, 0, sizeof(*engine));
 	engine->config = *config;
+	engine->watch.polled = config->polled;
 	engine->deadline = ANE_NO_DEADLINE;
-	ane_tm_enable(&config->mmio);
+	ane_engine_power_restored(engine);
+}
+
+/**
+ * ane_engine_power_restored() - Set the engine up again after its power was off
+ * @engine: The state machine.
+ */
+void ane_engine_power_restored(struct ane_engine *engine)
+{
+	ane_tm_enable(&engine->config.mmio, engine->watch.polled);
 }
 
 /**
  * ane_engine_submit() - Queue a job whose dependencies have been met
  * @engine: The state machine.
- * @job: The job, which is the engine's until it is handed back. A wedged engine
- *	hands it back at once with -ENODEV, and any other does so with -ECANCELED
- *	if its context is guilty.
+ * @job: The job, which is the engine's until it is handed back. That is with
+ *	-ENODEV if the engine is wedged, and with -ECANCELED if the job's context
+ *	is guilty or its client closed.
  * @now: The time.
  */
 void ane_engine_submit(struct ane_engine *engine, struct ane_job *job, u64 now)
 {
-	if (engine->wedged || ane_job_is_banned(job)) {
-		ane_engine_hand_back(engine, job, engine->wedged ? -ENODEV : -ECANCELED);
-		return;
-	}
-
+	ane_job_rewind(job);
 	ane_queue_append(&engine->queues[job->queue], job);
 	ane_engine_advance(engine, now);
+	ane_engine_settle(engine);
 }
 
 /**
- * ane_engine_interrupt() - Read the event FIFOs, and retire a finished job
+ * ane_engine_interrupt() - Read the event FIFOs, and retire the jobs that have ended
  * @engine: The state machine.
  * @now: The time.
  *
- * A call with nothing to report is harmless, so a host may poll with this.
+ * If interrupts keep coming with no event, &ane_watch.polled is set, and the
+ * host should mask the line.
  */
 void ane_engine_interrupt(struct ane_engine *engine, u64 now)
 {
-	struct ane_job *job = engine->running;
-	struct ane_tm_events events;
-
 	if (engine->wedged)
 		return;
 
-	events = ane_tm_drain(&engine->config.mmio, job);
-	if (!job)
-		return;
-
-	if (events.progress)
-		ane_engine_feed_watchdog(engine, now);
-
-	/* On silicon, only both events and the idle bit show that the output is in memory. */
-	engine->finished_fifos |= events.finished_fifos;
-	if (engine->finished_fifos != ANE_ALL_FIFOS)
-		return;
-
-	if (!ane_tm_is_idle(&engine->config.mmio)) {
-		engine->deadline = now + ANE_IDLE_POLL_NS;
-		return;
-	}
-
-	ane_engine_unload(engine, ane_engine_take_running(engine));
-	ane_engine_advance(engine, now);
-	ane_engine_hand_back(engine, job, 0);
+	ane_engine_look(engine, true, now);
+	ane_engine_settle(engine);
 }
 
 /**
- * ane_engine_timer() - Poll for idle, or recover from a hang
+ * ane_engine_timer() - Poll, or recover from a hang
  * @engine: The state machine.
  * @now: The time. A call before &ane_engine.deadline does nothing.
- *
- * A hung job fails with -ETIMEDOUT, and the rest of its context with -ECANCELED.
- * The others had not started, so they are loaded again and run, unless the
- * engine stays wedged.
  */
 void ane_engine_timer(struct ane_engine *engine, u64 now)
 {
-	struct ane_job *job = engine->running;
-	struct ane_queue *queue;
-
-	if (!job || now < engine->deadline)
+	if (!engine->running || now < engine->deadline)
 		return;
 
-	if (now < engine->hang_time) {
-		ane_engine_interrupt(engine, now);
+	if (ane_watch_has_expired(&engine->watch, now)) {
+		ane_engine_fault(engine, now);
 		return;
 	}
 
-	queue = &engine->queues[job->queue];
-	if (job->guilty)
-		*job->guilty = true;
-	ane_engine_kill_running(engine, -ETIMEDOUT);
-	ane_engine_cancel_banned(engine, queue);
+	ane_engine_look(engine, false, now);
+	ane_engine_settle(engine);
+}
+
+/**
+ * ane_engine_fault() - Give up on the running job, without reading a register
+ * @engine: The state machine.
+ * @now: The time.
+ *
+ * The job fails with -ETIMEDOUT, and the rest of its context with -ECANCELED.
+ * The others had not started, so they are loaded again and run, unless the
+ * engine stays wedged.
+ */
+void ane_engine_fault(struct ane_engine *engine, u64 now)
+{
 	if (engine->wedged)
-		ane_engine_fail_queued(engine, -ENODEV);
-	else
-		ane_engine_advance(engine, now);
+		return;
+
+	if (engine->running && engine->running->guilty)
+		*engine->running->guilty = true;
+	ane_engine_abort(engine, -ETIMEDOUT, now);
+	ane_engine_advance(engine, now);
+	ane_engine_settle(engine);
+}
+
+/**
+ * ane_engine_close_client() - Cancel a client's jobs that have not started, now and later
+ * @engine: The state machine.
+ * @client: The client.
+ */
+void ane_engine_close_client(struct ane_engine *engine, struct ane_client *client)
+{
+	client->closed = true;
+	ane_engine_settle(engine);
+}
+
+/**
+ * ane_engine_forget_client() - Leave an address space that is about to be freed
+ * @engine: The state machine, which may be unpowered.
+ * @client: A client with no jobs.
+ */
+void ane_engine_forget_client(struct ane_engine *engine, const struct ane_client *client)
+{
+	if (engine->holder != client)
+		return;
+
+	ane_engine_enter(engine, NULL);
+	engine->holder = NULL;
+	ane_engine_settle(engine);
+}
+
+/**
+ * ane_engine_set_paused() - Stop ringing the doorbell, or carry on
+ * @engine: The state machine.
+ * @paused: Whether to stop. Jobs in flight still end, and new ones are queued.
+ * @now: The time.
+ */
+void ane_engine_set_paused(struct ane_engine *engine, bool paused, u64 now)
+{
+	engine->paused = paused;
+	ane_engine_advance(engine, now);
+	ane_engine_settle(engine);
+}
+
+/**
+ * ane_engine_wedge() - Fail every job with -ENODEV, now and later
+ * @engine: A state machine with no running job, which may be unpowered.
+ */
+void ane_engine_wedge(struct ane_engine *engine)
+{
+	engine->wedged = true;
+	ane_slots_forget(engine);
+	ane_engine_settle(engine);
 }
 
 /**
@@ -318,6 +448,7 @@ void ane_engine_timer(struct ane_engine *engine, u64 now)
 void ane_engine_stop(struct ane_engine *engine)
 {
 	if (engine->running)
-		ane_engine_kill_running(engine, -ECANCELED);
-	ane_engine_fail_queued(engine, -ECANCELED);
+		ane_engine_abort(engine, -ECANCELED, engine->watch.look_time);
+	ane_engine_purge(engine, -ECANCELED);
+	ane_engine_settle(engine);
 }

@@ -26,6 +26,16 @@ struct ane_program {
 };
 
 /**
+ * struct ane_client - An address space, and the engine's account of it
+ * @closed: Set by the host. The client's jobs that have not started are cancelled.
+ * @busy_ns: Time for which its jobs have held the engine.
+ */
+struct ane_client {
+	bool closed;
+	u64 busy_ns;
+};
+
+/**
  * struct ane_job - One run of a program; its owner embeds it
  * @program: What to run. It must outlive the job.
  * @bars: Device addresses. BAR 0 is the program's image.
@@ -33,8 +43,11 @@ struct ane_program {
  * @queue: The queue that it waits in, which sets its priority.
  * @guilty: NULL, or a flag that the jobs of one context share, all in one queue.
  *	The engine sets it when one of them hangs, and runs no more of them.
+ * @client: Whose addresses @bars are; NULL for the host's own.
  * @slot: The engine's: where the job is loaded, or ANE_NO_SLOT.
  * @tm_queue: The engine's: the hardware queue that @slot belongs to.
+ * @tasks_done: The engine's: how many tasks are known to have finished.
+ * @finished_fifos: The engine's: bit n is set once FIFO n has reported the last.
  * @next: The engine's: the job after this one in its queue.
  */
 struct ane_job {
@@ -43,12 +56,17 @@ struct ane_job {
 	u32 bound_bars;
 	u32 queue;
 	bool *guilty;
+	struct ane_client *client;
 	u32 slot;
 	u32 tm_queue;
+	u32 tasks_done;
+	u32 finished_fifos;
 	struct ane_job *next;
 };
 
-#define ANE_NO_SLOT	ANE_SLOT_COUNT
+#define ANE_NO_SLOT		ANE_SLOT_COUNT
+/* The queue that existing drivers use on silicon. */
+#define ANE_PROVEN_QUEUE	4
 
 /*
  * A job has hung when it has run this long, even if tasks still finish. Whole

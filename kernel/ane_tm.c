@@ -4,6 +4,7 @@
 #include <linux/kernel.h>
 
 #include "ane_tm.h"
+#include "ane_trace.h"
 
 /* The values that Apple's firmware gives the queues. */
 static const u32 ane_queue_priorities[ANE_QUEUE_COUNT] = { 1, 2, 3, 4, 5, 6, 30, 31 };
@@ -36,10 +37,15 @@ static u32 ane_job_entry(const struct ane_job *job)
 /**
  * ane_tm_enable() - Set up a task manager that has just been powered on
  * @mmio: The registers.
+ * @polled: Whether the host ignores the interrupt.
  */
-void ane_tm_enable(const struct ane_mmio *mmio)
+void ane_tm_enable(const struct ane_mmio *mmio, bool polled)
 {
-	u32 fifos = 0;
+	/*
+	 * FIFO 0 hears only of a job's last task, so that it alone gives one
+	 * interrupt a job. The sequence proven on silicon polls, and enables both.
+	 */
+	u32 fifos = ane_tm_irq_fifo_enable_set(ane_tm_irq_fifo_enable_set(0, 0, 1), 1, polled);
 
 	/* The dispatch bit shares this register and must stay set. */
 	ane_tm_write(mmio, ANE_TM_ENABLE_REG,
@@ -49,8 +55,6 @@ void ane_tm_enable(const struct ane_mmio *mmio)
 		ane_tq_write(mmio, queue, ANE_TQ_PRIORITY_REG,
 			     ane_tq_priority_set(0, ane_queue_priorities[queue]));
 
-	for (u32 fifo = 0; fifo < ANE_FIFO_COUNT; fifo++)
-		fifos = ane_tm_irq_fifo_enable_set(fifos, fifo, 1);
 	ane_tm_write(mmio, ANE_TM_IRQ_ENABLE_REG, ane_tm_irq_enable_set(0, 1));
 	ane_tm_write(mmio, ANE_TM_IRQ_FIFO_ENABLE_REG(0), fifos);
 }
@@ -127,6 +131,7 @@ void ane_tm_ring(const struct ane_mmio *mmio, const struct ane_job *job)
 	ane_tm_write(mmio, ANE_TM_TASK_COUNT_REG,
 		     ane_tm_task_count_set(size, job->program->task_count));
 	ane_tm_write(mmio, ANE_TM_PUSH_QUEUE_REG, ane_tm_push_queue_set(priority, job->tm_queue));
+	trace_ane_doorbell(job);
 }
 
 /* Reading an entry's four words in address order removes it. */
@@ -140,14 +145,31 @@ static u32 ane_tm_pop_event(const struct ane_mmio *mmio, u32 fifo)
 	return event;
 }
 
+/* Jobs in flight together are in different slots, so their network IDs differ. */
+static bool ane_job_take_event(struct ane_job *job, u32 fifo, u32 event)
+{
+	u32 tasks_done = ane_tm_event_task_id_get(event, fifo) + 1;
+
+	if (!job || ane_tm_event_code_get(event, fifo) != ANE_EVENT_FINISHED ||
+	    ane_tm_event_network_id_get(event, fifo) != ane_network_id(job->slot))
+		return false;
+
+	job->tasks_done = max(job->tasks_done, tasks_done);
+	if (tasks_done == job->program->task_count)
+		job->finished_fifos |= BIT(fifo);
+	return true;
+}
+
 /**
  * ane_tm_drain() - Empty both event FIFOs and acknowledge the interrupt
  * @mmio: The registers.
- * @job: The running job, or NULL to discard everything.
+ * @running: The running job, which is told of its events; or NULL.
+ * @following: Likewise, a job whose doorbell was rung while that one ran.
  *
- * Return: What the events said of @job.
+ * Return: What there was.
  */
-struct ane_tm_events ane_tm_drain(const struct ane_mmio *mmio, const struct ane_job *job)
+struct ane_tm_events ane_tm_drain(const struct ane_mmio *mmio, struct ane_job *running,
+				  struct ane_job *following)
 {
 	struct ane_tm_events events = {};
 
@@ -155,19 +177,17 @@ struct ane_tm_events ane_tm_drain(const struct ane_mmio *mmio, const struct ane_
 		u32 count = ane_tm_read(mmio, ANE_TM_EVENT_COUNT_REG(fifo));
 
 		/* The depth is unknown; this only keeps a wild count from holding the CPU. */
-		if (count > ANE_TM_TASK_COUNT_MAX)
-			count = ANE_TM_TASK_COUNT_MAX;
+		if (count > ANE_SLOT_COUNT * ANE_TM_TASK_COUNT_MAX)
+			count = ANE_SLOT_COUNT * ANE_TM_TASK_COUNT_MAX;
 
 		while (count--) {
 			u32 event = ane_tm_pop_event(mmio, fifo);
 
-			if (!job || ane_tm_event_code_get(event, fifo) != ANE_EVENT_FINISHED ||
-			    ane_tm_event_network_id_get(event, fifo) != ane_network_id(job->slot))
-				continue;
-
-			events.progress = true;
-			if (ane_tm_event_task_id_get(event, fifo) == job->program->task_count - 1)
-				events.finished_fifos |= BIT(fifo);
+			trace_ane_event(running, fifo, event);
+			events.any = true;
+			if (ane_job_take_event(running, fifo, event) ||
+			    ane_job_take_event(following, fifo, event))
+				events.progress = true;
 		}
 	}
 

@@ -17,21 +17,22 @@ struct ane_mmio {
 };
 
 /**
- * struct ane_tm_events - What the event FIFOs held for a job
- * @progress: Some task of the job has finished.
- * @finished_fifos: Bit n is set if FIFO n reported the end of its last task.
+ * struct ane_tm_events - What the event FIFOs held
+ * @any: They were not both empty.
+ * @progress: Some task of a job in flight has finished.
  */
 struct ane_tm_events {
+	bool any;
 	bool progress;
-	u32 finished_fifos;
 };
 
-void ane_tm_enable(const struct ane_mmio *mmio);
+void ane_tm_enable(const struct ane_mmio *mmio, bool polled);
 bool ane_tm_is_idle(const struct ane_mmio *mmio);
 void ane_tm_set_queue_in_use(const struct ane_mmio *mmio, u32 queue, bool in_use);
 void ane_tm_load_slot(const struct ane_mmio *mmio, const struct ane_job *job, u32 slot_count);
 void ane_tm_clear_slot(const struct ane_mmio *mmio, const struct ane_job *job);
 void ane_tm_ring(const struct ane_mmio *mmio, const struct ane_job *job);
-struct ane_tm_events ane_tm_drain(const struct ane_mmio *mmio, const struct ane_job *job);
+struct ane_tm_events ane_tm_drain(const struct ane_mmio *mmio, struct ane_job *running,
+				  struct ane_job *following);
 
 #endif

@@ -14,13 +14,17 @@ kernel_core_headers_dep = declare_dependency(
 kernel_core = static_library(
   'ane-core',
   'ane_args.c',
+  'ane_builtin.c',
   'ane_engine.c',
   'ane_history.c',
   'ane_program.c',
+  'ane_queue.c',
   'ane_refusal.c',
   'ane_settings.c',
+  'ane_slot.c',
   'ane_task.c',
   'ane_tm.c',
+  'ane_watch.c',
   c_args: ['-Wframe-larger-than=512', '-Wvla', '-Wdeclaration-after-statement'],
   dependencies: kernel_core_headers_dep,
 )

@@ -4,6 +4,7 @@
 
 extern "C" {
 #include "kernel/ane_args.h"
+#include "kernel/ane_builtin.h"
 #include "kernel/ane_engine.h"
 #include "kernel/ane_history.h"
 #include "kernel/ane_program.h"

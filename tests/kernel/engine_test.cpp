@@ -7,7 +7,6 @@
 #include "tests/support/unit.hpp"
 
 using Writes = std::vector<ScriptedEngine::Write>;
-using Outcomes = std::vector<ScriptedEngine::Outcome>;
 
 namespace {
 
@@ -33,7 +32,7 @@ Writes proven_sequence() {
 } // namespace
 
 TEST(one_slot_gives_the_sequence_proven_on_silicon_at_every_priority) {
-    ScriptedEngine rig(1);
+    ScriptedEngine rig({.slot_count = 1, .polled = true});
     Writes expected = {{0x2000c, 0x3000}};
     for (uint32_t queue = 0; const uint32_t priority : {1, 2, 3, 4, 5, 6, 30, 31})
         expected.push_back({0x21010 + 0x148 * queue++, priority});
@@ -67,7 +66,7 @@ TEST(the_free_slot_is_loaded_while_the_other_runs) {
 }
 
 TEST(one_slot_loads_nothing_while_a_job_runs) {
-    ScriptedEngine rig(1);
+    ScriptedEngine rig({.slot_count = 1});
     rig.submit(2);
     rig.writes.clear();
     for (uint32_t queue = 0; queue < ANE_QUEUE_COUNT; ++queue)
@@ -101,7 +100,7 @@ TEST(a_late_idle_bit_is_polled_for) {
     assert_true(rig.outcomes.empty());
     rig.idle = true;
     rig.reach_deadline();
-    assert_int_equal(rig.now, 2 * ANE_IDLE_POLL_NS);
+    assert_int_equal(rig.now, 2 * ANE_MIN_POLL_NS);
     assert_true(rig.outcomes == (Outcomes{{job, 0}}));
     assert_int_equal(rig.doorbells, 2);
     assert_int_equal(rig.doorbells_while_busy, 0);
@@ -168,7 +167,9 @@ TEST(each_finished_task_feeds_the_watchdog) {
     rig.interrupt();
     ane_engine_timer(&rig.engine, ANE_WATCHDOG_NS);
     assert_int_equal(rig.power_cycles, 0);
-    assert_int_equal(rig.engine.deadline, 2 * ANE_WATCHDOG_NS - 1);
+    rig.time_out();
+    assert_int_equal(rig.power_cycles, 1);
+    assert_int_equal(rig.now, 2 * ANE_WATCHDOG_NS - 1);
 }
 
 TEST(progress_does_not_carry_a_job_past_the_cap) {
@@ -185,8 +186,8 @@ TEST(progress_does_not_carry_a_job_past_the_cap) {
             rig.post(1, 0, ane_network_id(job->slot));
             rig.interrupt();
         }
-        assert_int_equal(rig.engine.deadline, cap);
-        rig.reach_deadline();
+        rig.time_out();
+        assert_int_equal(rig.now, cap);
     }
     rig.finish();
     assert_true(rig.outcomes ==
@@ -199,7 +200,7 @@ TEST(a_hung_job_fails_alone_and_power_is_cut_before_any_read) {
     const ane_job* behind = rig.submit(4);
     const ane_job* beside = rig.submit(6);
     rig.faulted = true;
-    rig.reach_deadline();
+    ane_engine_fault(&rig.engine, rig.now);
     assert_int_equal(rig.fatal_reads, 0);
     assert_int_equal(rig.registers[0x2000c], 0x3000);
     assert_true(rig.slot_is_valid(4, behind->slot) && rig.slot_is_valid(6, beside->slot));
@@ -208,15 +209,26 @@ TEST(a_hung_job_fails_alone_and_power_is_cut_before_any_read) {
     assert_true(rig.outcomes == (Outcomes{{hung, -ETIMEDOUT}, {behind, 0}, {beside, 0}}));
 }
 
+TEST(the_watchdog_too_cuts_power_before_any_read) {
+    ScriptedEngine rig;
+    const ane_job* hung = rig.submit(4);
+    while (rig.engine.deadline < ANE_WATCHDOG_NS)
+        rig.reach_deadline();
+    rig.faulted = true;
+    rig.reach_deadline();
+    assert_int_equal(rig.fatal_reads, 0);
+    assert_true(rig.outcomes == (Outcomes{{hung, -ETIMEDOUT}}));
+}
+
 TEST(a_hang_cancels_the_jobs_of_its_context_and_no_others) {
     for (const uint32_t slot_count : {1, 2}) {
-        ScriptedEngine rig(slot_count);
+        ScriptedEngine rig({.slot_count = slot_count});
         bool guilty = false, innocent = false;
         const ane_job* hung = rig.submit(4, &guilty);
         const ane_job* next = rig.submit(4, &guilty);
         const ane_job* between = rig.submit(4, &innocent);
         const ane_job* last = rig.submit(4, &guilty);
-        rig.reach_deadline();
+        rig.time_out();
         const ane_job* late = rig.submit(4, &guilty);
         const ane_job* after = rig.submit(4, &innocent);
         rig.finish();
@@ -236,7 +248,7 @@ TEST(a_failed_reset_is_tried_again) {
     rig.failing_resets = ANE_RESET_ATTEMPTS - 1;
     rig.submit(4);
     const ane_job* next = rig.submit(4);
-    rig.reach_deadline();
+    rig.time_out();
     assert_ptr_equal(rig.engine.running, next);
 }
 
@@ -247,7 +259,7 @@ TEST(a_wedged_engine_fails_every_job_and_is_left_alone) {
     const ane_job* queued = rig.submit(4);
     rig.faulted = true;
     rig.writes.clear();
-    rig.reach_deadline();
+    ane_engine_fault(&rig.engine, rig.now);
     const ane_job* later = rig.submit(0);
     rig.interrupt();
     assert_true(rig.outcomes ==
@@ -267,7 +279,7 @@ TEST(stopping_cancels_every_job) {
 
 TEST(under_random_traffic_each_job_runs_once_and_in_order) {
     for (const uint32_t slot_count : {1, 2}) {
-        ScriptedEngine rig(slot_count);
+        ScriptedEngine rig({.slot_count = slot_count});
         std::mt19937 random(slot_count);
         std::array<Outcomes, ANE_QUEUE_COUNT> expected, seen;
         std::array<size_t, ANE_QUEUE_COUNT> ended = {};
@@ -280,7 +292,7 @@ TEST(under_random_traffic_each_job_runs_once_and_in_order) {
                 const bool hangs = choice == 15;
                 expected[job->queue][ended[job->queue]++].error = hangs ? -ETIMEDOUT : 0;
                 if (hangs)
-                    rig.reach_deadline();
+                    rig.time_out();
                 else
                     rig.finish();
             }

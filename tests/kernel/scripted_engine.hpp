@@ -29,7 +29,16 @@ public:
     static constexpr ane_program program = {
         .task_count = 3, .first_task_words = 0x9d, .entry = {0, 0x900}};
 
-    explicit ScriptedEngine(uint32_t slot_count = ANE_SLOT_COUNT) {
+    struct Options {
+        uint32_t slot_count = ANE_SLOT_COUNT;
+        bool polled = false;
+        bool ring_early = false;
+        bool scrubs = true;
+    };
+
+    ScriptedEngine() : ScriptedEngine(Options{}) {}
+    explicit ScriptedEngine(const Options& options) {
+        ane_job_init(&scrub, &program, image, ANE_PROVEN_QUEUE);
         static constexpr auto self = [](void* host) { return static_cast<ScriptedEngine*>(host); };
         const ane_engine_config config = {
             .mmio = {[](void* host, u32 offset) { return self(host)->read(offset); },
@@ -40,14 +49,19 @@ public:
                 [](void* host, ane_job* job, int error) {
                     self(host)->outcomes.push_back({job, error});
                 },
-            .slot_count = slot_count};
+            .slot_count = options.slot_count,
+            .polled = options.polled,
+            .ring_early = options.ring_early,
+            .enter = [](void* host, ane_client* client) { return self(host)->enter(client); },
+            .scrub = options.scrubs ? &scrub : nullptr};
         ane_engine_init(&engine, &config);
     }
 
-    const ane_job* submit(uint32_t queue, bool* guilty = nullptr) {
+    const ane_job* submit(uint32_t queue, bool* guilty = nullptr, ane_client* client = nullptr) {
         ane_job& job = jobs_.emplace_back();
         ane_job_init(&job, &program, image, queue);
         job.guilty = guilty;
+        job.client = client;
         ane_engine_submit(&engine, &job, now);
         return &job;
     }
@@ -65,7 +79,7 @@ public:
         const ane_job* job = engine.running;
         post_end(0);
         post_end(1);
-        idle = true;
+        idle = !engine.following;
         interrupt();
         return job;
     }
@@ -75,20 +89,31 @@ public:
         ane_engine_timer(&engine, now);
     }
 
+    /// Lets time pass, with no event, until the driver gives up on the running job.
+    void time_out() {
+        const uint64_t resets = engine.counts.resets, limit = now + ANE_WATCHDOG_NS;
+        while (engine.counts.resets == resets && engine.deadline <= limit)
+            reach_deadline();
+    }
+
     bool slot_is_valid(uint32_t queue, uint32_t slot) {
         return registers[0x210a0 + 0x148 * queue + 0x8c * slot] & 1;
     }
 
     ane_engine engine;
+    ane_job scrub;
     uint64_t now = 0;
     bool idle = true;
     /// As after a DART fault, when any read before a power cycle would hang the SoC.
     bool faulted = false;
-    int failing_resets = 0;
+    int failing_resets = 0, reset_error = -EIO, enter_error = 0;
 
     std::map<uint32_t, uint32_t> registers = {{0x2000c, 0x2000}};
     std::vector<Write> writes;
     std::vector<Outcome> outcomes;
+    /// Each address space that the engine was asked to enter.
+    std::vector<const ane_client*> entered;
+    int entries_while_busy = 0;
     int doorbells = 0, doorbells_while_busy = 0, fatal_reads = 0, power_cycles = 0;
 
 private:
@@ -115,9 +140,15 @@ private:
         }
     }
 
+    int enter(const ane_client* client) {
+        entered.push_back(client);
+        entries_while_busy += !idle;
+        return enter_error;
+    }
+
     int power_cycle() {
         if (++power_cycles <= failing_resets)
-            return -EIO;
+            return reset_error;
         registers = {{0x2000c, 0x2000}};
         fifos_ = {};
         faulted = false;
@@ -128,3 +159,5 @@ private:
     std::deque<ane_job> jobs_;
     std::array<std::deque<uint32_t>, 2> fifos_;
 };
+
+using Outcomes = std::vector<ScriptedEngine::Outcome>;

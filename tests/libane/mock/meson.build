@@ -3,8 +3,9 @@ test(
   executable(
     'mock-tests',
     'address_space_test.cpp',
+    'builtin_test.cpp',
     'task_manager_test.cpp',
-    dependencies: [mock_dep, target_dep, transport_dep, unit_dep],
+    dependencies: [kernel_core_dep, mock_dep, target_dep, transport_dep, unit_dep],
     build_by_default: false,
   ),
   suite: 'mock',

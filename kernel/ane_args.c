@@ -19,6 +19,9 @@
 #define ANE_MIN_BINDING_BYTES	24
 #define ANE_MIN_SYNC_BYTES	16
 
+/* The earlier drivers put the constants this far into the descriptors' buffer. */
+#define ANE_LEGACY_TASKS_UNIT	16
+
 static s32 ane_max_priority(bool privileged)
 {
 	return privileged ? DRM_ANE_PRIORITY_HIGHEST : DRM_ANE_PRIORITY_NORMAL;
@@ -159,6 +162,63 @@ int ane_check_job(const struct drm_ane_job *args, struct ane_refusal *why)
 			       "in_syncs", why) ?:
 	       ane_check_array(&args->out_syncs, ANE_MIN_SYNC_BYTES, ANE_MAX_JOB_SYNCS,
 			       "out_syncs", why);
+}
+
+/**
+ * ane_check_legacy_submit() - Check DRM_IOCTL_ANE_LEGACY_SUBMIT and find its program
+ * @args: The ioctl's argument.
+ * @tasks_bo_size: Size of BAR 0's buffer.
+ * @bootstrap_bo_size: Size of the first task's buffer.
+ * @program: Receives checked arguments for a program, all but its pointer.
+ * @why: Receives the reason for an error.
+ *
+ * Return: 0 or -EINVAL.
+ */
+int ane_check_legacy_submit(const struct drm_ane_legacy_submit *args, u64 tasks_bo_size,
+			    u64 bootstrap_bo_size, struct drm_ane_program_create *program,
+			    struct ane_refusal *why)
+{
+	*program = (struct drm_ane_program_create) {
+		.size = args->tsk_size,
+		.first_task_size = args->td_size,
+		.task_count = args->td_count,
+	};
+
+	return ane_check_zero(args->pad, "pad", why) ?:
+	       ane_check_zero(args->handles[ANE_BAR_CONSTANTS], "the handle of BAR 1", why) ?:
+	       ane_check_range(args->tsk_size, 1, tasks_bo_size - 1, "tsk_size", why) ?:
+	       ane_check_range(args->td_size, 1, bootstrap_bo_size, "td_size", why) ?:
+	       ane_check_program_create(program, why);
+}
+
+/**
+ * ane_legacy_binding() - Find what DRM_IOCTL_ANE_LEGACY_SUBMIT binds to a BAR
+ * @args: An argument that ane_check_legacy_submit() accepts.
+ * @program: Its validated descriptors.
+ * @bar: The BAR.
+ * @binding: Receives the binding, just large enough for @program.
+ *
+ * Return: Whether the BAR is bound.
+ */
+bool ane_legacy_binding(const struct drm_ane_legacy_submit *args,
+			const struct ane_program *program, u32 bar,
+			struct drm_ane_binding *binding)
+{
+	*binding = (struct drm_ane_binding) {
+		.bar = bar,
+		.handle = args->handles[bar],
+		.size = program->extent[bar] ?: 1,
+	};
+
+	/*
+	 * ane_job_bind() refuses an offset that DMA cannot start at. Rounding it
+	 * further would read the wrong weights, and Apple's programs never need it.
+	 */
+	if (bar == ANE_BAR_CONSTANTS && (program->used_bars & BIT(bar))) {
+		binding->handle = args->handles[ANE_BAR_TASKS];
+		binding->offset = ALIGN(args->tsk_size, ANE_LEGACY_TASKS_UNIT);
+	}
+	return bar != ANE_BAR_TASKS && binding->handle;
 }
 
 /**

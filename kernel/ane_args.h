@@ -8,7 +8,7 @@
 
 #define ANE_DRIVER_NAME		"ane"
 #define ANE_DRIVER_MAJOR	1
-#define ANE_DRIVER_MINOR	0
+#define ANE_DRIVER_MINOR	1
 
 /* Page 0 stays unmapped, as does one at the top, where the engine may read ahead. */
 #define ANE_IOVA_START		ANE_PAGE_BYTES
@@ -31,6 +31,12 @@ int ane_check_context_create(const struct drm_ane_context_create *args, bool pri
 int ane_check_program_create(const struct drm_ane_program_create *args, struct ane_refusal *why);
 int ane_check_submit(const struct drm_ane_job_submit *args, struct ane_refusal *why);
 int ane_check_job(const struct drm_ane_job *args, struct ane_refusal *why);
+int ane_check_legacy_submit(const struct drm_ane_legacy_submit *args, u64 tasks_bo_size,
+			    u64 bootstrap_bo_size, struct drm_ane_program_create *program,
+			    struct ane_refusal *why);
+bool ane_legacy_binding(const struct drm_ane_legacy_submit *args,
+			const struct ane_program *program, u32 bar,
+			struct drm_ane_binding *binding);
 
 void ane_job_init(struct ane_job *job, const struct ane_program *program, u32 image, u32 queue);
 int ane_job_bind(struct ane_job *job, const struct drm_ane_binding *binding, u32 bo_address,

@@ -7,6 +7,7 @@ transport_dep = declare_dependency(
     'mock/engine.cpp',
     'mock/fence.cpp',
     'mock/file.cpp',
+    'mock/legacy.cpp',
     'mock/program.cpp',
     'mock/scheduler.cpp',
     'mock/sync_objects.cpp',

@@ -16,6 +16,8 @@ def validate(name, stream, first_task_bytes, task_count):
     command = [BUILD / "tests/kernel/validate-stream", str(first_task_bytes), str(task_count)]
     done = subprocess.run(command, input=stream, capture_output=True, check=False)
     assert done.returncode == 0, f"{name}: {done.stdout.decode()}"
+    # The legacy submit puts BAR 1 here, and a binding must be aligned to 64 bytes.
+    assert (len(stream) + 15) // 16 * 16 % 64 == 0, name
     rows = [tuple(map(int, line.split())) for line in done.stdout.splitlines()]
     return {bar: extent for bar, extent, _ in rows}, {bar for bar, _, written in rows if written}
 

@@ -28,14 +28,15 @@ extern "C" {
 /**
  * enum drm_ane_ioctl_id - Ioctl numbers, from DRM_COMMAND_BASE
  *
- * Numbers below 0x10 belong to earlier drivers of the same name.
+ * Numbers below 0x10 belong to earlier drivers of the same name. Three of them
+ * are answered from version 1.1 on, for the programs written against those.
  */
 enum drm_ane_ioctl_id {
-	/** @DRM_ANE_LEGACY_BO_INIT: Reserved for the earlier drivers' call. */
+	/** @DRM_ANE_LEGACY_BO_INIT: Create a buffer, as in the earlier drivers. */
 	DRM_ANE_LEGACY_BO_INIT = 0x01,
-	/** @DRM_ANE_LEGACY_BO_FREE: Reserved for the earlier drivers' call. */
+	/** @DRM_ANE_LEGACY_BO_FREE: Close a buffer, as in the earlier drivers. */
 	DRM_ANE_LEGACY_BO_FREE = 0x02,
-	/** @DRM_ANE_LEGACY_SUBMIT: Reserved for the earlier drivers' call. */
+	/** @DRM_ANE_LEGACY_SUBMIT: Run a job and wait for it, as in the earlier drivers. */
 	DRM_ANE_LEGACY_SUBMIT = 0x03,
 
 	/** @DRM_ANE_QUERY: Describe the device. */
@@ -336,15 +337,69 @@ struct drm_ane_job_status {
 	__u32 state;
 	/**
 	 * @error: Out: 0, or the negative errno of a job that failed: -ETIMEDOUT
-	 * if it hung the engine, -ECANCELED if it was dropped, as after a hang in
-	 * its context. What a failed job was to write is undefined.
+	 * if it hung the engine or faulted, -ECANCELED if it was dropped, as after
+	 * a hang in its context, -ENODEV if the engine is out of service. What a
+	 * failed job was to write is undefined.
 	 */
 	__s32 error;
+};
+
+/**
+ * struct drm_ane_legacy_bo_init - Argument of DRM_IOCTL_ANE_LEGACY_BO_INIT
+ */
+struct drm_ane_legacy_bo_init {
+	/** @handle: Out: the GEM handle. */
+	__u32 handle;
+	/** @pad: Zero. */
+	__u32 pad;
+	/** @size: Bytes wanted, not 0. The buffer has whole pages. */
+	__u64 size;
+	/** @offset: Out: the offset to pass to mmap(). */
+	__u64 offset;
+};
+
+/**
+ * struct drm_ane_legacy_bo_free - Argument of DRM_IOCTL_ANE_LEGACY_BO_FREE
+ */
+struct drm_ane_legacy_bo_free {
+	/** @handle: The buffer. One that names nothing gives EINVAL. */
+	__u32 handle;
+	/** @pad: Zero. */
+	__u32 pad;
+};
+
+/**
+ * struct drm_ane_legacy_submit - Argument of DRM_IOCTL_ANE_LEGACY_SUBMIT
+ *
+ * Copies and validates the descriptors, runs them at normal priority and waits.
+ * Only a fatal signal ends the wait early. The call fails with the job's error,
+ * or with EINVAL for a bad handle, binding or descriptor.
+ */
+struct drm_ane_legacy_submit {
+	/** @tsk_size: Bytes of descriptors at the start of @handles[0], less than its size. */
+	__u64 tsk_size;
+	/** @td_count: Tasks in the chain. */
+	__u32 td_count;
+	/** @td_size: Bytes in the first task. */
+	__u32 td_size;
+	/**
+	 * @handles: The buffer of each BAR, or 0 for none. That of BAR 1 must be
+	 * 0: it is the rest of BAR 0's buffer, from @tsk_size rounded up to 16.
+	 * If the tasks use it, that must be a multiple of DRM_ANE_BINDING_ALIGNMENT.
+	 */
+	__u32 handles[DRM_ANE_MAX_BINDINGS];
+	/** @btsp_handle: A buffer that starts with the first task, and overrides BAR 0's copy. */
+	__u32 btsp_handle;
+	/** @pad: Zero. */
+	__u32 pad;
 };
 
 #define DRM_IOCTL_ANE(access, id, type) \
 	DRM_IO##access(DRM_COMMAND_BASE + DRM_ANE_##id, struct drm_ane_##type)
 
+#define DRM_IOCTL_ANE_LEGACY_BO_INIT	DRM_IOCTL_ANE(WR, LEGACY_BO_INIT, legacy_bo_init)
+#define DRM_IOCTL_ANE_LEGACY_BO_FREE	DRM_IOCTL_ANE(WR, LEGACY_BO_FREE, legacy_bo_free)
+#define DRM_IOCTL_ANE_LEGACY_SUBMIT	DRM_IOCTL_ANE(WR, LEGACY_SUBMIT, legacy_submit)
 #define DRM_IOCTL_ANE_QUERY		DRM_IOCTL_ANE(WR, QUERY, query)
 #define DRM_IOCTL_ANE_BO_CREATE		DRM_IOCTL_ANE(WR, BO_CREATE, bo_create)
 #define DRM_IOCTL_ANE_BO_MMAP_OFFSET	DRM_IOCTL_ANE(WR, BO_MMAP_OFFSET, bo_mmap_offset)

@@ -19,6 +19,7 @@ public:
 
     uint32_t address() const { return mapping_.address(); }
     size_t bytes() const { return static_cast<size_t>(status_.st_size); }
+    std::span<const std::byte> contents() const { return {memory_.get(), bytes()}; }
     int file() const { return file_.get(); }
     bool is_backed_by(const FileDescriptor& file) const;
 

@@ -8,7 +8,7 @@
 namespace ane::transport {
 namespace {
 
-/// The caller's structure may be shorter or longer than ours. The rest of either is zeros.
+/// The caller's structure may be shorter or longer than ours. What is not copied in is zeros.
 template <typename Owner, typename Args>
 void call(Owner& owner, void (Owner::*handler)(Args&), unsigned long request, void* argument) {
     const auto user = user_span<char>(reinterpret_cast<uintptr_t>(argument), _IOC_SIZE(request));
@@ -17,6 +17,8 @@ void call(Owner& owner, void (Owner::*handler)(Args&), unsigned long request, vo
     if (_IOC_DIR(request) & _IOC_WRITE)
         std::copy_n(user.begin(), shared, reinterpret_cast<char*>(&args));
     (owner.*handler)(args);
+    if (_IOC_DIR(request) == _IOC_READ)
+        std::ranges::fill(user, 0);
     if (_IOC_DIR(request) & _IOC_READ)
         std::copy_n(reinterpret_cast<const char*>(&args), shared, user.begin());
 }
@@ -70,6 +72,10 @@ void MockFile::dispatch(unsigned long request, void* argument) {
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT): return sync(&SyncObjects::wait);
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT): return sync(&SyncObjects::wait_timeline);
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD): return sync(&SyncObjects::export_file);
+
+    case _IOC_NR(DRM_IOCTL_ANE_LEGACY_BO_INIT): return file(&MockFile::legacy_create_buffer);
+    case _IOC_NR(DRM_IOCTL_ANE_LEGACY_BO_FREE): return file(&MockFile::legacy_close_buffer);
+    case _IOC_NR(DRM_IOCTL_ANE_LEGACY_SUBMIT): return file(&MockFile::legacy_submit);
 
     case _IOC_NR(DRM_IOCTL_ANE_QUERY): return file(&MockFile::query);
     case _IOC_NR(DRM_IOCTL_ANE_BO_CREATE): return file(&MockFile::create_buffer);

@@ -126,19 +126,9 @@ void MockFile::destroy_program(drm_ane_program_destroy& args) {
 
 Job MockFile::prepare_job(const drm_ane_job& args, Context& context) const {
     require(ane_check_job, &args);
-    const std::shared_ptr<Program>& program = programs_.get(args.program);
-
-    Job job;
-    ane_job_init(&job, &program->facts(), program->address(), context.queue);
-    job.context = &context;
-    job.guilty = &context.guilty;
-    job.resources.push_back(program);
-
-    for (const drm_ane_binding& binding : copy_array<drm_ane_binding>(args.bindings)) {
-        const std::shared_ptr<Buffer>& buffer = buffers_.get(binding.handle);
-        require(ane_job_bind, &job, &binding, buffer->address(), buffer->bytes());
-        job.resources.push_back(buffer);
-    }
+    Job job(programs_.get(args.program), context);
+    for (const drm_ane_binding& binding : copy_array<drm_ane_binding>(args.bindings))
+        job.bind(binding, buffers_.get(binding.handle));
     require(ane_job_check_bound, &job);
 
     for (const drm_ane_sync& sync : copy_syncs(args.in_syncs))

@@ -48,7 +48,12 @@ private:
     void submit(drm_ane_job_submit& args);
     void get_job_status(drm_ane_job_status& args);
 
+    void legacy_create_buffer(drm_ane_legacy_bo_init& args);
+    void legacy_close_buffer(drm_ane_legacy_bo_free& args);
+    void legacy_submit(drm_ane_legacy_submit& args);
+
     void* map_buffer(size_t bytes, uint64_t offset) const;
+    std::shared_ptr<Program> legacy_program(const drm_ane_legacy_submit& args);
     Job prepare_job(const drm_ane_job& args, Context& context) const;
 
     AddressSpace address_space_;
@@ -57,6 +62,7 @@ private:
     HandleTable<Buffer> buffers_{"buffer"};
     HandleTable<Program> programs_{"program"};
     HandleTable<Context> contexts_{"context"};
+    std::shared_ptr<Context> legacy_context_;
     SyncObjects sync_objects_{lock_};
     Scheduler scheduler_;
 };

@@ -6,6 +6,17 @@
 
 namespace ane::transport {
 
+Job::Job(const std::shared_ptr<Program>& source, Context& owner)
+    : ane_job{}, context(&owner), resources{source} {
+    ane_job_init(this, &source->facts(), source->address(), owner.queue);
+    guilty = &owner.guilty;
+}
+
+void Job::bind(const drm_ane_binding& binding, const std::shared_ptr<Buffer>& buffer) {
+    require(ane_job_bind, this, &binding, buffer->address(), buffer->bytes());
+    resources.push_back(buffer);
+}
+
 Scheduler::Scheduler(mock::Bus& bus, unsigned threads, std::mutex& file_lock,
                      SyncObjects& sync_objects, std::string& diagnosis)
     : file_lock_(file_lock), sync_objects_(sync_objects), diagnosis_(diagnosis),

@@ -15,7 +15,11 @@ namespace ane::transport {
 struct Context;
 
 struct Job : ane_job {
-    Context* context = nullptr;
+    Job(const std::shared_ptr<Program>& source, Context& owner);
+    /// Throws Refusal.
+    void bind(const drm_ane_binding& binding, const std::shared_ptr<Buffer>& buffer);
+
+    Context* context;
     Fence dependencies;
     /// The program and the buffers, which outlive their handles until the job ends.
     std::vector<std::shared_ptr<const void>> resources;

@@ -33,6 +33,10 @@ public:
     Fence fence_at(uint32_t handle, uint64_t point) const;
     void attach(SyncObject& object, uint64_t point, const Fence& fence);
 
+    void wait_for(const Fence& fence) {
+        changed_.wait(file_lock_, [&] { return fence.signalled(); });
+    }
+
     /// Call after a job has ended.
     void notify();
     size_t waits_in_progress() const { return waits_.size(); }

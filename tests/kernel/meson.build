@@ -1,9 +1,13 @@
 kernel_tests = executable(
   'kernel-tests',
   'args_test.cpp',
+  'clients_test.cpp',
+  'early_ring_test.cpp',
   'engine_test.cpp',
+  'pause_test.cpp',
   'registers_test.cpp',
   'validator_test.cpp',
+  'watch_test.cpp',
   dependencies: [kernel_core_dep, target_dep, unit_dep],
   build_by_default: false,
 )

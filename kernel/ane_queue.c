@@ -39,9 +39,11 @@ static struct ane_job *ane_queue_pick(const struct ane_queue *queue,
 	struct ane_job *oldest = NULL;
 
 	ane_queue_for_each(job, queue) {
+		bool holders = job->client == holder;
+
 		if (ane_job_is_banned(job))
 			continue;
-		if (!has_slice || (job->client == holder) == keep_holder)
+		if (!has_slice || holders == keep_holder)
 			return job;
 		if (!oldest)
 			oldest = job;

@@ -38,7 +38,7 @@ static struct ane_job *ane_queue_pick(const struct ane_queue *queue,
 {
 	struct ane_job *oldest = NULL;
 
-	ane_queue_for_each(job, queue) {
+	for (struct ane_job *job = queue->first; job; job = job->next) {
 		bool holders = job->client == holder;
 
 		if (ane_job_is_banned(job))

@@ -21,9 +21,6 @@ struct ane_queue {
 	u32 age;
 };
 
-#define ane_queue_for_each(job, queue) \
-	for (struct ane_job *(job) = (queue)->first; (job); (job) = (job)->next)
-
 static inline bool ane_job_is_banned(const struct ane_job *job)
 {
 	return (job->guilty && *job->guilty) || (job->client && job->client->closed);

@@ -15,15 +15,15 @@
 /* Apple's value on neural engine tasks; planar tasks have 0. */
 #define ANE_MAX_INFO_NETWORK_ID	1
 
-static bool ane_any(const u32 *values, u32 count)
+static bool ane_any(const u32 *values, size_t bytes)
 {
-	while (count--)
-		if (values[count])
+	for (size_t i = 0; i < bytes / sizeof(*values); i++)
+		if (values[i])
 			return true;
 	return false;
 }
 
-#define ANE_ANY(array)	ane_any(array, ARRAY_SIZE(array))
+#define ANE_ANY(array)	ane_any(array, sizeof(array))
 
 static bool ane_is_planar(const struct ane_common *common)
 {
@@ -120,8 +120,9 @@ struct ane_layout {
 
 static const char *ane_layout_conflict(const struct ane_layout *layout)
 {
-	if (layout->memory_format != layout->format ||
-	    layout->format_mode != (layout->format == ANE_FORMAT_FP16) ||
+	bool is_fp16 = layout->format == ANE_FORMAT_FP16;
+
+	if (layout->memory_format != layout->format || layout->format_mode != is_fp16 ||
 	    layout->l2_format_mode != layout->format_mode)
 		return "the element format";
 	if (layout->l2_interleave != layout->interleave)

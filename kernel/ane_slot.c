@@ -58,7 +58,7 @@ void ane_slots_fill(struct ane_engine *engine)
 		return;
 
 	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++) {
-		ane_queue_for_each(job, &engine->queues[i]) {
+		for (struct ane_job *job = engine->queues[i].first; job; job = job->next) {
 			if (engine->queues[i].busy_slots == ANE_ALL_SLOTS)
 				break;
 			if (job->client == engine->holder && !ane_job_is_banned(job))
@@ -71,7 +71,7 @@ void ane_slots_fill(struct ane_engine *engine)
 void ane_slots_empty(struct ane_engine *engine)
 {
 	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++)
-		ane_queue_for_each(job, &engine->queues[i])
+		for (struct ane_job *job = engine->queues[i].first; job; job = job->next)
 			ane_slot_unload(engine, job);
 }
 
@@ -80,7 +80,7 @@ void ane_slots_forget(struct ane_engine *engine)
 {
 	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++) {
 		engine->queues[i].busy_slots = 0;
-		ane_queue_for_each(job, &engine->queues[i])
+		for (struct ane_job *job = engine->queues[i].first; job; job = job->next)
 			job->slot = ANE_NO_SLOT;
 	}
 }

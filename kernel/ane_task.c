@@ -57,7 +57,8 @@ static int ane_reach(const struct ane_task *task, const struct ane_dma *dma, u64
 		return ane_task_refuse(task, why, "the %s reaches %llu bytes, beyond any buffer",
 				       dma->name, end);
 
-	program->extent[dma->bar] = max(program->extent[dma->bar], (u32)end);
+	if (end > program->extent[dma->bar])
+		program->extent[dma->bar] = end;
 	program->used_bars |= BIT(dma->bar);
 	if (dma->writes)
 		program->written_bars |= BIT(dma->bar);

@@ -442,6 +442,16 @@ void ane_engine_wedge(struct ane_engine *engine)
 }
 
 /**
+ * ane_engine_revive() - Return a wedged engine to service
+ * @engine: A state machine whose engine has since lost all its power.
+ */
+void ane_engine_revive(struct ane_engine *engine)
+{
+	engine->wedged = false;
+	engine->failed_scrubs = 0;
+}
+
+/**
  * ane_engine_stop() - Halt the engine and hand back every job with -ECANCELED
  * @engine: The state machine, which can take new jobs afterwards.
  */

@@ -104,6 +104,7 @@ void ane_engine_close_client(struct ane_engine *engine, struct ane_client *clien
 void ane_engine_forget_client(struct ane_engine *engine, const struct ane_client *client);
 void ane_engine_set_paused(struct ane_engine *engine, bool paused, u64 now);
 void ane_engine_wedge(struct ane_engine *engine);
+void ane_engine_revive(struct ane_engine *engine);
 void ane_engine_stop(struct ane_engine *engine);
 
 #endif

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+// The engine's window, its interrupt and its clock. What the registers do is the model's.
+#include "qemu/osdep.h"
+
+#include "ane.h"
+#include "hw/core/cpu.h"
+#include "hw/irq.h"
+#include "hw/qdev-properties.h"
+#include "qapi/error.h"
+#include "qemu/error-report.h"
+#include "qemu/seqlock.h"
+#include "softmmu/timers-state.h"
+#include "sysemu/cpu-timers.h"
+#include "trace.h"
+
+enum { WINDOW_BYTES = 0x24000, RETRY_NS = 1000000, EXIT_SOC_DIED = 3 };
+
+void ane_soc_dies(const char* reason) {
+    error_report("the SoC would have reset or hung: %s", reason);
+    exit(EXIT_SOC_DIED);
+}
+
+/// Under -icount, time is instructions executed plus a bias.
+void ane_charge_access(const AneState* s) {
+    if (!icount_enabled() || !current_cpu)
+        return;
+    seqlock_write_lock(&timers_state.vm_clock_seqlock, &timers_state.vm_clock_lock);
+    qatomic_set_i64(&timers_state.qemu_icount_bias, timers_state.qemu_icount_bias + s->access_ns);
+    seqlock_write_unlock(&timers_state.vm_clock_seqlock, &timers_state.vm_clock_lock);
+    // The CPU has been given instructions up to the next timer, which is now nearer.
+    cpu_exit(current_cpu);
+}
+
+static void update_lines(AneState* s) {
+    const bool interrupting = ane_model_interrupt(s->model);
+    bool levels[ANE_IRQ_COUNT] = {};
+
+    if (interrupting != s->interrupting)
+        trace_ane_interrupt(ane_now(), interrupting);
+    s->interrupting = interrupting;
+
+    levels[s->interrupt_on_dart_line ? ANE_IRQ_DART : ANE_IRQ_ENGINE] = interrupting;
+    for (int i = 0; i < ANE_DMA_UNITS; i++)
+        levels[ANE_IRQ_DART] |= ane_dart_has_error(&s->darts[i]);
+    for (int i = 0; i < ANE_IRQ_COUNT; i++)
+        qemu_set_irq(s->irqs[i], levels[i]);
+}
+
+static void schedule_step(AneState* s, int64_t from) {
+    const AneNext next = ane_model_next(s->model);
+    const uint32_t durations[] = {
+        [ANE_NEXT_START] = s->start_ns, [ANE_NEXT_TASK] = s->task_ns, [ANE_NEXT_RETRY] = RETRY_NS};
+
+    if (next == ANE_NEXT_NOTHING) {
+        timer_del(s->timer);
+    } else if (!timer_pending(s->timer)) {
+        s->step_time = from + durations[next];
+        timer_mod(s->timer, s->step_time);
+    }
+}
+
+void ane_update(AneState* s) {
+    update_lines(s);
+    schedule_step(s, ane_now());
+}
+
+static void take_step(void* opaque) {
+    AneState* s = opaque;
+    // On the host's clock, catching up would hold QEMU's lock for the whole of a job.
+    const int64_t now = icount_enabled() ? s->step_time : ane_now();
+    const AneStep step = ane_model_step(s->model, now);
+
+    if (step.job_started) {
+        trace_ane_job_start(now, step.queue, step.slot);
+        s->current_queue = step.queue;
+    }
+    if (step.job_ended)
+        trace_ane_job_end(now, step.queue, step.slot);
+    if (step.hung)
+        trace_ane_hang(now, ane_model_error());
+    update_lines(s);
+    schedule_step(s, now);
+}
+
+static AneModel* access_model(AneState* s) {
+    if (!s->accessible)
+        ane_soc_dies("the engine was accessed with its power off");
+    ane_charge_access(s);
+    return s->model;
+}
+
+static uint64_t engine_read(void* opaque, hwaddr offset, unsigned size) {
+    uint32_t value = 0;
+
+    if (!ane_model_read(access_model(opaque), offset, &value))
+        ane_soc_dies(ane_model_error());
+    trace_ane_read(ane_now(), offset, value);
+    ane_update(opaque);
+    return value;
+}
+
+static void engine_write(void* opaque, hwaddr offset, uint64_t value, unsigned size) {
+    if (!ane_model_write(access_model(opaque), offset, value))
+        ane_soc_dies(ane_model_error());
+    trace_ane_write(ane_now(), offset, value);
+    ane_update(opaque);
+}
+
+static void ane_realize(DeviceState* dev, Error** errp) {
+    static const MemoryRegionOps ops = ANE_WORD_OPS(engine_read, engine_write);
+    AneState* s = ANE(dev);
+
+    s->soc = ane_find_soc(s->soc_name ? s->soc_name : "t8103");
+    if (!s->soc) {
+        error_setg(errp, "soc must be t8103 or t6000");
+        return;
+    }
+    if (!s->switches.power_cycle)
+        s->switches.power_cycle = g_strdup(s->soc->power_cycle);
+    s->model = ane_model_new(&s->switches, ane_dart_dma, s);
+    if (!s->model) {
+        error_setg(errp, "%s", ane_model_error());
+        return;
+    }
+    s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, take_step, s);
+
+    memory_region_init_io(&s->engine_mmio, OBJECT(s), &ops, s, "ane-engine", WINDOW_BYTES);
+    sysbus_init_mmio(SYS_BUS_DEVICE(s), &s->engine_mmio);
+    ane_pmgr_init(s);
+    for (int i = 0; i < ANE_DMA_UNITS; i++)
+        ane_dart_init(s, &s->darts[i]);
+    for (int i = 0; i < ANE_IRQ_COUNT; i++)
+        sysbus_init_irq(SYS_BUS_DEVICE(s), &s->irqs[i]);
+}
+
+/// These can change while the guest runs.
+static void ane_init(Object* object) {
+    AneState* s = ANE(object);
+
+    s->task_ns = 1000;
+    object_property_add_uint32_ptr(object, "task-ns", &s->task_ns, OBJ_PROP_FLAG_READWRITE);
+    memset(s->stray_queues, 0xff, sizeof(s->stray_queues));
+    object_property_add_uint32_ptr(object, "stray-read-queue", &s->stray_queues[ANE_DMA_READS],
+                                   OBJ_PROP_FLAG_READWRITE);
+    object_property_add_uint32_ptr(object, "stray-write-queue", &s->stray_queues[ANE_DMA_WRITES],
+                                   OBJ_PROP_FLAG_READWRITE);
+}
+
+static Property ane_properties[] = {
+    DEFINE_PROP_STRING("soc", AneState, soc_name),
+    DEFINE_PROP_UINT32("start-ns", AneState, start_ns, 1000),
+    DEFINE_PROP_UINT32("access-ns", AneState, access_ns, 250),
+    DEFINE_PROP_BOOL("interrupt-on-dart-line", AneState, interrupt_on_dart_line, false),
+    DEFINE_PROP_BOOL("one-dart", AneState, one_dart, false),
+    DEFINE_PROP_STRING("interrupt", AneState, switches.interrupt),
+    DEFINE_PROP_STRING("second-slot", AneState, switches.second_slot),
+    DEFINE_PROP_STRING("busy-doorbell", AneState, switches.busy_doorbell),
+    DEFINE_PROP_STRING("arbitration", AneState, switches.arbitration),
+    DEFINE_PROP_STRING("events", AneState, switches.events),
+    DEFINE_PROP_STRING("idle-bit", AneState, switches.idle_bit),
+    DEFINE_PROP_STRING("read-after-fault", AneState, switches.read_after_fault),
+    DEFINE_PROP_STRING("power-cycle", AneState, switches.power_cycle),
+    DEFINE_PROP_STRING("memory", AneState, switches.memory),
+    DEFINE_PROP_END_OF_LIST(),
+};
+
+static void ane_class_init(ObjectClass* object_class, void* data) {
+    DEVICE_CLASS(object_class)->realize = ane_realize;
+    device_class_set_props(DEVICE_CLASS(object_class), ane_properties);
+}
+
+static const TypeInfo ane_types[] = {{
+    .name = TYPE_ANE,
+    .parent = TYPE_SYS_BUS_DEVICE,
+    .instance_size = sizeof(AneState),
+    .instance_init = ane_init,
+    .class_init = ane_class_init,
+}};
+DEFINE_TYPES(ane_types)

@@ -17,7 +17,12 @@
 /* Output channels of one core, and the inputs for which their weights fill its memory. */
 #define ANE_OCG_LOG2		4
 #define ANE_FILLING_CHANNELS	(ANE_KERNEL_MEMORY_BYTES / 2 >> ANE_OCG_LOG2)
-#define ANE_SCRUB_TASKS		3
+
+static const u32 ane_builtin_tasks[ANE_BUILTIN_COUNT] = {
+	[ANE_BUILTIN_COPY] = 1,
+	[ANE_BUILTIN_LONG_COPY] = 128,
+	[ANE_BUILTIN_SCRUB] = 3,
+};
 
 static const struct {
 	u32 address, words;
@@ -204,7 +209,7 @@ static void ane_encode(struct ane_task *task, u32 *descriptors, u32 index, bool 
  */
 struct drm_ane_program_create ane_builtin_describe(enum ane_builtin which)
 {
-	u32 count = which == ANE_BUILTIN_SCRUB ? ANE_SCRUB_TASKS : 1;
+	u32 count = ane_builtin_tasks[which];
 
 	return (struct drm_ane_program_create) {
 		.size = count * ANE_TASK_STRIDE,
@@ -221,9 +226,11 @@ struct drm_ane_program_create ane_builtin_describe(enum ane_builtin which)
  */
 void ane_builtin_write(enum ane_builtin which, u32 *descriptors, struct ane_task *task)
 {
-	if (which == ANE_BUILTIN_COPY) {
-		ane_copy_row(task);
-		ane_encode(task, descriptors, 0, true);
+	if (which != ANE_BUILTIN_SCRUB) {
+		for (u32 i = 0; i < ane_builtin_tasks[which]; i++) {
+			ane_copy_row(task);
+			ane_encode(task, descriptors, i, i + 1 == ane_builtin_tasks[which]);
+		}
 		return;
 	}
 

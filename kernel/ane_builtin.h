@@ -9,12 +9,17 @@
  * enum ane_builtin - The driver's own programs
  * @ANE_BUILTIN_COPY: Copies ANE_BUILTIN_ROW_BYTES of fp16 values from
  *	ANE_BAR_CONSTANTS to ANE_BAR_FIRST_IO.
+ * @ANE_BUILTIN_LONG_COPY: Does that over and over, so that it is still running
+ *	when the next job has been loaded.
  * @ANE_BUILTIN_SCRUB: Overwrites every register, every core's kernel memory and
  *	all of L2, from ANE_BUILTIN_ZERO_BYTES of zeros at ANE_BAR_CONSTANTS.
+ * @ANE_BUILTIN_COUNT: How many there are.
  */
 enum ane_builtin {
 	ANE_BUILTIN_COPY,
+	ANE_BUILTIN_LONG_COPY,
 	ANE_BUILTIN_SCRUB,
+	ANE_BUILTIN_COUNT
 };
 
 #define ANE_BUILTIN_ROW_BYTES	256

@@ -230,8 +230,9 @@ int ane_ioctl_bo_create(struct ane_file *file, struct drm_ane_bo_create *args,
 		return ret;
 
 	shmem = drm_gem_shmem_create(&file->vm->ane->drm, args->size);
+	/* shmem says ENOSPC for want of an inode, which here would mean the address space. */
 	if (IS_ERR(shmem))
-		return PTR_ERR(shmem);
+		return PTR_ERR(shmem) == -ENOSPC ? -ENOMEM : PTR_ERR(shmem);
 
 	ret = drm_gem_handle_create(file->drm, &shmem->base, &args->handle);
 	drm_gem_object_put(&shmem->base);

@@ -21,6 +21,11 @@ struct ane_image {
 	struct ane_program program;
 };
 
+static inline void ane_image_init_job(const struct ane_image *image, struct ane_job *job, u32 queue)
+{
+	ane_job_init(job, &image->program, ane_range_address(&image->range), queue);
+}
+
 struct ane_image *ane_image_alloc(struct ane_vm *vm, const struct drm_ane_program_create *args);
 int ane_image_seal(struct ane_image *image, const struct drm_ane_program_create *args,
 		   struct ane_refusal *why);

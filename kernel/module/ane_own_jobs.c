@@ -4,7 +4,6 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "ane_builtin.h"
 #include "ane_image.h"
 #include "ane_own_jobs.h"
 
@@ -63,18 +62,17 @@ int ane_own_jobs_init(struct ane_own_jobs *jobs, struct ane_vm *vm)
 	if (!jobs->page)
 		return -ENOMEM;
 
-	ret = ane_own_image_create(&jobs->copy, vm, ANE_BUILTIN_COPY) ?:
-	      ane_own_image_create(&jobs->scrub, vm, ANE_BUILTIN_SCRUB) ?:
-	      ane_range_reserve(&jobs->rows, vm, PAGE_SIZE) ?:
+	ret = ane_range_reserve(&jobs->rows, vm, PAGE_SIZE) ?:
 	      ane_range_map(&jobs->rows, &jobs->page, true) ?:
 	      ane_own_zeros_map(&jobs->zeros, vm);
+	for (u32 i = 0; !ret && i < ANE_BUILTIN_COUNT; i++)
+		ret = ane_own_image_create(&jobs->images[i], vm, i);
 	if (ret) {
 		ane_own_jobs_fini(jobs);
 		return ret;
 	}
 
-	ane_job_init(&jobs->scrub_job, &jobs->scrub->program,
-		     ane_range_address(&jobs->scrub->range), ANE_PROVEN_QUEUE);
+	ane_image_init_job(jobs->images[ANE_BUILTIN_SCRUB], &jobs->scrub_job, ANE_PROVEN_QUEUE);
 	jobs->scrub_job.bars[ANE_BAR_CONSTANTS] = ane_range_address(&jobs->zeros);
 	return 0;
 }
@@ -83,10 +81,8 @@ void ane_own_jobs_fini(struct ane_own_jobs *jobs)
 {
 	ane_range_release(&jobs->zeros);
 	ane_range_release(&jobs->rows);
-	if (jobs->scrub)
-		ane_image_put(jobs->scrub);
-	if (jobs->copy)
-		ane_image_put(jobs->copy);
+	for (u32 i = 0; i < ANE_BUILTIN_COUNT && jobs->images[i]; i++)
+		ane_image_put(jobs->images[i]);
 	__free_page(jobs->page);
 }
 
@@ -105,7 +101,8 @@ static void ane_trial_init(struct ane_trial *trial)
 }
 
 /* Copies that are in flight together need a row each. */
-void ane_trial_init_copy(struct ane_trial *trial, struct ane_own_jobs *jobs, u32 queue, u32 row)
+void ane_trial_init_copy(struct ane_trial *trial, struct ane_own_jobs *jobs,
+			 enum ane_builtin which, u32 queue, u32 row)
 {
 	u32 address = ane_range_address(&jobs->rows) + row * sizeof(struct ane_row);
 	struct ane_row *values = ane_row(jobs, row);
@@ -117,7 +114,7 @@ void ane_trial_init_copy(struct ane_trial *trial, struct ane_own_jobs *jobs, u32
 		values->result[i] = 0;
 	}
 
-	ane_job_init(job, &jobs->copy->program, ane_range_address(&jobs->copy->range), queue);
+	ane_image_init_job(jobs->images[which], job, queue);
 	job->bars[ANE_BAR_CONSTANTS] = address + offsetof(struct ane_row, source);
 	job->bars[ANE_BAR_FIRST_IO] = address + offsetof(struct ane_row, result);
 	ane_trial_init(trial);

@@ -4,6 +4,7 @@
 
 #include <linux/completion.h>
 
+#include "ane_builtin.h"
 #include "ane_host.h"
 #include "ane_vm.h"
 
@@ -21,17 +22,15 @@ struct ane_trial {
 
 /**
  * struct ane_own_jobs - The driver's programs and their memory
- * @copy: Copies a row.
- * @scrub: Overwrites the engine's memories.
+ * @images: The programs.
  * @page: A source row and a result row for each slot.
  * @rows: Where the engine sees @page.
- * @zeros: What @scrub reads.
+ * @zeros: What the scrub reads.
  * @scrub_job: The job that the state machine runs between clients.
  * @seed: Makes every copy's values differ from those before.
  */
 struct ane_own_jobs {
-	struct ane_image *copy;
-	struct ane_image *scrub;
+	struct ane_image *images[ANE_BUILTIN_COUNT];
 	struct page *page;
 	struct ane_range rows;
 	struct ane_range zeros;
@@ -41,7 +40,8 @@ struct ane_own_jobs {
 
 int ane_own_jobs_init(struct ane_own_jobs *jobs, struct ane_vm *vm);
 void ane_own_jobs_fini(struct ane_own_jobs *jobs);
-void ane_trial_init_copy(struct ane_trial *trial, struct ane_own_jobs *jobs, u32 queue, u32 row);
+void ane_trial_init_copy(struct ane_trial *trial, struct ane_own_jobs *jobs,
+			 enum ane_builtin which, u32 queue, u32 row);
 void ane_trial_init_scrub(struct ane_trial *trial, const struct ane_own_jobs *jobs);
 bool ane_trial_succeeds(struct ane_trial *trial);
 bool ane_row_was_copied(const struct ane_own_jobs *jobs, u32 row);

@@ -40,7 +40,7 @@ static bool ane_probe_configure(struct ane_probe *probe, const struct ane_engine
 	return !ane_host_configure_locked(probe->host, mode);
 }
 
-/* Runs @count copies as one context. The lock keeps the first in its slot while the next loads. */
+/* Runs @count copies as one context, each loaded while the one before it runs. */
 static bool ane_probe_copies(struct ane_probe *probe, u32 queue, u32 count)
 {
 	struct ane_trial trials[ANE_SLOT_COUNT];
@@ -48,7 +48,9 @@ static bool ane_probe_copies(struct ane_probe *probe, u32 queue, u32 count)
 
 	scoped_guard(ane_host, probe->host) {
 		for (u32 row = 0; row < count; row++) {
-			ane_trial_init_copy(&trials[row], &probe->jobs, queue, row);
+			ane_trial_init_copy(&trials[row], &probe->jobs,
+					    row + 1 < count ? ANE_BUILTIN_LONG_COPY : ANE_BUILTIN_COPY,
+					    queue, row);
 			trials[row].run.job.guilty = &guilty;
 			ane_host_submit_locked(probe->host, &trials[row].run);
 		}
@@ -71,7 +73,7 @@ static bool ane_probe_first_job(struct ane_probe *probe)
 	bool copied;
 
 	scoped_guard(ane_host, host) {
-		ane_trial_init_copy(&trial, &probe->jobs, ANE_PROVEN_QUEUE, 0);
+		ane_trial_init_copy(&trial, &probe->jobs, ANE_BUILTIN_COPY, ANE_PROVEN_QUEUE, 0);
 		ane_host_submit_locked(host, &trial.run);
 		read_poll_timeout(ane_row_was_copied, copied, copied, ANE_COPY_POLL_US,
 				  ANE_COPY_TIMEOUT_US, false, &probe->jobs, 0);

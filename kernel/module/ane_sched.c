@@ -73,8 +73,7 @@ struct ane_sched_job *ane_sched_job_create(struct ane_context *context, struct a
 	job->context = ane_context_get(context);
 	job->fence = no_free_ptr(fence);
 
-	ane_job_init(&job->run.job, &image->program, ane_range_address(&image->range),
-		     context->queue);
+	ane_image_init_job(image, &job->run.job, context->queue);
 	job->run.job.guilty = &context->guilty;
 	job->run.job.client = &context->vm->client;
 	job->run.done = ane_sched_job_done;

@@ -76,3 +76,13 @@ TEST(a_fault_with_no_job_resets_the_engine_and_blames_nobody) {
     assert_int_equal(rig.power_cycles, 1);
     assert_int_equal(rig.fatal_reads, 0);
 }
+
+TEST(a_revived_engine_runs_jobs_again) {
+    ScriptedEngine rig;
+    ane_engine_wedge(&rig.engine);
+    const ane_job* refused = rig.submit(4);
+    ane_engine_revive(&rig.engine);
+    const ane_job* accepted = rig.submit(4);
+    rig.finish();
+    assert_true(rig.outcomes == (Outcomes{{refused, -ENODEV}, {accepted, 0}}));
+}

@@ -68,6 +68,42 @@ inline TaskStream chain(const std::vector<Descriptor>& tasks) {
     return ane::target::encode(tasks);
 }
 
+constexpr uint32_t part_rows = 4096, part_bytes = part_rows * row_bytes;
+constexpr uint32_t part_count = ANE_L2_BYTES / part_bytes;
+
+/// Loads one part of L2. A source that is kept needs no tile buffer, nor a result in its place.
+inline Descriptor fill_task(uint32_t part) {
+    Descriptor task = copy_task(part_rows);
+    auto& [header, regs] = task;
+    header.result_bar = header.result_bar_enable = header.result_in_dram = 0;
+    regs.result.enable = regs.result.queue = regs.l2.result_queue = 0;
+    regs.source.base[0] = regs.l2.source_base[0] = regs.l2.result_base = part * part_bytes;
+    regs.l2.source_type = ANE_L2_TYPE_KEPT;
+    regs.l2.result_type = ANE_L2_TYPE_RESIDENT;
+    regs.l2.result_channel_stride = regs.l2.result_row_stride = row_bytes;
+    return task;
+}
+
+/// Stores one part of L2 that its own program never wrote.
+inline Descriptor peek_task(uint32_t part) {
+    Descriptor task = copy_task(part_rows);
+    auto& [header, regs] = task;
+    header.source_bar[0] = header.source_bar_enable[0] = header.source_in_dram = 0;
+    regs.source.enable = regs.result.queue = regs.l2.result_queue = 0;
+    regs.result.base = regs.l2.source_base[0] = regs.l2.result_base = part * part_bytes;
+    regs.l2.source_type = ANE_L2_TYPE_RESIDENT;
+    regs.l2.result_type = ANE_L2_TYPE_KEPT;
+    regs.l2.result_channel_stride = regs.l2.result_row_stride = row_bytes;
+    return task;
+}
+
+inline std::vector<Descriptor> over_all_of_l2(Descriptor (*task)(uint32_t)) {
+    std::vector<Descriptor> tasks(part_count);
+    for (uint32_t part = 0; part < part_count; ++part)
+        tasks[part] = task(part);
+    return tasks;
+}
+
 inline uint32_t word_at(const TaskStream& stream, size_t offset) {
     uint32_t word;
     std::memcpy(&word, &stream.bytes.at(offset), sizeof word);

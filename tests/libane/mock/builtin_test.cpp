@@ -11,51 +11,16 @@ using namespace sample;
 namespace {
 
 constexpr Switches marked = {.memory = Switches::Memory::Marker};
-constexpr uint32_t part_rows = 4096, part_bytes = part_rows * row_bytes;
-constexpr uint32_t part_count = ANE_L2_BYTES / part_bytes;
-
-/// Loads one part of L2. A source that is kept needs no tile buffer, nor a result in its place.
-Descriptor fill_task(uint32_t part) {
-    Descriptor task = copy_task(part_rows);
-    auto& [header, regs] = task;
-    header.result_bar = header.result_bar_enable = header.result_in_dram = 0;
-    regs.result.enable = regs.result.queue = regs.l2.result_queue = 0;
-    regs.source.base[0] = regs.l2.source_base[0] = regs.l2.result_base = part * part_bytes;
-    regs.l2.source_type = ANE_L2_TYPE_KEPT;
-    regs.l2.result_type = ANE_L2_TYPE_RESIDENT;
-    regs.l2.result_channel_stride = regs.l2.result_row_stride = row_bytes;
-    return task;
-}
-
-/// Stores one part of L2 that its own program never wrote.
-Descriptor peek_task(uint32_t part) {
-    Descriptor task = copy_task(part_rows);
-    auto& [header, regs] = task;
-    header.source_bar[0] = header.source_bar_enable[0] = header.source_in_dram = 0;
-    regs.source.enable = regs.result.queue = regs.l2.result_queue = 0;
-    regs.result.base = regs.l2.source_base[0] = regs.l2.result_base = part * part_bytes;
-    regs.l2.source_type = ANE_L2_TYPE_RESIDENT;
-    regs.l2.result_type = ANE_L2_TYPE_KEPT;
-    regs.l2.result_channel_stride = regs.l2.result_row_stride = row_bytes;
-    return task;
-}
-
-TaskStream over_all_of_l2(Descriptor (*task)(uint32_t)) {
-    std::vector<Descriptor> tasks(part_count);
-    for (uint32_t part = 0; part < part_count; ++part)
-        tasks[part] = task(part);
-    return chain(tasks);
-}
 
 Bytes fill_l2(Machine& rig, Space& space) {
     Bytes secret = pattern(ANE_L2_BYTES, 0);
-    rig.run(rig.prepare(space, over_all_of_l2(fill_task), {{source_bar, secret}}));
+    rig.run(rig.prepare(space, chain(over_all_of_l2(fill_task)), {{source_bar, secret}}));
     return secret;
 }
 
 Bytes peek_l2(Machine& rig, Space& space) {
     return rig.run(
-        rig.prepare(space, over_all_of_l2(peek_task), {{result_bar, Bytes(ANE_L2_BYTES)}}));
+        rig.prepare(space, chain(over_all_of_l2(peek_task)), {{result_bar, Bytes(ANE_L2_BYTES)}}));
 }
 
 size_t bytes_in_common(std::span<const std::byte> a, std::span<const std::byte> b) {
@@ -77,15 +42,17 @@ std::vector<uint32_t> register_addresses() {
 
 } // namespace
 
-TEST(the_builtin_copy_moves_its_row_and_no_more) {
-    Machine rig(marked);
-    const Bytes row = pattern(ANE_BUILTIN_ROW_BYTES, 0);
-    Bytes expected = pattern(size_t{2} * ANE_BUILTIN_ROW_BYTES, 1);
-    Job& job = rig.prepare(rig.host_space, builtin(ANE_BUILTIN_COPY),
-                           {{ANE_BAR_CONSTANTS, row}, {ANE_BAR_FIRST_IO, expected}});
-    std::ranges::copy(row, expected.begin());
-    assert_true(rig.run(job) == expected);
-    assert_int_equal(job.facts.extent[ANE_BAR_FIRST_IO], 256);
+TEST(the_builtin_copies_move_their_row_and_no_more) {
+    for (const ane_builtin which : {ANE_BUILTIN_COPY, ANE_BUILTIN_LONG_COPY}) {
+        Machine rig(marked);
+        const Bytes row = pattern(ANE_BUILTIN_ROW_BYTES, 0);
+        Bytes expected = pattern(size_t{2} * ANE_BUILTIN_ROW_BYTES, 1);
+        Job& job = rig.prepare(rig.host_space, builtin(which),
+                               {{ANE_BAR_CONSTANTS, row}, {ANE_BAR_FIRST_IO, expected}});
+        std::ranges::copy(row, expected.begin());
+        assert_true(rig.run(job) == expected);
+        assert_int_equal(job.facts.extent[ANE_BAR_FIRST_IO], 256);
+    }
 }
 
 TEST(the_scrub_reads_its_zeros_and_writes_no_memory) {

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from bench.common import markdown_table, positive
 from models.photographs import imagenet_input
 from models.published import CLASSIFIERS, DownloadError, exported
 from support.commands import Runner
@@ -68,21 +69,6 @@ def measure(ane_run: Runner, model: Path, threads: int, rounds: int, repeat: int
         "DRAM traffic, MB": f"{report['dram_bytes'] / 1e6:.1f}",
         "Multiply-adds on the engine, millions": f"{report['macs']['engine'] / 1e6:.0f}",
     }
-
-
-def markdown_table(columns: dict[str, dict[str, str]]) -> str:
-    figures = next(iter(columns.values()))
-    rows = [["Figure", *columns]]
-    rows += [[figure, *(column[figure] for column in columns.values())] for figure in figures]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
 
 
 def main() -> None:

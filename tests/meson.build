@@ -16,3 +16,4 @@ unit_dep = declare_dependency(
 subdir('kernel')
 subdir('compiler')
 subdir('libane')
+subdir('qemu')

@@ -1,9 +1,19 @@
+uapi_client_deps = [kernel_core_dep, target_dep, transport_dep, unit_dep]
+uapi_client_dep = declare_dependency(
+  link_with: static_library(
+    'uapi-client',
+    'client.cpp',
+    dependencies: uapi_client_deps,
+    build_by_default: false,
+  ),
+  dependencies: uapi_client_deps,
+)
+
 test(
   'uapi',
   executable(
     'uapi-tests',
     'buffer_test.cpp',
-    'client.cpp',
     'context_test.cpp',
     'hang_test.cpp',
     'legacy_test.cpp',
@@ -15,7 +25,7 @@ test(
     'status_test.cpp',
     'submit_test.cpp',
     'sync_test.cpp',
-    dependencies: [kernel_core_dep, target_dep, transport_dep, unit_dep],
+    dependencies: uapi_client_dep,
     build_by_default: false,
   ),
   suite: 'uapi',

@@ -34,6 +34,7 @@ compile_emulator() {
     fi
     ninja --quiet -j "$(job_count)" qemu-system-aarch64
     install -C qemu-system-aarch64 "$2" "$3"
+    install -C -m 644 compile_commands.json "$3"
 }
 
 # provide_emulator MODEL_LIBRARY DESTINATION: every checkout shares one build of QEMU, in which

@@ -70,10 +70,8 @@ static void take_step(void* opaque) {
     const int64_t now = icount_enabled() ? s->step_time : ane_now();
     const AneStep step = ane_model_step(s->model, now);
 
-    if (step.job_started) {
+    if (step.job_started)
         trace_ane_job_start(now, step.queue, step.slot);
-        s->current_queue = step.queue;
-    }
     if (step.job_ended)
         trace_ane_job_end(now, step.queue, step.slot);
     if (step.hung)
@@ -139,10 +137,10 @@ static void ane_init(Object* object) {
 
     s->task_ns = 1000;
     object_property_add_uint32_ptr(object, "task-ns", &s->task_ns, OBJ_PROP_FLAG_READWRITE);
-    memset(s->stray_queues, 0xff, sizeof(s->stray_queues));
-    object_property_add_uint32_ptr(object, "stray-read-queue", &s->stray_queues[ANE_DMA_READS],
+    memset(s->stray_offsets, 0xff, sizeof(s->stray_offsets));
+    object_property_add_uint32_ptr(object, "stray-read-offset", &s->stray_offsets[ANE_DMA_READS],
                                    OBJ_PROP_FLAG_READWRITE);
-    object_property_add_uint32_ptr(object, "stray-write-queue", &s->stray_queues[ANE_DMA_WRITES],
+    object_property_add_uint32_ptr(object, "stray-write-offset", &s->stray_offsets[ANE_DMA_WRITES],
                                    OBJ_PROP_FLAG_READWRITE);
 }
 

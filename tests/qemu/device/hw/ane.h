@@ -52,8 +52,8 @@ struct AneState {
     bool interrupt_on_dart_line;
     bool one_dart;
     uint32_t start_ns, task_ns, access_ns;
-    /// For each unit, a queue whose jobs' accesses land far from where they should.
-    uint32_t stray_queues[ANE_DMA_UNITS];
+    /// For each unit, an offset in the page. An access that starts there lands far away.
+    uint32_t stray_offsets[ANE_DMA_UNITS];
 
     const AneSoc* soc;
     MemoryRegion engine_mmio, pmgr_mmio;
@@ -63,7 +63,6 @@ struct AneState {
     /// Whether every domain is on, so that the engine's registers answer.
     bool accessible;
     bool interrupting;
-    uint32_t current_queue;
     AneModel* model;
     QEMUTimer* timer;
     int64_t step_time;

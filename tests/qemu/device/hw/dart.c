@@ -79,7 +79,7 @@ bool ane_dart_dma(void* host, AneDmaUnit unit, uint32_t address, void* data, siz
     AneDart* dart = &s->darts[s->one_dart ? 0 : unit];
     const bool write = unit == ANE_DMA_WRITES;
 
-    if (s->stray_queues[unit] == s->current_queue)
+    if (s->stray_offsets[unit] == address % DART_PAGE_BYTES)
         address += STRAY_BYTES;
     for (size_t done = 0, part; done < bytes; done += part, address += part) {
         hwaddr target = 0;

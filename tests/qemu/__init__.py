@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""The module, tested in an emulated machine."""

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Boots the emulated machine and talks to it."""

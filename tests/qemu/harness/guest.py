@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: MIT
+"""The driver as the guest's user sees it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from qemu.harness.machine import Machine, Setup
+
+DEBUGFS = "/sys/kernel/debug/accel/*.npu"
+SYSFS = "/sys/bus/platform/devices/*.npu"
+# The last row of a page, and an offset that no access has.
+STRAY_OFFSET = 0x3FC0
+NO_OFFSET = 0x4000
+# An out-of-tree module sets the first, and making a fence with sw_sync the second.
+EXPECTED_TAINT = 1 << 12 | 1 << 14
+WARNING_LEVEL = 4
+HANG_MESSAGE = r"job \d+ of \S+ hung"
+FAULT_MESSAGE = "translation fault|callbacks suppressed"
+
+
+class Guest(Machine):
+    def __init__(self, folder: Path, setup: Setup) -> None:
+        super().__init__(folder, setup)
+        self._expected = ["loading out-of-tree module taints kernel"]
+
+    def load(self, parameters: str = "") -> None:
+        """Opening the node waits for the probe."""
+        self.run(f"insmod /ane.ko {parameters} && true <$ANE_DEVICE")
+
+    def wait_until(self, condition: str) -> None:
+        self.run(f"until {condition}; do usleep 10000; done")
+
+    def unload(self) -> None:
+        """Closed files are taken down in the background."""
+        self.wait_until("grep -qx 0 /sys/module/ane/refcnt")
+        self.run("rmmod ane")
+
+    def state(self) -> dict[str, str]:
+        return dict(line.split(": ") for line in self.run(f"cat {DEBUGFS}/state").splitlines())
+
+    def passes(self, program: str, *patterns: str) -> int:
+        """Run the CMocka cases that match each pattern, and return how many there were."""
+        total = 0
+        for pattern in patterns:
+            output = self.run(f"{program} '{pattern}'")
+            passed = re.search(r"\[  PASSED  \] (\d+) test", output)
+            assert passed and int(passed[1]) > 0 and "SKIPPED" not in output, output
+            total += int(passed[1])
+        return total
+
+    def network_is_right(self) -> None:
+        """Run the example network, and compare with what the host's mock gave, byte for byte."""
+        self.run("rm -rf /tmp/out && ane-run /network.anep -i /input.npy -o /tmp/out")
+        self.run("cmp /tmp/out/*.npy /expected.npy")
+
+    def hang(self) -> None:
+        self.expect(HANG_MESSAGE)
+        self.passes("driver-tests", "load_a_hang")
+
+    def fault(self, access: str) -> None:
+        """Make a job's reads or writes stray to where only another client has memory."""
+        self.expect(HANG_MESSAGE, FAULT_MESSAGE)
+        self.set_device(f"stray-{access}-offset", STRAY_OFFSET)
+        self.passes("driver-tests", "stray_*")
+        self.set_device(f"stray-{access}-offset", NO_OFFSET)
+
+    def passes_the_core(self) -> None:
+        """Results, every priority, two clients, and recovery from a hang and from a fault."""
+        self.network_is_right()
+        self.passes("uapi-tests", "every_queue_*", "a_contexts_jobs_*", "a_dependency_*")
+        self.passes("driver-tests", "isolation_two_*", "isolation_l2_*")
+        self.hang()
+        self.network_is_right()
+        self.fault("write")
+        self.network_is_right()
+
+    def sleep(self) -> None:
+        """Suspend every device and power domain, and wake without needing an alarm."""
+        self.run("echo 0 >/sys/module/suspend/parameters/pm_test_delay")
+        self.run("echo platform >/sys/power/pm_test && echo freeze >/sys/power/state")
+
+    def expect(self, *patterns: str) -> None:
+        """Allow error messages that a test provokes."""
+        self._expected += patterns
+
+    def log_is_clean(self) -> None:
+        """No warning or worse but the expected, no taint, and lockdep still watching."""
+        log = self.run("dmesg -r")
+        messages = re.findall(r"^<(\d+)>(.*)", log, re.MULTILINE)
+        expected = re.compile("|".join(self._expected))
+        warnings = [text for level, text in messages if int(level) % 8 <= WARNING_LEVEL]
+        assert [text for text in warnings if not expected.search(text)] == [], self.logs()
+        assert int(self.run("cat /proc/sys/kernel/tainted")) & ~EXPECTED_TAINT == 0, self.logs()
+        assert re.search(r"debug_locks:\s+1", self.run("cat /proc/lockdep_stats")), self.logs()
+
+
+@contextmanager
+def running(folder: Path, setup: Setup) -> Iterator[Guest]:
+    guest = Guest(folder, setup)
+    try:
+        guest.wait_for_boot()
+        yield guest
+    finally:
+        guest.stop()

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+"""Which queues, slots and interrupts carry the work, by the device's own trace."""
+
+import pytest
+
+LOAD = "driver-tests load_each_priority_with_a_batch"
+ALL_SLOTS = {(queue, slot) for queue in range(8) for slot in range(2)}
+DOORBELL = 0x20008
+EVENT_COUNT = 0x20014
+# Long enough for the next job to arrive, and much shorter than the driver's heartbeat.
+TASK_NS = 2_000_000
+
+
+def watch(boot, parameters="", **device):
+    """In virtual time, no stall of the host can change what happens."""
+    guest = boot(parameters, device=device, virtual_time=True)
+    guest.set_device("task-ns", TASK_NS)
+    events = guest.trace(LOAD, "job_start", "job_end", "interrupt", "read", "write")
+    return guest, events
+
+
+def slots_used(events):
+    return {tuple(map(int, event.values)) for event in events if event.name == "job_end"}
+
+
+def is_access(event, kind, register):
+    return event.name == kind and int(event.values[0], 16) == register
+
+
+def during_jobs(events):
+    running = False
+    for event in events:
+        running = {"job_start": True, "job_end": False}.get(event.name, running)
+        if running:
+            yield event
+
+
+def polls(events):
+    return sum(is_access(event, "read", EVENT_COUNT) for event in during_jobs(events))
+
+
+def early_doorbells(events):
+    return sum(is_access(event, "write", DOORBELL) for event in during_jobs(events))
+
+
+def test_by_default_every_slot_of_every_queue_runs_jobs_that_end_by_interrupt(boot):
+    guest, events = watch(boot)
+    assert slots_used(events) == ALL_SLOTS
+    assert polls(events) == 0
+    assert early_doorbells(events) == 0
+
+    ends = [index for index, event in enumerate(events) if event.name == "job_end"]
+    for end in ends:
+        raised, first_look = events[end + 1 : end + 3]
+        assert (raised.name, raised.values) == ("interrupt", ["1"])
+        assert is_access(first_look, "read", EVENT_COUNT)
+        assert first_look.time_ns - raised.time_ns < TASK_NS / 10
+    assert guest.state()["polled_jobs"] == "0"
+    assert int(guest.run("awk '$NF == \"ane\" { print $2 }' /proc/interrupts")) >= len(ends)
+
+
+def test_parameters_force_the_sequence_proven_on_silicon(boot):
+    guest, events = watch(boot, "interrupts=0 second_slot=0 scrub=0")
+    assert slots_used(events) == {(4, 0)}
+    assert polls(events) > 0
+    assert guest.run("awk '$NF == \"ane\" { print $2 }' /proc/interrupts") == "0\n"
+    assert guest.state()["scrub"] == "no"
+
+
+def test_the_doorbell_is_rung_early_on_request(boot):
+    _, events = watch(boot, "ring_early=1")
+    assert slots_used(events) == ALL_SLOTS
+    assert early_doorbells(events) >= 8 * 4
+
+
+@pytest.mark.parametrize("doorbell", ["held", "lost", "wedges"])
+def test_ringing_early_is_kept_only_if_it_works(boot, doorbell):
+    guest = boot("ring_early=1", device={"busy-doorbell": doorbell, "task-ns": "100000"})
+    assert guest.state()["ring_early"] == ("yes" if doorbell == "held" else "no")
+    guest.passes_the_core()
+
+
+@pytest.mark.parametrize("interrupt", ["never", "stuck"])
+def test_a_forced_interrupt_that_misbehaves_is_given_up(boot, interrupt):
+    guest = boot("interrupts=1", device={"interrupt": interrupt})
+    guest.set_device("task-ns", 50_000_000)
+    guest.passes("uapi-tests", "every_queue_*")
+    assert guest.state()["interrupts"] == "no"
+    assert "the interrupt is unreliable" in guest.run("dmesg")
+
+
+def test_a_power_cycle_can_stand_in_for_the_scrub(boot):
+    guest = boot("scrub=0", device={"memory": "marker"})
+    guest.passes("driver-tests", "isolation_two_*", "isolation_l2_*")

@@ -4,6 +4,7 @@
  * its end, the change from one client to the next, and recovery from a hang.
  */
 
+#include <linux/delay.h>
 #include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -11,7 +12,9 @@
 #include "ane_slot.h"
 #include "ane_trace.h"
 
-#define ANE_ALL_FIFOS	(BIT(ANE_FIFO_COUNT) - 1)
+#define ANE_ALL_FIFOS		(BIT(ANE_FIFO_COUNT) - 1)
+#define ANE_POWER_UP_US		10000
+#define ANE_POWER_UP_POLL_US	100
 
 static void ane_engine_hand_back(struct ane_engine *engine, struct ane_job *job, int error)
 {
@@ -67,6 +70,17 @@ static void ane_engine_settle(struct ane_engine *engine)
 				 ANE_NO_DEADLINE;
 }
 
+/* On silicon this is reported to take up to 0.9 ms. */
+static bool ane_engine_comes_up(const struct ane_engine *engine)
+{
+	for (u32 waited = 0; waited < ANE_POWER_UP_US; waited += ANE_POWER_UP_POLL_US) {
+		if (ane_tm_is_idle(&engine->config.mmio))
+			return true;
+		fsleep(ANE_POWER_UP_POLL_US);
+	}
+	return false;
+}
+
 /* Cuts power before it reads anything: after a DART fault, a register read hangs the SoC. */
 static void ane_engine_reset(struct ane_engine *engine)
 {
@@ -77,7 +91,7 @@ static void ane_engine_reset(struct ane_engine *engine)
 			continue;
 
 		ane_engine_power_restored(engine);
-		if (ane_tm_is_idle(&engine->config.mmio))
+		if (ane_engine_comes_up(engine))
 			return;
 	}
 	engine->wedged = true;

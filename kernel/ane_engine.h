@@ -74,7 +74,7 @@ struct ane_engine_counts {
  *
  * The host serialises all calls and supplies the time in nanoseconds. It keeps
  * the engine powered while there is a running job, and for every call that may
- * start one. Nothing here allocates, and only the hooks may sleep.
+ * start one. Nothing here allocates, and only the hooks and a reset may sleep.
  */
 struct ane_engine {
 	struct ane_engine_config config;

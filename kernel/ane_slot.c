@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Which job is in which slot. Jobs wait there while another runs, so that
- * starting one takes three register writes. The slots only ever hold jobs of
+ * starting one takes a few register accesses. The slots only ever hold jobs of
  * the client whose address space the engine is in.
  */
 

@@ -42,6 +42,8 @@ properties:
   interrupt-names:
     const: ane
 
+  dma-coherent: true
+
   iommus:
     minItems: 3
     maxItems: 3

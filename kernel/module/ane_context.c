@@ -17,6 +17,9 @@
 #include "ane_sched.h"
 #include "ane_vm.h"
 
+/* Each can have two jobs in the state machine, whose calls walk them all. */
+#define ANE_MAX_CONTEXTS	1024
+
 /* On the module's workqueue, which unloading drains, so this code outlasts the reference. */
 static void ane_context_free(struct work_struct *work)
 {
@@ -77,7 +80,7 @@ static void ane_context_take_down(struct work_struct *work)
 	kref_put(&context->memory, ane_context_release_memory);
 }
 
-/* A scheduler cannot take itself down from its own free_job(). */
+/* Taking a scheduler down waits for its work, which the caller need not. */
 static void ane_context_release(struct kref *users)
 {
 	struct ane_context *context = container_of(users, struct ane_context, users);
@@ -102,7 +105,7 @@ static int ane_context_init_scheduler(struct ane_context *context, struct device
 	struct drm_gpu_scheduler *sched = &context->sched;
 	const struct drm_sched_init_args args = {
 		.ops = &ane_sched_ops,
-		.submit_wq = ane_wq,
+		.submit_wq = ane_sched_wq,
 		.num_rqs = DRM_SCHED_PRIORITY_COUNT,
 		.credit_limit = ANE_SLOT_COUNT,
 		.timeout = MAX_SCHEDULE_TIMEOUT,
@@ -178,12 +181,15 @@ int ane_ioctl_context_create(struct ane_file *file, struct drm_ane_context_creat
 
 	/* Another thread could guess the handle and destroy it at once. */
 	ane_context_get(context);
-	ret = xa_alloc(&file->contexts, &context->handle, context, xa_limit_31b, GFP_KERNEL);
-	if (ret)
+	ret = xa_alloc(&file->contexts, &context->handle, context,
+		       XA_LIMIT(1, ANE_MAX_CONTEXTS), GFP_KERNEL);
+	if (ret) {
 		ane_context_put(context);
-	else
-		args->handle = context->handle;
-	return ret;
+		return ret == -EBUSY ? ane_refuse(why, -ENOSPC, "too many contexts") : ret;
+	}
+
+	args->handle = context->handle;
+	return 0;
 }
 
 int ane_ioctl_context_destroy(struct ane_file *file, struct drm_ane_context_destroy *args,

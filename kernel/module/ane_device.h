@@ -17,6 +17,7 @@
  * @power: The power domains.
  * @host: The queue state machine and what drives it.
  * @probe: The jobs that find out what works.
+ * @sleep_notifier: Hears that the system is about to sleep.
  */
 struct ane_device {
 	struct drm_device drm;
@@ -25,14 +26,17 @@ struct ane_device {
 	struct ane_power power;
 	struct ane_host host;
 	struct ane_probe probe;
+	struct notifier_block sleep_notifier;
 };
 
 #define to_ane_device(device)	container_of(device, struct ane_device, drm)
 
 /*
- * Runs the schedulers and whatever frees memory. It is frozen for system sleep,
- * when the DARTs have no power, and outlives every device.
+ * Both outlive every device. The first runs the schedulers, and so must not wait
+ * for memory. The second does all that may, or that unmaps, and is frozen for
+ * system sleep, when the DARTs have no power.
  */
+extern struct workqueue_struct *ane_sched_wq;
 extern struct workqueue_struct *ane_wq;
 
 void ane_debugfs_init(struct ane_device *ane);

@@ -10,6 +10,7 @@
 #include <linux/of.h>
 #include <linux/platform_device.h>
 #include <linux/pm_runtime.h>
+#include <linux/suspend.h>
 
 #include <drm/drm_drv.h>
 
@@ -20,6 +21,7 @@
 /* The widest physical address that any of the DARTs can reach. */
 #define ANE_DMA_BITS	42
 
+struct workqueue_struct *ane_sched_wq;
 struct workqueue_struct *ane_wq;
 
 static int ane_check_platform(struct device *dev)
@@ -75,6 +77,25 @@ static void ane_take_down(struct ane_device *ane)
 	ane_host_fini(&ane->host);
 }
 
+/* The probe's own jobs must not be left waiting. */
+static void ane_quiesce(struct ane_device *ane)
+{
+	flush_work(&ane->probe.work);
+	ane_host_pause(&ane->host);
+}
+
+/* A domain cannot be cycled once a device in it is prepared, which a job that hangs now needs. */
+static int ane_sleep_notify(struct notifier_block *notifier, unsigned long action, void *data)
+{
+	struct ane_device *ane = container_of(notifier, struct ane_device, sleep_notifier);
+
+	if (action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE)
+		ane_quiesce(ane);
+	else if (action == PM_POST_SUSPEND || action == PM_POST_HIBERNATION)
+		ane_host_resume(&ane->host);
+	return NOTIFY_OK;
+}
+
 static int ane_platform_probe(struct platform_device *pdev)
 {
 	struct device *dev = &pdev->dev;
@@ -118,6 +139,8 @@ static int ane_platform_probe(struct platform_device *pdev)
 		goto err_probe_fini;
 
 	queue_work(ane_wq, &ane->probe.work);
+	ane->sleep_notifier.notifier_call = ane_sleep_notify;
+	register_pm_notifier(&ane->sleep_notifier);
 	return 0;
 
 err_probe_fini:
@@ -131,6 +154,7 @@ static void ane_platform_remove(struct platform_device *pdev)
 {
 	struct ane_device *ane = platform_get_drvdata(pdev);
 
+	unregister_pm_notifier(&ane->sleep_notifier);
 	drm_dev_unplug(&ane->drm);
 	flush_work(&ane->probe.work);
 	ane_take_down(ane);
@@ -140,10 +164,7 @@ static void ane_platform_remove(struct platform_device *pdev)
 /* The next kernel must not find DMA in flight. */
 static void ane_platform_shutdown(struct platform_device *pdev)
 {
-	struct ane_device *ane = platform_get_drvdata(pdev);
-
-	flush_work(&ane->probe.work);
-	ane_host_pause(&ane->host);
+	ane_quiesce(platform_get_drvdata(pdev));
 }
 
 static int ane_runtime_suspend(struct device *dev)
@@ -161,7 +182,7 @@ static int ane_runtime_resume(struct device *dev)
 	return ane_power_on(&ane->power);
 }
 
-/* Later than this the domains can no longer be cycled, which a job that hangs now needs. */
+/* For a device that was bound after the notifier had been called. */
 static int ane_prepare(struct device *dev)
 {
 	struct ane_device *ane = dev_get_drvdata(dev);
@@ -207,13 +228,26 @@ static int __init ane_module_init(void)
 {
 	int ret;
 
-	ane_wq = alloc_workqueue("ane", WQ_UNBOUND | WQ_MEM_RECLAIM | WQ_FREEZABLE, 0);
-	if (!ane_wq)
+	ane_sched_wq = alloc_workqueue("ane-sched", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!ane_sched_wq)
 		return -ENOMEM;
+
+	ane_wq = alloc_workqueue("ane", WQ_UNBOUND | WQ_FREEZABLE, 0);
+	if (!ane_wq) {
+		ret = -ENOMEM;
+		goto err_destroy_sched_wq;
+	}
 
 	ret = platform_driver_register(&ane_platform_driver);
 	if (ret)
-		destroy_workqueue(ane_wq);
+		goto err_destroy_wq;
+
+	return 0;
+
+err_destroy_wq:
+	destroy_workqueue(ane_wq);
+err_destroy_sched_wq:
+	destroy_workqueue(ane_sched_wq);
 	return ret;
 }
 module_init(ane_module_init);
@@ -222,6 +256,7 @@ static void __exit ane_module_exit(void)
 {
 	platform_driver_unregister(&ane_platform_driver);
 	destroy_workqueue(ane_wq);
+	destroy_workqueue(ane_sched_wq);
 }
 module_exit(ane_module_exit);
 

@@ -49,6 +49,9 @@ static void ane_host_job_done(void *data, struct ane_job *job, int error)
 	struct ane_run *run = container_of(job, struct ane_run, job);
 	struct ane_host *host = data;
 
+	/* After a failed reset, only cutting its power stops the engine using this job's memory. */
+	if (host->engine.wedged && host->awake)
+		ane_power_off(host->power);
 	host->jobs--;
 	run->done(run, error);
 }
@@ -61,16 +64,26 @@ static void ane_host_detach(struct ane_host *host)
 	host->attached = NULL;
 }
 
+static int ane_host_attach(struct ane_host *host, struct ane_vm *vm)
+{
+	int ret = iommu_attach_device(vm->domain, host->dev);
+
+	if (!ret)
+		host->attached = vm;
+	return ret;
+}
+
 static int ane_host_enter(void *data, struct ane_client *client)
 {
 	struct ane_host *host = data;
 	struct ane_vm *vm = client ? container_of(client, struct ane_vm, client) : host->own_vm;
+	struct ane_vm *old = host->attached;
 	int ret;
 
 	ane_host_detach(host);
-	ret = iommu_attach_device(vm->domain, host->dev);
-	if (!ret)
-		host->attached = vm;
+	ret = ane_host_attach(host, vm);
+	if (ret && old)
+		ane_host_attach(host, old);
 	return ret;
 }
 
@@ -89,7 +102,8 @@ static int ane_host_get_power(struct ane_host *host)
 	int ret = host->awake ? 0 : pm_runtime_resume_and_get(host->dev);
 
 	host->awake = !ret;
-	return ret;
+	/* A failed reset cuts the power behind runtime PM's back. */
+	return ret ?: ane_power_on(host->power);
 }
 
 /* Before a call that may start a job. */
@@ -101,13 +115,15 @@ static void ane_host_wake(struct ane_host *host)
 		return;
 
 	/* System sleep cuts domains that a reset cannot. */
-	if (engine->wedged && ane_power_was_cut(host->power) && !ane_fault_clear(&host->fault))
+	if (engine->wedged && ane_power_was_cut(host->power))
 		ane_engine_revive(engine);
 	if (engine->wedged)
 		return;
 
 	if (ane_host_get_power(host))
 		ane_engine_wedge(engine);
+	else if (ane_fault_clear(&host->fault))	/* One from while it was idle is no job's. */
+		ane_engine_fault(engine, ktime_get_ns());
 	else if (ane_power_take_loss(host->power))
 		ane_engine_power_restored(engine);
 }

@@ -23,7 +23,7 @@ struct ane_trial {
 /**
  * struct ane_own_jobs - The driver's programs and their memory
  * @images: The programs.
- * @page: A source row and a result row for each slot.
+ * @page: A source row and a result row for each copy in flight.
  * @rows: Where the engine sees @page.
  * @zeros: What the scrub reads.
  * @scrub_job: The job that the state machine runs between clients.

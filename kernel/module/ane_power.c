@@ -2,7 +2,7 @@
 /*
  * The power domains. The engine has no reset line, so cutting them all is the
  * only way out of a hang. They are held by hand and not through device links,
- * so that a reset works even where user space forbids runtime PM.
+ * so that they can be cut even where user space forbids runtime PM.
  */
 
 #include <linux/pm_domain.h>

@@ -27,6 +27,11 @@ static bool scrub = true;
 module_param(scrub, bool, 0444);
 MODULE_PARM_DESC(scrub, "Clear the engine between clients with a job (1) or a power cycle (0); default: 1");
 
+static bool hear_faults = true;
+module_param(hear_faults, bool, 0444);
+MODULE_PARM_DESC(hear_faults, "Take the DARTs' interrupt for a fault, unless the probe sees completions on it; default: 1");
+
+#define ANE_MAX_TRIALS		4
 /* A heartbeat can find a job's end just before its interrupt does. */
 #define ANE_INTERRUPT_TRIALS	2
 /* A line that never drops reaches the storm guard's limit well within this. */
@@ -40,18 +45,24 @@ static bool ane_probe_configure(struct ane_probe *probe, const struct ane_engine
 	return !ane_host_configure_locked(probe->host, mode);
 }
 
-/* Runs @count copies as one context, each loaded while the one before it runs. */
-static bool ane_probe_copies(struct ane_probe *probe, u32 queue, u32 count)
+/*
+ * Runs copies in the given queues, as if each queue had one context. All but the
+ * last are long, so that those after them are loaded while they run.
+ */
+static bool ane_probe_copies(struct ane_probe *probe, const u32 *queues, u32 count)
 {
-	struct ane_trial trials[ANE_SLOT_COUNT];
-	bool right = true, guilty = false;
+	struct ane_trial trials[ANE_MAX_TRIALS];
+	bool guilty[ANE_QUEUE_COUNT] = {};
+	bool right = true;
 
 	scoped_guard(ane_host, probe->host) {
 		for (u32 row = 0; row < count; row++) {
+			bool last = row + 1 == count;
+
 			ane_trial_init_copy(&trials[row], &probe->jobs,
-					    row + 1 < count ? ANE_BUILTIN_LONG_COPY : ANE_BUILTIN_COPY,
-					    queue, row);
-			trials[row].run.job.guilty = &guilty;
+					    last ? ANE_BUILTIN_COPY : ANE_BUILTIN_LONG_COPY,
+					    queues[row], row);
+			trials[row].run.job.guilty = &guilty[queues[row]];
 			ane_host_submit_locked(probe->host, &trials[row].run);
 		}
 	}
@@ -79,21 +90,31 @@ static bool ane_probe_first_job(struct ane_probe *probe)
 				  ANE_COPY_TIMEOUT_US, false, &probe->jobs, 0);
 		fsleep(ANE_STORM_WAIT_US);
 		ane_fault_settle(&host->fault);
-		host->fault.ignored = copied && ane_fault_is_pending(&host->fault);
+		if (copied && ane_fault_is_pending(&host->fault))
+			host->fault.ignored = true;
 	}
-	return ane_trial_succeeds(&trial) && copied;
+	if (!ane_trial_succeeds(&trial))
+		return false;
+
+	/* So behaves an engine that hung under an earlier driver and has not been reset since. */
+	if (!copied && !host->can_reset) {
+		guard(ane_host)(host);
+		ane_engine_wedge(&host->engine);
+	}
+	return copied;
 }
 
 static bool ane_probe_interrupt(struct ane_probe *probe, struct ane_engine_config mode)
 {
 	const struct ane_engine *engine = &probe->host->engine;
+	const u32 queue = ANE_PROVEN_QUEUE;
 
 	mode.polled = false;
 	if (!ane_probe_configure(probe, &mode))
 		return false;
 
 	for (u32 i = 0; i < ANE_INTERRUPT_TRIALS; i++) {
-		if (!ane_probe_copies(probe, ANE_PROVEN_QUEUE, 1))
+		if (!ane_probe_copies(probe, &queue, 1))
 			return false;
 		fsleep(ANE_STORM_WAIT_US);
 
@@ -111,9 +132,13 @@ static bool ane_probe_slots(struct ane_probe *probe, struct ane_engine_config mo
 	if (!ane_probe_configure(probe, &mode))
 		return false;
 
-	for (u32 queue = 0; queue < ANE_QUEUE_COUNT; queue++)
-		if (!ane_probe_copies(probe, queue, ANE_SLOT_COUNT))
+	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++) {
+		/* Slot 0 is loaded again while slot 1 runs, and another queue has the same ID. */
+		const u32 queues[ANE_MAX_TRIALS] = { i, i, i, (i + 1) % ANE_QUEUE_COUNT };
+
+		if (!ane_probe_copies(probe, queues, ANE_MAX_TRIALS))
 			return false;
+	}
 	return true;
 }
 
@@ -159,16 +184,18 @@ static void ane_probe_choose(struct ane_probe *probe, struct ane_engine_config *
 
 	if (interrupts >= 0)
 		mode->polled = !interrupts;
-	else if (works && !host->fault.ignored)
+	else if (works)
 		mode->polled = !ane_probe_interrupt(probe, *mode);
 
 	if (second_slot > 0 || (second_slot && may_hang && ane_probe_slots(probe, *mode, false))) {
-		mode->ring_early = ring_early && (!may_hang || ane_probe_slots(probe, *mode, true));
+		mode->ring_early = ring_early && may_hang && ane_probe_slots(probe, *mode, true);
 		mode->slot_count = ANE_SLOT_COUNT;
 	}
 
 	if (scrub && works && ane_probe_scrub(probe, mode))
 		mode->scrub = &probe->jobs.scrub_job;
+	else if (scrub)
+		dev_warn(host->dev, "no clearing job (scrub=0 skips it); a client may read what another left\n");
 }
 
 static void ane_probe_work(struct work_struct *work)
@@ -195,6 +222,7 @@ static void ane_probe_work(struct work_struct *work)
 int ane_probe_init(struct ane_probe *probe, struct ane_host *host)
 {
 	probe->host = host;
+	host->fault.ignored = !hear_faults;
 	INIT_WORK(&probe->work, ane_probe_work);
 	init_completion(&probe->done);
 	return ane_own_jobs_init(&probe->jobs, host->own_vm);

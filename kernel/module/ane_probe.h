@@ -12,7 +12,7 @@
  * struct ane_probe - Finds out, once, which of the guesses about the engine hold
  * @host: The host that it configures.
  * @jobs: What it runs.
- * @work: Does it after the bind, when unused power domains are free to go off.
+ * @work: Does it, so that the bind can end: until then, power domains may not go off.
  * @done: Completed when clients may open the device.
  */
 struct ane_probe {

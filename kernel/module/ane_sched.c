@@ -39,14 +39,22 @@ static struct dma_fence *ane_sched_run_job(struct drm_sched_job *base)
 	return dma_fence_get(&job->fence->base);
 }
 
+static void ane_sched_free_work(struct work_struct *work)
+{
+	struct ane_sched_job *job = container_of(work, struct ane_sched_job, free_work);
+
+	if (job->fence->base.error == -ETIMEDOUT)
+		ane_coredump(job);
+	ane_sched_job_destroy(job);
+}
+
+/* The context's next job waits for this call, so it must neither allocate nor take a dma_resv. */
 static void ane_sched_free_job(struct drm_sched_job *base)
 {
 	struct ane_sched_job *job = to_ane_sched_job(base);
 
-	/* Here, because a dump allocates, which the signalling path must not. */
-	if (job->fence->base.error == -ETIMEDOUT)
-		ane_coredump(job);
-	ane_sched_job_destroy(job);
+	INIT_WORK(&job->free_work, ane_sched_free_work);
+	queue_work(ane_wq, &job->free_work);
 }
 
 /* There is no timedout_job(): the state machine has the watchdog. */

@@ -18,6 +18,7 @@ struct ane_file;
  * @mappings: The buffer of each bound BAR.
  * @fence: Its hardware fence, initialised when it is pushed.
  * @number: Its number in the context, or 0 until then.
+ * @free_work: Frees it once the scheduler has finished with it.
  */
 struct ane_sched_job {
 	struct drm_sched_job base;
@@ -27,6 +28,7 @@ struct ane_sched_job {
 	struct ane_mapping *mappings[ANE_BAR_COUNT];
 	struct ane_fence *fence;
 	u64 number;
+	struct work_struct free_work;
 };
 
 extern const struct drm_sched_backend_ops ane_sched_ops;

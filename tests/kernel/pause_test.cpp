@@ -86,3 +86,13 @@ TEST(a_revived_engine_runs_jobs_again) {
     rig.finish();
     assert_true(rig.outcomes == (Outcomes{{refused, -ENODEV}, {accepted, 0}}));
 }
+
+TEST(a_reset_waits_for_the_engine_to_come_up) {
+    ScriptedEngine rig;
+    rig.submit(4);
+    const ane_job* next = rig.submit(4);
+    rig.busy_reads = 20;
+    ane_engine_fault(&rig.engine, rig.now);
+    assert_ptr_equal(rig.engine.running, next);
+    assert_int_equal(rig.power_cycles, 1);
+}

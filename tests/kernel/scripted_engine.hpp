@@ -106,6 +106,8 @@ public:
     bool idle = true;
     /// As after a DART fault, when any read before a power cycle would hang the SoC.
     bool faulted = false;
+    /// Reads of the idle bit that still give 0, as just after power-up.
+    int busy_reads = 0;
     int failing_resets = 0, reset_error = -EIO, enter_error = 0;
 
     std::map<uint32_t, uint32_t> registers = {{0x2000c, 0x2000}};
@@ -126,6 +128,10 @@ private:
                 return fifos_[i].at(0);
             if (offset == 0x20024 + 0x14 * i)
                 fifos_[i].pop_front();
+        }
+        if (offset == 0x20054 && busy_reads > 0) {
+            --busy_reads;
+            return 0;
         }
         return offset == 0x20054 ? idle : registers[offset];
     }

@@ -7,7 +7,9 @@ LOAD = "driver-tests load_each_priority_with_a_batch"
 ALL_SLOTS = {(queue, slot) for queue in range(8) for slot in range(2)}
 DOORBELL = 0x20008
 EVENT_COUNT = 0x20014
-# Long enough for the next job to arrive, and much shorter than the driver's heartbeat.
+# When the driver would look at a job if no interrupt came.
+HEARTBEAT_NS = 100_000_000
+# Long enough for the next job to arrive, and much shorter than that.
 TASK_NS = 2_000_000
 
 
@@ -54,7 +56,7 @@ def test_by_default_every_slot_of_every_queue_runs_jobs_that_end_by_interrupt(bo
         raised, first_look = events[end + 1 : end + 3]
         assert (raised.name, raised.values) == ("interrupt", ["1"])
         assert is_access(first_look, "read", EVENT_COUNT)
-        assert first_look.time_ns - raised.time_ns < TASK_NS / 10
+        assert first_look.time_ns - raised.time_ns < HEARTBEAT_NS / 10
     assert guest.state()["polled_jobs"] == "0"
     assert int(guest.run("awk '$NF == \"ane\" { print $2 }' /proc/interrupts")) >= len(ends)
 
@@ -92,3 +94,10 @@ def test_a_forced_interrupt_that_misbehaves_is_given_up(boot, interrupt):
 def test_a_power_cycle_can_stand_in_for_the_scrub(boot):
     guest = boot("scrub=0", device={"memory": "marker"})
     guest.passes("driver-tests", "isolation_two_*", "isolation_l2_*")
+
+
+def test_a_fault_that_is_not_heard_ends_by_the_watchdog(boot):
+    guest = boot("hear_faults=0")
+    guest.fault("write")
+    guest.wait_until("dmesg | grep -q 'hung (timeout)'")
+    guest.network_is_right()

@@ -24,7 +24,7 @@ def test_darts_with_runtime_pm_go_off_with_the_engine(boot, soc):
     guest.wait_until(f"grep -qx suspended {SYSFS}/power/runtime_status")
     guest.wait_until("grep -q '^ane_sys  *off' /sys/kernel/debug/pm_genpd/pm_genpd_summary")
     guest.network_is_right()
-    guest.sleep()
+    guest.sleep_during_a_hang()
     guest.network_is_right()
 
 
@@ -39,6 +39,12 @@ def test_t6000_refuses_jobs_after_a_partial_reset_until_it_has_slept(boot):
     assert guest.state()["wedged"] == "yes"
     status, output = guest.attempt("ane-run /network.anep -i /input.npy")
     assert status != 0, output
+
+    # A new driver must not trust the engine either.
+    guest.expect("test job failed", "no clearing job")
+    guest.unload()
+    guest.load()
+    assert guest.state()["wedged"] == "yes"
 
     guest.sleep()
     guest.network_is_right()

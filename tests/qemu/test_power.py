@@ -3,7 +3,7 @@
 
 import pytest
 
-from qemu.harness.guest import DEBUGFS, HANG_MESSAGE, SYSFS
+from qemu.harness.guest import DEBUGFS, SYSFS
 
 
 def power_changes(guest, command):
@@ -54,10 +54,6 @@ def test_sleep_during_a_job(guest, client):
 
 
 def test_sleep_during_a_hang_and_after_it(guest):
-    guest.expect(HANG_MESSAGE)
-    guest.run("driver-tests load_a_hang >/dev/null 2>&1 &")
-    guest.wait_until(f"grep -q 'running, . of 2 tasks' {DEBUGFS}/jobs")
-    guest.sleep()
-    guest.run("wait $!")
+    guest.sleep_during_a_hang()
     guest.sleep()
     guest.network_is_right()

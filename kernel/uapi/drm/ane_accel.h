@@ -171,7 +171,8 @@ struct drm_ane_bo_mmap_offset {
 /**
  * struct drm_ane_context_create - Argument of DRM_IOCTL_ANE_CONTEXT_CREATE
  *
- * A context's jobs run one after another, in the order of submission.
+ * A context's jobs run one after another, in the order of submission. ENOSPC
+ * means that the file has too many contexts; it may have at least 1024.
  *
  * When one of them hangs, the driver may ban the context for good. Its queued
  * jobs may then end with -ECANCELED, and further submissions may fail with

@@ -34,7 +34,7 @@ TEST(registers_outlast_a_task_but_not_a_reset) {
     rig.datapath.reset();
     unit::assert_contains(
         unit::thrown_by([&] { rig.datapath.execute(rig.header, rig.bars, rig.memory); }),
-        "common.in_width is 0");
+        "bits 0x7e7e0000 of register 0x4");
 }
 
 TEST(a_write_destroys_the_rest_of_its_unit_and_no_more) {

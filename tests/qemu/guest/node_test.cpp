@@ -35,6 +35,16 @@ TEST(node_high_priorities_need_cap_sys_nice) {
     assert_int_equal(normal, 0);
 }
 
+TEST(node_a_file_has_room_for_1024_contexts) {
+    Client client;
+    uint32_t last = 0;
+    for (int i = 0; i < 1024; ++i)
+        last = client.context();
+    assert_int_equal(client.call(DRM_IOCTL_ANE_CONTEXT_CREATE, drm_ane_context_create{}), -ENOSPC);
+    assert_int_equal(client.call(DRM_IOCTL_ANE_CONTEXT_DESTROY, drm_ane_context_destroy{last}), 0);
+    client.context();
+}
+
 TEST(node_unmapped_pointers_give_efault) {
     constexpr uint64_t unmapped = 0x4000, in_the_kernel = ~uint64_t{0xffff};
     Copier copier;

@@ -81,6 +81,13 @@ class Guest(Machine):
         self.run("echo 0 >/sys/module/suspend/parameters/pm_test_delay")
         self.run("echo platform >/sys/power/pm_test && echo freeze >/sys/power/state")
 
+    def sleep_during_a_hang(self) -> None:
+        self.expect(HANG_MESSAGE)
+        self.run("driver-tests load_a_hang >/dev/null 2>&1 &")
+        self.wait_until(f"grep -q 'running, . of 2 tasks' {DEBUGFS}/jobs")
+        self.sleep()
+        self.run("wait $!")
+
     def expect(self, *patterns: str) -> None:
         """Allow error messages that a test provokes."""
         self._expected += patterns

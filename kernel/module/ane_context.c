@@ -214,10 +214,13 @@ int ane_ioctl_job_status(struct ane_file *file, struct drm_ane_job_status *args,
 			 struct ane_refusal *why)
 {
 	struct ane_context *context __free(ane_context) = ane_context_lookup(file, args->context);
+	int ret;
 
 	if (!context)
 		return -ENOENT;
 
-	guard(spinlock_irq)(&context->lock);
-	return ane_history_status(&context->history, args, why);
+	spin_lock_irq(&context->lock);
+	ret = ane_history_status(&context->history, args, why);
+	spin_unlock_irq(&context->lock);
+	return ret;
 }

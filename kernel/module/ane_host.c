@@ -169,12 +169,22 @@ void ane_host_unlock(struct ane_host *host)
 	mutex_unlock(&host->lock);
 }
 
+static bool ane_host_reset_after_fault(struct ane_host *host)
+{
+	bool faulted = ane_fault_is_pending(&host->fault);
+
+	if (faulted)
+		ane_engine_fault(&host->engine, ktime_get_ns());
+	return faulted;
+}
+
 static irqreturn_t ane_host_interrupt(int irq, void *data)
 {
 	struct ane_host *host = data;
 
 	guard(ane_host)(host);
-	if (host->irq_enabled)
+	/* After a fault the line cannot be acknowledged, and would pass for a storm. */
+	if (host->irq_enabled && !ane_host_reset_after_fault(host))
 		ane_engine_interrupt(&host->engine, ktime_get_ns());
 	/* The state machine has its own guard against storms, and can carry on by polling. */
 	return IRQ_HANDLED;
@@ -193,12 +203,7 @@ static void ane_host_work(struct work_struct *work)
 	struct ane_host *host = container_of(work, struct ane_host, work);
 
 	guard(ane_host)(host);
-	if (!host->awake)
-		return;
-
-	if (ane_fault_is_pending(&host->fault))
-		ane_engine_fault(&host->engine, ktime_get_ns());
-	else
+	if (host->awake && !ane_host_reset_after_fault(host))
 		ane_engine_timer(&host->engine, ktime_get_ns());
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Fixtures that boot the guest. Every boot ends with the module unloaded and the log checked.
 
-guest = boot(device={"interrupt": "never"})     # a machine of the test's own; see Setup
+guest = boot(soc="t6000")                       # a machine of the test's own; see Setup
 def test_something(guest): ...                  # the default machine, shared within a file
 """
 
@@ -45,8 +45,7 @@ def checked_guest(tmp_path_factory, network_files):
             if parameters is not None:
                 guest.load(parameters)
             yield guest
-            if guest.attempt("test -e /sys/module/ane")[0] == 0:
-                guest.unload()
+            guest.unload()
             guest.log_is_clean()
 
     return start
@@ -60,5 +59,5 @@ def boot(checked_guest):
 
 @pytest.fixture(scope="module")
 def guest(checked_guest):
-    with checked_guest() as shared_guest:
+    with checked_guest(cpus=2) as shared_guest:
         yield shared_guest

@@ -18,7 +18,8 @@ executable(
 
 # A first run builds an emulator and a kernel, so plain `meson test` leaves this suite out.
 add_test_setup('default', exclude_suites: 'qemu', is_default: true)
-environment = {'ANE_BUILD_DIR': meson.project_build_root()}
+# Meson would have malloc() fill QEMU's memory, which is slow.
+environment = {'ANE_BUILD_DIR': meson.project_build_root(), 'MALLOC_PERTURB_': '0'}
 test(
   'build',
   find_program('build'),

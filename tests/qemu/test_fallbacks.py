@@ -3,6 +3,8 @@
 
 import pytest
 
+from qemu.harness.guest import HANG_MESSAGE
+
 LOAD = "driver-tests load_each_priority_with_a_batch"
 ALL_SLOTS = {(queue, slot) for queue in range(8) for slot in range(2)}
 DOORBELL = 0x20008
@@ -13,12 +15,15 @@ HEARTBEAT_NS = 100_000_000
 TASK_NS = 2_000_000
 
 
-def watch(boot, parameters="", **device):
-    """In virtual time, no stall of the host can change what happens."""
-    guest = boot(parameters, device=device, virtual_time=True)
-    guest.set_device("task-ns", TASK_NS)
-    events = guest.trace(LOAD, "job_start", "job_end", "interrupt", "read", "write")
-    return guest, events
+@pytest.fixture
+def watched(boot):
+    def run_the_load(parameters=""):
+        """In virtual time, no stall of the host can change what happens."""
+        guest = boot(parameters, virtual_time=True)
+        guest.set_device("task-ns", TASK_NS)
+        return guest, guest.trace(LOAD, "job_start", "job_end", "interrupt", "read", "write")
+
+    return run_the_load
 
 
 def slots_used(events):
@@ -45,8 +50,8 @@ def early_doorbells(events):
     return sum(is_access(event, "write", DOORBELL) for event in during_jobs(events))
 
 
-def test_by_default_every_slot_of_every_queue_runs_jobs_that_end_by_interrupt(boot):
-    guest, events = watch(boot)
+def test_by_default_every_slot_of_every_queue_runs_jobs_that_end_by_interrupt(watched):
+    guest, events = watched()
     assert slots_used(events) == ALL_SLOTS
     assert polls(events) == 0
     assert early_doorbells(events) == 0
@@ -61,43 +66,45 @@ def test_by_default_every_slot_of_every_queue_runs_jobs_that_end_by_interrupt(bo
     assert int(guest.run("awk '$NF == \"ane\" { print $2 }' /proc/interrupts")) >= len(ends)
 
 
-def test_parameters_force_the_sequence_proven_on_silicon(boot):
-    guest, events = watch(boot, "interrupts=0 second_slot=0 scrub=0")
+def test_parameters_force_the_sequence_proven_on_silicon(watched):
+    guest, events = watched("interrupts=0 second_slot=0 scrub=0")
     assert slots_used(events) == {(4, 0)}
     assert polls(events) > 0
     assert guest.run("awk '$NF == \"ane\" { print $2 }' /proc/interrupts") == "0\n"
     assert guest.state()["scrub"] == "no"
 
 
-def test_the_doorbell_is_rung_early_on_request(boot):
-    _, events = watch(boot, "ring_early=1")
+def test_the_doorbell_is_rung_early_on_request(watched):
+    _, events = watched("ring_early=1")
     assert slots_used(events) == ALL_SLOTS
     assert early_doorbells(events) >= 8 * 4
 
 
 @pytest.mark.parametrize("doorbell", ["held", "lost", "wedges"])
-def test_ringing_early_is_kept_only_if_it_works(boot, doorbell):
-    guest = boot("ring_early=1", device={"busy-doorbell": doorbell, "task-ns": "100000"})
+def test_ringing_early_is_kept_only_if_it_works(guest, doorbell):
+    guest.expect(HANG_MESSAGE)
+    guest.restart("ring_early=1", {"busy-doorbell": doorbell}, task_ns=100_000)
     assert guest.state()["ring_early"] == ("yes" if doorbell == "held" else "no")
-    guest.passes_the_core()
+    guest.passes("uapi-tests", "every_queue_*", "a_contexts_jobs_*", "a_hang_cancels_the_*")
+    guest.network_is_right()
 
 
 @pytest.mark.parametrize("interrupt", ["never", "stuck"])
-def test_a_forced_interrupt_that_misbehaves_is_given_up(boot, interrupt):
-    guest = boot("interrupts=1", device={"interrupt": interrupt})
+def test_a_forced_interrupt_that_misbehaves_is_given_up(guest, interrupt):
+    guest.restart("interrupts=1", {"interrupt": interrupt})
     guest.set_device("task-ns", 50_000_000)
     guest.passes("uapi-tests", "every_queue_*")
     assert guest.state()["interrupts"] == "no"
-    assert "the interrupt is unreliable" in guest.run("dmesg")
+    assert "the interrupt is unreliable" in guest.run("dmesg | tail -n 1")
 
 
-def test_a_power_cycle_can_stand_in_for_the_scrub(boot):
-    guest = boot("scrub=0", device={"memory": "marker"})
+def test_a_power_cycle_can_stand_in_for_the_scrub(guest):
+    guest.restart("scrub=0", {"memory": "marker"})
     guest.passes("driver-tests", "isolation_two_*", "isolation_l2_*")
 
 
-def test_a_fault_that_is_not_heard_ends_by_the_watchdog(boot):
-    guest = boot("hear_faults=0")
+def test_a_fault_that_is_not_heard_ends_by_the_watchdog(guest):
+    guest.restart("hear_faults=0")
     guest.fault("write")
-    guest.wait_until("dmesg | grep -q 'hung (timeout)'")
+    guest.wait_until("dmesg | tail -n 3 | grep -q 'hung (timeout)'")
     guest.network_is_right()

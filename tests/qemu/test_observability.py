@@ -4,8 +4,16 @@
 import re
 from collections import Counter
 
+import pytest
+
 TRACING = "/sys/kernel/tracing"
 DUMP = "/sys/class/devcoredump/devcd*/data"
+
+
+@pytest.fixture(scope="module")
+def guest(checked_guest):
+    with checked_guest(kernel_arguments="") as with_tracefs:
+        yield with_tracefs
 
 
 def take_dump(guest):

@@ -5,6 +5,7 @@ import pytest
 
 from qemu.harness import images
 from qemu.harness.guest import SYSFS
+from qemu.harness.machine import QUICK_BOOT
 
 
 @pytest.mark.parametrize("soc", ["t8103", "t6000"])
@@ -12,7 +13,7 @@ def test_darts_with_runtime_pm_go_off_with_the_engine(boot, soc):
     guest = boot(
         None,
         soc=soc,
-        kernel_arguments="deferred_probe_timeout=3600",
+        kernel_arguments=f"{QUICK_BOOT} deferred_probe_timeout=3600",
         files={"rpm-dart.ko": images.module_build().parent / "dart/rpm-dart.ko"},
         tree_edits="".join(f'&ane_dart{n} {{ compatible = "rpm,{soc}-dart"; }};' for n in range(3)),
     )

@@ -9,7 +9,7 @@ from qemu.harness.guest import DEBUGFS, HANG_MESSAGE
 @pytest.fixture(scope="module")
 def guest(checked_guest):
     """As on t8103, a register read after a DART fault ends the run."""
-    with checked_guest(device={"read-after-fault": "fatal"}) as shared_guest:
+    with checked_guest(cpus=2, device={"read-after-fault": "fatal"}) as shared_guest:
         yield shared_guest
 
 

@@ -94,6 +94,10 @@ AneModel* ane_model_new(const AneSwitches* switches, AneDma* dma, void* host) {
     return model;
 }
 
+void ane_model_free(AneModel* model) {
+    delete model;
+}
+
 bool ane_model_read(AneModel* model, uint32_t offset, uint32_t* value) {
     return succeeds([&] { *value = model->task_manager.read(offset); });
 }

@@ -45,6 +45,7 @@ typedef struct {
 
 /// Starts powered off. Returns null if a switch has no such value.
 AneModel* ane_model_new(const AneSwitches* switches, AneDma* dma, void* host);
+void ane_model_free(AneModel* model);
 /// Both return false where the SoC would not survive.
 bool ane_model_read(AneModel* model, uint32_t offset, uint32_t* value);
 bool ane_model_write(AneModel* model, uint32_t offset, uint32_t value);

@@ -16,7 +16,7 @@ constexpr uint16_t secret = 0x4248;
 } // namespace
 
 TEST(isolation_two_clients_run_side_by_side) {
-    constexpr int rounds = 40;
+    constexpr int rounds = 16;
     std::array<int, 2> right = {};
     std::array<Copier, 2> clients;
     const auto work = [&](size_t index) {
@@ -76,11 +76,11 @@ TEST(isolation_a_hang_spares_the_other_clients_queued_jobs) {
                      -ETIMEDOUT);
 }
 
-/// The device is set to send an access to a page's last row 16 MiB beyond its address, as if the
+/// The device is set to send an access to a page's last row 1 MiB beyond its address, as if the
 /// validator had missed a DMA mode. Only the victim has memory there.
 TEST(stray_accesses_cannot_reach_another_clients_buffer) {
     Copier victim, intruder;
-    const Buffer large = victim.buffer(17 << 20);
+    const Buffer large = victim.buffer(2 << 20);
     std::ranges::fill(large.values, secret);
     assert_true(victim.run(victim.queue, {victim.job}) == Errors{0});
 

@@ -2,7 +2,7 @@
 """The driver as the guest's user sees it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,10 @@ NO_OFFSET = 0x4000
 # An out-of-tree module sets the first, and making a fence with sw_sync the second.
 EXPECTED_TAINT = 1 << 12 | 1 << 14
 WARNING_LEVEL = 4
+# 6.12 prints this with no level, which counts as a warning.
+LOCKDEP_BANNER = r"] (Lock dependency validator|\.\.\. [A-Z_]+: | memory used | per task-struct)"
+# The host did not run the virtual CPU for a while.
+HOST_STALL = "hrtimer: interrupt took"
 HANG_MESSAGE = r"job \d+ of \S+ hung"
 FAULT_MESSAGE = "translation fault|callbacks suppressed"
 
@@ -23,7 +27,8 @@ FAULT_MESSAGE = "translation fault|callbacks suppressed"
 class Guest(Machine):
     def __init__(self, folder: Path, setup: Setup) -> None:
         super().__init__(folder, setup)
-        self._expected = ["loading out-of-tree module taints kernel"]
+        self._expected = ["loading out-of-tree module taints kernel", LOCKDEP_BANNER, HOST_STALL]
+        self._switches: Mapping[str, str] = {}
 
     def load(self, parameters: str = "") -> None:
         """Opening the node waits for the probe."""
@@ -34,8 +39,21 @@ class Guest(Machine):
 
     def unload(self) -> None:
         """Closed files are taken down in the background."""
-        self.wait_until("grep -qx 0 /sys/module/ane/refcnt")
-        self.run("rmmod ane")
+        if self.attempt("test -e /sys/module/ane")[0] == 0:
+            self.wait_until("grep -qx 0 /sys/module/ane/refcnt")
+            self.run("rmmod ane")
+
+    def restart(
+        self, parameters: str = "", switches: Mapping[str, str] | None = None, task_ns: int = 1000
+    ) -> None:
+        """Load the module afresh, on a new engine. It is much quicker than a boot."""
+        self.unload()
+        settings = dict.fromkeys(self._switches, "") | dict(switches or {})
+        for name, value in settings.items():
+            self.set_device(name, value)
+        self._switches = switches or {}
+        self.set_device("task-ns", task_ns)
+        self.load(parameters)
 
     def state(self) -> dict[str, str]:
         return dict(line.split(": ") for line in self.run(f"cat {DEBUGFS}/state").splitlines())

@@ -11,8 +11,10 @@ from support.paths import BUILD, ROOT
 BUILT = BUILD / "guest"
 QEMU = BUILT / "qemu-system-aarch64"
 GUEST = os.environ.get("ANE_GUEST", "current-debug")
-MACHINE = ["-M", "ane-virt,gic-version=3", "-cpu", "neoverse-n1", "-m", "1G"]
+MACHINE = ["-M", "ane-virt,gic-version=3", "-cpu", "neoverse-n1", "-m", "512M"]
 PREPROCESS = ["cpp", "-nostdinc", "-undef", "-x", "assembler-with-cpp", "-P"]
+# The guest has no driver for these, and each would slow its boot.
+UNUSED_NODES = ("flash", "fw-cfg", "gpio-keys", "pcie", "pl061", "platform-bus", "virtio_mmio")
 HEADLESS = ["-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"]
 
 
@@ -34,6 +36,8 @@ def device_tree(folder: Path, guest: str, soc: str, cpus: int, edits: str) -> Pa
     """QEMU's own tree, the board, the shipped overlay, and then an overlay made of `edits`."""
     tree = folder / "tree.dtb"
     output_of(QEMU, *MACHINE, *HEADLESS, "-smp", str(cpus), "-M", f"dumpdtb={tree}")
+    nodes = output_of("fdtget", "--list", tree, "/").decode().split()
+    output_of("fdtput", "--remove", tree, *(f"/{n}" for n in nodes if n.startswith(UNUSED_NODES)))
     source = output_of("dtc", "-q", "-I", "dtb", "-O", "dts", tree)
     source += output_of(*PREPROCESS, f"-D{soc.upper()}", ROOT / "tests/qemu/guest/board.dtsi")
     output_of("dtc", "-q", "-@", "-o", tree, stdin=source)

@@ -12,6 +12,9 @@ from qemu.harness import images
 
 # Only turns a hang into a failure; no test is judged by its speed.
 HANG_SECONDS = 600
+KERNEL_ARGUMENTS = "console=ttyAMA0 loglevel=5 panic=-1 oops=panic"
+# Setting up tracefs and recording each allocation's stack are slow, and find nothing by themselves.
+QUICK_BOOT = "initcall_blacklist=tracer_init_tracefs stack_depot_disable=on"
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,11 @@ class Setup:
     device: Mapping[str, str] = field(default_factory=dict)
     tree_edits: str = ""
     files: Mapping[str, Path] = field(default_factory=dict)
-    kernel_arguments: str = ""
+    kernel_arguments: str = QUICK_BOOT
     guest: str = images.GUEST
-    # One CPU, whose every instruction takes a nanosecond.
+    # A second finds more races, and costs time.
+    cpus: int = 1
+    # Every instruction takes a nanosecond.
     virtual_time: bool = False
 
 
@@ -53,15 +58,13 @@ class Machine:
             self._monitor = monitor.makefile("rw")
 
     def _command(self, setup: Setup, shell: int, monitor: int) -> list[str]:
-        cpus = 1 if setup.virtual_time else 2
-        tree = images.device_tree(self.folder, setup.guest, setup.soc, cpus, setup.tree_edits)
-        arguments = "console=ttyAMA0 loglevel=5 panic=-1 oops=panic " + setup.kernel_arguments
+        tree = images.device_tree(self.folder, setup.guest, setup.soc, setup.cpus, setup.tree_edits)
         options = [
-            ("-smp", cpus),
+            ("-smp", setup.cpus),
             ("-kernel", images.kernel_build(setup.guest) / "arch/arm64/boot/Image"),
             ("-dtb", tree),
             ("-initrd", images.initramfs(self.folder, setup.guest, setup.files)),
-            ("-append", arguments),
+            ("-append", f"{KERNEL_ARGUMENTS} {setup.kernel_arguments}"),
             ("-serial", f"file:{self.folder / 'console.log'}"),
             ("-chardev", f"socket,id=shell,fd={shell}"),
             ("-serial", "chardev:shell"),
@@ -118,7 +121,7 @@ class Machine:
         reply = next(reply for reply in map(json.loads, self._monitor) if "event" not in reply)
         assert "return" in reply, reply
 
-    def set_device(self, name: str, value: int) -> None:
+    def set_device(self, name: str, value: int | str) -> None:
         self._ask("qom-set", path="/machine/ane", property=name, value=value)
 
     def trace(self, command: str, *names: str) -> list[Event]:

@@ -113,13 +113,8 @@ static void ane_realize(DeviceState* dev, Error** errp) {
         error_setg(errp, "soc must be t8103 or t6000");
         return;
     }
-    if (!s->switches.power_cycle)
-        s->switches.power_cycle = g_strdup(s->soc->power_cycle);
-    s->model = ane_model_new(&s->switches, ane_dart_dma, s);
-    if (!s->model) {
-        error_setg(errp, "%s", ane_model_error());
+    if (!ane_apply_switches(s, errp))
         return;
-    }
     s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, take_step, s);
 
     memory_region_init_io(&s->engine_mmio, OBJECT(s), &ops, s, "ane-engine", WINDOW_BYTES);
@@ -135,6 +130,7 @@ static void ane_realize(DeviceState* dev, Error** errp) {
 static void ane_init(Object* object) {
     AneState* s = ANE(object);
 
+    ane_add_switches(s);
     s->task_ns = 1000;
     object_property_add_uint32_ptr(object, "task-ns", &s->task_ns, OBJ_PROP_FLAG_READWRITE);
     memset(s->stray_offsets, 0xff, sizeof(s->stray_offsets));
@@ -148,17 +144,7 @@ static Property ane_properties[] = {
     DEFINE_PROP_STRING("soc", AneState, soc_name),
     DEFINE_PROP_UINT32("start-ns", AneState, start_ns, 1000),
     DEFINE_PROP_UINT32("access-ns", AneState, access_ns, 250),
-    DEFINE_PROP_BOOL("interrupt-on-dart-line", AneState, interrupt_on_dart_line, false),
     DEFINE_PROP_BOOL("one-dart", AneState, one_dart, false),
-    DEFINE_PROP_STRING("interrupt", AneState, switches.interrupt),
-    DEFINE_PROP_STRING("second-slot", AneState, switches.second_slot),
-    DEFINE_PROP_STRING("busy-doorbell", AneState, switches.busy_doorbell),
-    DEFINE_PROP_STRING("arbitration", AneState, switches.arbitration),
-    DEFINE_PROP_STRING("events", AneState, switches.events),
-    DEFINE_PROP_STRING("idle-bit", AneState, switches.idle_bit),
-    DEFINE_PROP_STRING("read-after-fault", AneState, switches.read_after_fault),
-    DEFINE_PROP_STRING("power-cycle", AneState, switches.power_cycle),
-    DEFINE_PROP_STRING("memory", AneState, switches.memory),
     DEFINE_PROP_END_OF_LIST(),
 };
 

@@ -84,6 +84,10 @@ void ane_charge_access(const AneState* s);
 /// Brings the interrupt lines and the timer up to date.
 void ane_update(AneState* s);
 
+void ane_add_switches(AneState* s);
+/// Makes a model with the current switches, in place of any other.
+bool ane_apply_switches(AneState* s, Error** errp);
+
 const AneSoc* ane_find_soc(const char* name);
 void ane_pmgr_init(AneState* s);
 

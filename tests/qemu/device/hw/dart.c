@@ -25,7 +25,7 @@ REG32(TTBR, 0x200)
 // clang-format on
 
 enum { DART_PAGE_SHIFT = 14, DART_PAGE_BYTES = 1 << DART_PAGE_SHIFT };
-enum { STRAY_BYTES = 16 << 20 };
+enum { STRAY_BYTES = 1 << 20 };
 enum { INDEX_BITS = 11, TTBR_SHIFT = 12, STREAM_0 = 1, PTE_VALID = 1 };
 typedef enum { NO_FAULT, NO_TTBR = 1, NO_TABLE = 2, NO_LEAF = 4, NO_WRITE = 8, NO_READ = 16 } Fault;
 

@@ -4,5 +4,5 @@ ane_model = declare_dependency(
 )
 specific_ss.add(
   when: 'CONFIG_ARM_VIRT',
-  if_true: [files('ane.c', 'dart.c', 'machine.c', 'pmgr.c', 'soc.c'), ane_model],
+  if_true: [files('ane.c', 'dart.c', 'machine.c', 'pmgr.c', 'soc.c', 'switches.c'), ane_model],
 )

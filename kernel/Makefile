@@ -7,6 +7,8 @@ OVERLAYS := $(patsubst %.dtso,%.dtbo,$(wildcard dts/*.dtso))
 .PHONY: modules modules_install overlays clean
 
 modules modules_install clean:
+	$(if $(wildcard $(KDIR)/Makefile),,$(error $(KDIR) is no kernel build: install the \
+		kernel's headers, or set KDIR to an absolute path))
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
 
 overlays: $(OVERLAYS)

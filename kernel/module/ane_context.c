@@ -204,7 +204,7 @@ int ane_ioctl_context_destroy(struct ane_file *file, struct drm_ane_context_dest
 
 	context = xa_erase(&file->contexts, args->handle);
 	if (!context)
-		return -ENOENT;
+		return ane_refuse(why, -ENOENT, "there is no context %u", args->handle);
 
 	ane_context_put(context);
 	return 0;
@@ -217,7 +217,7 @@ int ane_ioctl_job_status(struct ane_file *file, struct drm_ane_job_status *args,
 	int ret;
 
 	if (!context)
-		return -ENOENT;
+		return ane_refuse(why, -ENOENT, "there is no context %u", args->context);
 
 	spin_lock_irq(&context->lock);
 	ret = ane_history_status(&context->history, args, why);

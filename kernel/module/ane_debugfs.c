@@ -54,7 +54,8 @@ static int ane_debugfs_jobs(struct seq_file *m, void *unused)
 	const struct ane_engine *engine = &host->engine;
 
 	guard(mutex)(&host->lock);
-	ane_debugfs_job(m, engine->running, "running");
+	ane_debugfs_job(m, engine->running,
+			engine->running == engine->config.scrub ? "clearing" : "running");
 	ane_debugfs_job(m, engine->following, "rung");
 	for (u32 i = 0; i < ANE_QUEUE_COUNT; i++)
 		for (struct ane_job *job = engine->queues[i].first; job; job = job->next)

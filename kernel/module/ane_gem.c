@@ -251,7 +251,7 @@ int ane_ioctl_bo_mmap_offset(struct ane_file *file, struct drm_ane_bo_mmap_offse
 
 	obj = drm_gem_object_lookup(file->drm, args->handle);
 	if (!obj)
-		return -ENOENT;
+		return ane_refuse(why, -ENOENT, "there is no buffer %u", args->handle);
 
 	args->offset = drm_vma_node_offset_addr(&obj->vma_node);
 	drm_gem_object_put(obj);

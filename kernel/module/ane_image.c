@@ -128,7 +128,7 @@ int ane_ioctl_program_destroy(struct ane_file *file, struct drm_ane_program_dest
 
 	image = xa_erase(&file->images, args->handle);
 	if (!image)
-		return -ENOENT;
+		return ane_refuse(why, -ENOENT, "there is no program %u", args->handle);
 
 	ane_image_put(image);
 	return 0;

@@ -191,11 +191,6 @@ static void ane_probe_choose(struct ane_probe *probe, struct ane_engine_config *
 		mode->ring_early = ring_early && may_hang && ane_probe_slots(probe, *mode, true);
 		mode->slot_count = ANE_SLOT_COUNT;
 	}
-
-	if (scrub && works && ane_probe_scrub(probe, mode))
-		mode->scrub = &probe->jobs.scrub_job;
-	else if (scrub)
-		dev_warn(host->dev, "no clearing job (scrub=0 skips it); a client may read what another left\n");
 }
 
 static void ane_probe_work(struct work_struct *work)
@@ -206,6 +201,12 @@ static void ane_probe_work(struct work_struct *work)
 
 	if (ane_probe_reset(probe, &mode))
 		ane_probe_choose(probe, &mode);
+
+	/* An engine that is out of service cannot be asked, and must not come back leaking. */
+	if (scrub && (host->engine.wedged || ane_probe_scrub(probe, &mode)))
+		mode.scrub = &probe->jobs.scrub_job;
+	else if (scrub)
+		dev_warn(host->dev, "no clearing job (scrub=0 skips it); a client may read what another left\n");
 
 	scoped_guard(ane_host, host) {
 		if (!ane_host_configure_locked(host, &mode))

@@ -73,9 +73,16 @@ static int ane_draft_add_waits(struct ane_draft *draft, struct ane_file *file,
 		struct dma_fence *fence;
 		int ret;
 
-		ret = ane_copy_sync(&sync, syncs, i, why) ?:
-		      drm_syncobj_find_fence(file->drm, sync.handle, sync.point, 0, &fence) ?:
-		      drm_sched_job_add_dependency(&draft->job->base, fence);
+		ret = ane_copy_sync(&sync, syncs, i, why);
+		if (ret)
+			return ret;
+
+		ret = drm_syncobj_find_fence(file->drm, sync.handle, sync.point, 0, &fence);
+		if (ret)
+			return ane_refuse(why, ret, "sync object %u has no fence at point %llu",
+					  sync.handle, sync.point);
+
+		ret = drm_sched_job_add_dependency(&draft->job->base, fence);
 		if (ret)
 			return ret;
 	}

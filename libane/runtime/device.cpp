@@ -96,6 +96,8 @@ void Device::check_offer(int error, std::string_view action) const {
 }
 
 std::string Device::explain(int error) const {
+    if (error == -ENODEV)
+        return "the engine is out of service or has been unbound; see the kernel's log";
     const std::string diagnosis = transport_->diagnosis();
     return diagnosis.empty() ? std::generic_category().message(-error) + "; see the kernel's log"
                              : diagnosis;

@@ -3,6 +3,7 @@
 
 import argparse
 import statistics
+import sys
 import tempfile
 from itertools import pairwise
 from pathlib import Path
@@ -56,6 +57,8 @@ def main() -> None:
     print(f"Modelled: 1,000 jobs of {options.job_us} us on one CPU. An instruction takes 1 ns,")
     print(f"a register access {options.access_ns} ns, and starting a job {START_NS} ns.")
     print(f"\n{markdown_table(columns)}")
+    if results["Two slots"][0] <= results["One slot"][0]:
+        sys.exit("Two slots do not beat one.")
 
 
 if __name__ == "__main__":

@@ -92,19 +92,21 @@ def test_ringing_early_is_kept_only_if_it_works(guest, doorbell):
 @pytest.mark.parametrize("interrupt", ["never", "stuck"])
 def test_a_forced_interrupt_that_misbehaves_is_given_up(guest, interrupt):
     guest.restart("interrupts=1", {"interrupt": interrupt})
+    notices = guest.times_logged("the interrupt is unreliable")
     guest.set_device("task-ns", 50_000_000)
     guest.passes("uapi-tests", "every_queue_*")
     assert guest.state()["interrupts"] == "no"
-    assert "the interrupt is unreliable" in guest.run("dmesg | tail -n 1")
+    assert guest.times_logged("the interrupt is unreliable") == notices + 1
 
 
 def test_a_power_cycle_can_stand_in_for_the_scrub(guest):
     guest.restart("scrub=0", {"memory": "marker"})
-    guest.passes("driver-tests", "isolation_two_*", "isolation_l2_*")
+    guest.isolates_clients()
 
 
 def test_a_fault_that_is_not_heard_ends_by_the_watchdog(guest):
     guest.restart("hear_faults=0")
+    timeouts = guest.times_logged("hung (timeout)")
     guest.fault("write")
-    guest.wait_until("dmesg | tail -n 3 | grep -q 'hung (timeout)'")
     guest.network_is_right()
+    assert guest.times_logged("hung (timeout)") == timeouts + 1

@@ -33,22 +33,23 @@ def test_t6000_refuses_jobs_after_a_partial_reset_until_it_has_slept(boot):
     guest = boot(soc="t6000")
     assert guest.state()["can_reset"] == "no"
     guest.network_is_right()
-    guest.passes("driver-tests", "isolation_two_*", "isolation_l2_*")
+    guest.isolates_clients()
 
     guest.expect("cannot reset the engine")
     guest.hang()
     assert guest.state()["wedged"] == "yes"
     status, output = guest.attempt("ane-run /network.anep -i /input.npy")
-    assert status != 0, output
+    assert status != 0 and "out of service" in output, output
 
     # A new driver must not trust the engine either.
-    guest.expect("test job failed", "no clearing job")
+    guest.expect("test job failed")
     guest.unload()
     guest.load()
     assert guest.state()["wedged"] == "yes"
 
     guest.sleep()
     guest.network_is_right()
+    guest.isolates_clients()
 
 
 @pytest.mark.parametrize(

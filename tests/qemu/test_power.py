@@ -3,7 +3,7 @@
 
 import pytest
 
-from qemu.harness.guest import DEBUGFS, SYSFS
+from qemu.harness.guest import DEBUGFS, POWER_CONTROL, SYSFS
 
 
 def power_changes(guest, command):
@@ -27,12 +27,13 @@ def test_the_engine_is_powered_only_around_jobs(guest):
 
 @pytest.mark.parametrize("powered", [False, True])
 def test_sleep_while_idle(guest, powered):
-    guest.run(f"echo {'on' if powered else 'auto'} >$(echo {SYSFS})/power/control")
+    guest.run(f"echo {'on' if powered else 'auto'} >{POWER_CONTROL}")
     if not powered:
         wait_for_autosuspend(guest)
-    guest.sleep()
+    events = guest.sleep()
+    assert not powered or events[0].values == ["0"]
     guest.network_is_right()
-    guest.run(f"echo auto >$(echo {SYSFS})/power/control")
+    guest.run(f"echo auto >{POWER_CONTROL}")
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,8 @@ def test_sleep_during_a_job(guest, client):
     guest.set_device("task-ns", 500_000_000)
     guest.run(f"({client}) >/tmp/client.log 2>&1 &")
     guest.wait_until(f"grep -q running {DEBUGFS}/jobs")
-    guest.sleep()
+    names = [event.name for event in guest.sleep()]
+    assert "job_end" in names[: names.index("power")]
     guest.set_device("task-ns", 1000)
     guest.run("wait $! || { cat /tmp/client.log; false; }")
     guest.network_is_right()

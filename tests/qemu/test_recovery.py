@@ -3,7 +3,7 @@
 
 import pytest
 
-from qemu.harness.guest import DEBUGFS, HANG_MESSAGE
+from qemu.harness.guest import DEBUGFS, HANG_MESSAGE, POWER_CONTROL
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def test_a_dart_fault(guest, access):
 def test_a_client_that_is_killed_during_a_job(guest):
     guest.set_device("task-ns", 100_000_000)
     guest.run("ane-run /network.anep -i /input.npy --repeat 1000 >/dev/null 2>&1 &")
-    guest.wait_until(f"grep -q 'running, [0-9]* of [1-9][0-9]* tasks' {DEBUGFS}/jobs")
+    guest.wait_until(f"grep -q running {DEBUGFS}/jobs")
     guest.run("kill -9 $!")
     assert guest.attempt("wait $!")[0] == 128 + 9
     guest.set_device("task-ns", 1000)
@@ -62,8 +62,7 @@ def test_reloading_the_module(guest):
 
 
 def test_a_hang_while_runtime_pm_is_forbidden(guest):
-    control = "/sys/class/accel/accel0/device/power/control"
-    guest.run(f"echo on >{control}")
+    guest.run(f"echo on >{POWER_CONTROL}")
     guest.hang()
     guest.network_is_right()
-    guest.run(f"echo auto >{control}")
+    guest.run(f"echo auto >{POWER_CONTROL}")

@@ -79,22 +79,31 @@ TEST(node_fdinfo_counts_engine_time_and_memory) {
     assert_true(usage("drm-engine-ane") >= tasks * emulated_task_ns);
 }
 
+/// Several contexts keep the urgent queue from ever running empty.
 TEST(node_the_lowest_priority_runs_while_the_highest_floods) {
-    Copier busy, patient;
+    constexpr size_t flood_jobs = 100;
+    Copier copier;
     const node::Gate gate;
-    constexpr size_t flood_jobs = 1024;
-    busy.job.program = busy.program(std::vector(20, sample::copy_task()));
-    busy.job.in = {{gate.import_into(busy)}};
-    patient.job.in = {{gate.import_into(patient)}};
-    patient.job.out = {{patient.sync_object()}};
-    const uint32_t urgent = busy.context(DRM_ANE_PRIORITY_HIGHEST);
-    busy.submit(urgent, std::vector(flood_jobs, busy.job));
-    patient.submit(patient.context(DRM_ANE_PRIORITY_LOWEST), {patient.job});
+    const uint32_t flooding = copier.sync_object();
+    Job urgent = copy_job(copier.program(std::vector(200, sample::copy_task())), copier.from,
+                          copier.buffer());
+    urgent.in = {{gate.import_into(copier)}};
+    std::vector flood(flood_jobs, urgent);
+    flood[2].out = {{flooding}};
+    std::array<uint32_t, 4> contexts;
+    for (uint32_t& context : contexts) {
+        context = copier.context(DRM_ANE_PRIORITY_HIGHEST);
+        copier.submit(context, flood);
+    }
+    copier.job.in = {{flooding}};
+    copier.job.out = {{copier.sync_object()}};
+    copier.submit(copier.context(DRM_ANE_PRIORITY_LOWEST), {copier.job});
 
     gate.open();
-    assert_int_equal(patient.wait(patient.job.out[0].handle), 0);
-    assert_true(patient.to.starts_like(patient.from));
-    assert_int_equal(busy.status(urgent, flood_jobs).state, DRM_ANE_JOB_PENDING);
+    assert_int_equal(copier.wait(copier.job.out[0].handle), 0);
+    assert_true(copier.to.starts_like(copier.from));
+    for (const uint32_t context : contexts)
+        assert_int_equal(copier.status(context, flood_jobs).state, DRM_ANE_JOB_PENDING);
 }
 
 // The remaining cases are loads, which the host watches through the device's trace.

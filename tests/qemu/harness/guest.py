@@ -2,20 +2,23 @@
 """The driver as the guest's user sees it."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from qemu.harness.machine import Machine, Setup
+from qemu.harness.machine import Event, Machine, Setup
 
 DEBUGFS = "/sys/kernel/debug/accel/*.npu"
 SYSFS = "/sys/bus/platform/devices/*.npu"
+POWER_CONTROL = "/sys/class/accel/accel0/device/power/control"
 # The last row of a page, and an offset that no access has.
 STRAY_OFFSET = 0x3FC0
 NO_OFFSET = 0x4000
 # An out-of-tree module sets the first, and making a fence with sw_sync the second.
 EXPECTED_TAINT = 1 << 12 | 1 << 14
 WARNING_LEVEL = 4
+WAIT_SECONDS = 120
 # 6.12 prints this with no level, which counts as a warning.
 LOCKDEP_BANNER = r"] (Lock dependency validator|\.\.\. [A-Z_]+: | memory used | per task-struct)"
 # The host did not run the virtual CPU for a while.
@@ -35,7 +38,8 @@ class Guest(Machine):
         self.run(f"insmod /ane.ko {parameters} && true <$ANE_DEVICE")
 
     def wait_until(self, condition: str) -> None:
-        self.run(f"until {condition}; do usleep 10000; done")
+        loop = shlex.quote(f"until {condition}; do usleep 10000; done")
+        self.run(f"timeout {WAIT_SECONDS} sh -c {loop}")
 
     def unload(self) -> None:
         """Closed files are taken down in the background."""
@@ -84,20 +88,27 @@ class Guest(Machine):
         self.passes("driver-tests", "stray_*")
         self.set_device(f"stray-{access}-offset", NO_OFFSET)
 
+    def isolates_clients(self) -> None:
+        """The engine stays powered, or L2 might be lost for no merit of the driver's."""
+        self.run(f"echo on >{POWER_CONTROL}")
+        self.passes("driver-tests", "isolation_two_*", "isolation_l2_*")
+        self.run(f"echo auto >{POWER_CONTROL}")
+
     def passes_the_core(self) -> None:
         """Results, every priority, two clients, and recovery from a hang and from a fault."""
         self.network_is_right()
         self.passes("uapi-tests", "every_queue_*", "a_contexts_jobs_*", "a_dependency_*")
-        self.passes("driver-tests", "isolation_two_*", "isolation_l2_*")
+        self.isolates_clients()
         self.hang()
         self.network_is_right()
         self.fault("write")
         self.network_is_right()
 
-    def sleep(self) -> None:
+    def sleep(self) -> list[Event]:
         """Suspend every device and power domain, and wake without needing an alarm."""
         self.run("echo 0 >/sys/module/suspend/parameters/pm_test_delay")
-        self.run("echo platform >/sys/power/pm_test && echo freeze >/sys/power/state")
+        self.run("echo platform >/sys/power/pm_test")
+        return self.trace("echo freeze >/sys/power/state", "job_start", "job_end", "power")
 
     def sleep_during_a_hang(self) -> None:
         self.expect(HANG_MESSAGE)
@@ -105,6 +116,9 @@ class Guest(Machine):
         self.wait_until(f"grep -q 'running, . of 2 tasks' {DEBUGFS}/jobs")
         self.sleep()
         self.run("wait $!")
+
+    def times_logged(self, text: str) -> int:
+        return self.run("dmesg").count(text)
 
     def expect(self, *patterns: str) -> None:
         """Allow error messages that a test provokes."""

@@ -28,7 +28,7 @@ def module_build(guest: str = GUEST) -> Path:
 
 def output_of(*command: str | Path, stdin: bytes = b"", cwd: Path | None = None) -> bytes:
     done = subprocess.run(command, input=stdin, cwd=cwd, capture_output=True, check=False)
-    assert done.returncode == 0, f"{command}\n{done.stdout.decode()}{done.stderr.decode()}"
+    assert done.returncode == 0, f"{command}\n{done.stderr.decode(errors='replace')}"
     return done.stdout
 
 

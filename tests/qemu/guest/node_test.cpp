@@ -79,13 +79,13 @@ TEST(node_fdinfo_counts_engine_time_and_memory) {
     assert_true(usage("drm-engine-ane") >= tasks * emulated_task_ns);
 }
 
-/// Several contexts keep the urgent queue from ever running empty.
+/// Several contexts with long jobs keep the urgent queue from ever running empty.
 TEST(node_the_lowest_priority_runs_while_the_highest_floods) {
-    constexpr size_t flood_jobs = 100;
+    constexpr size_t flood_jobs = 40;
     Copier copier;
     const node::Gate gate;
     const uint32_t flooding = copier.sync_object();
-    Job urgent = copy_job(copier.program(std::vector(200, sample::copy_task())), copier.from,
+    Job urgent = copy_job(copier.program(std::vector(3000, sample::copy_task())), copier.from,
                           copier.buffer());
     urgent.in = {{gate.import_into(copier)}};
     std::vector flood(flood_jobs, urgent);

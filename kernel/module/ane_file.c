@@ -24,7 +24,8 @@ static int ane_file_open(struct drm_device *drm, struct drm_file *drm_file)
 	struct ane_vm *vm;
 	int ret;
 
-	ret = wait_for_completion_interruptible(&ane->probe.done);
+	/* Few programs retry an open() that a signal has interrupted. */
+	ret = wait_for_completion_killable(&ane->probe.done);
 	if (ret)
 		return ret;
 

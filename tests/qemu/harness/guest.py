@@ -2,7 +2,6 @@
 """The driver as the guest's user sees it."""
 
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +17,7 @@ NO_OFFSET = 0x4000
 # An out-of-tree module sets the first, and making a fence with sw_sync the second.
 EXPECTED_TAINT = 1 << 12 | 1 << 14
 WARNING_LEVEL = 4
-WAIT_SECONDS = 120
+WAIT_TRIES = 2000
 # 6.12 prints this with no level, which counts as a warning.
 LOCKDEP_BANNER = r"] (Lock dependency validator|\.\.\. [A-Z_]+: | memory used | per task-struct)"
 # The host did not run the virtual CPU for a while.
@@ -38,8 +37,8 @@ class Guest(Machine):
         self.run(f"insmod /ane.ko {parameters} && true <$ANE_DEVICE")
 
     def wait_until(self, condition: str) -> None:
-        loop = shlex.quote(f"until {condition}; do usleep 10000; done")
-        self.run(f"timeout {WAIT_SECONDS} sh -c {loop}")
+        retry = "[ $((left -= 1)) -gt 0 ] || break; usleep 10000"
+        self.run(f"left={WAIT_TRIES}; until {condition}; do {retry}; done; [ $left -gt 0 ]")
 
     def unload(self) -> None:
         """Closed files are taken down in the background."""

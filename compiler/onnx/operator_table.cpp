@@ -54,6 +54,7 @@ constexpr auto table = std::to_array<Operator>({
     {"Identity", 6, identity},
     {"If", 6, conditional, "The condition must be known at compile time."},
     {"LRN", 6, lrn, "alpha must not be negative."},
+    {"LayerNormalization", 17, layer_normalization},
     {"LeakyRelu", 6, leaky_relu},
     {"Less", 6, with<binary, Binary::Kind::Less>},
     {"LessOrEqual", 12, with<binary, Binary::Kind::LessOrEqual>},

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Published classifiers as ONNX files, exported on first use."""
+"""Published networks as ONNX files, exported on first use."""
 
 import os
 import subprocess
@@ -14,6 +14,8 @@ CLASSIFIERS = {
     "resnet50": "timm/resnet50.a1_in1k",
 }
 EXPORTER = Path(__file__).with_name("export.py")
+ENCODER_LAYERS = ["dynamo", "opset14"]
+ENCODER_EXPORTER = Path(__file__).with_name("export_encoder_layer.py")
 REQUIREMENTS = ROOT / "tests/requirements/export.txt"
 
 
@@ -27,19 +29,18 @@ class Classifier:
     labels: Path
 
 
-def run_exporter(published_name: str, target: Classifier) -> None:
+def run_exporter(subject: str, script: Path, *arguments: str | Path) -> None:
     environment = subprocess.run(
         [ROOT / "tests/environment", "export"], capture_output=True, text=True, check=False
     )
     if environment.returncode != 0:
         raise DownloadError(f"PyTorch could not be installed:\n{environment.stderr}")
     python = Path(environment.stdout.strip()) / "bin/python"
-    command: list[str | Path] = [python, EXPORTER, published_name, target.model, target.labels]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run([python, script, *arguments], capture_output=True, text=True, check=False)
     if done.returncode == os.EX_UNAVAILABLE:
-        raise DownloadError(f"{published_name} could not be downloaded:\n{done.stderr}")
+        raise DownloadError(f"{subject} could not be downloaded:\n{done.stderr}")
     if done.returncode != 0:
-        raise RuntimeError(f"{published_name} could not be exported:\n{done.stderr}")
+        raise RuntimeError(f"{subject} could not be exported:\n{done.stderr}")
 
 
 def exported(name: str) -> Classifier:
@@ -47,7 +48,16 @@ def exported(name: str) -> Classifier:
         return Classifier(directory / f"{name}.onnx", directory / "labels.txt")
 
     def export_into(directory: Path) -> None:
-        run_exporter(CLASSIFIERS[name], files_in(directory))
+        target = files_in(directory)
+        run_exporter(CLASSIFIERS[name], EXPORTER, CLASSIFIERS[name], target.model, target.labels)
 
     key = key_of(CLASSIFIERS[name].encode(), EXPORTER.read_bytes(), REQUIREMENTS.read_bytes())
     return files_in(cached_directory(CACHE / "models" / f"{name}-{key}", export_into))
+
+
+def exported_encoder_layer(name: str) -> Path:
+    def export_into(directory: Path) -> None:
+        run_exporter("The encoder layer", ENCODER_EXPORTER, directory)
+
+    key = key_of(ENCODER_EXPORTER.read_bytes(), REQUIREMENTS.read_bytes())
+    return cached_directory(CACHE / "models" / f"encoder-layer-{key}", export_into) / f"{name}.onnx"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Batch and local response normalization, and softmax.
+// Batch, layer and local response normalization, and softmax.
 #include "compiler/onnx/operators/operators.hpp"
 
 #include <algorithm>
@@ -76,6 +76,33 @@ ValueId batch_normalization(Conversion& node) {
     const ValueId shift = node.apply(Sub, node.input(2), node.apply(Mul, statistics.mean, gain));
     const ValueId scaled = node.apply(Mul, x, align_at(node, gain, 1, node.rank(x)));
     return node.apply(Add, scaled, align_at(node, shift, 1, node.rank(x)));
+}
+
+/// The steps are those that exporters wrote before the operator existed, so one pattern finds both.
+ValueId layer_normalization(Conversion& node) {
+    const ValueId x = node.input(0);
+    if (!node.is_float(x))
+        throw InputError("the input must be float, not {}", type_name(node.type(x)));
+    const auto parameter = [&](size_t index) {
+        check_broadcasts_to(node.shape(node.input(index)), node.shape(x));
+        return node.input(index);
+    };
+    // It only chooses among float types, which all compute alike.
+    node.irrelevant("stash_type");
+    const int64_t rank = node.rank(x);
+    const Integers axes = sequence(resolve_axis(node.get<int64_t>("axis", -1), rank), rank);
+    const ValueId mean = node.reduce(Reduce::Kind::Mean, x, axes);
+    const ValueId centred = node.apply(Sub, x, mean);
+    const ValueId squares = node.apply(Mul, centred, centred);
+    const ValueId variance = node.reduce(Reduce::Kind::Mean, squares, axes);
+    const ValueId spread = node.offset(variance, node.get<float>("epsilon", 1e-5F));
+    const ValueId deviation = node.apply(Unary::Kind::Sqrt, spread);
+    if (node.wants_output(1))
+        node.set_output(1, mean);
+    if (node.wants_output(2))
+        node.set_output(2, node.apply(Unary::Kind::Reciprocal, deviation));
+    const ValueId scaled = node.apply(Mul, node.apply(Div, centred, deviation), parameter(1));
+    return node.has_input(2) ? node.apply(Add, scaled, parameter(2)) : scaled;
 }
 
 ValueId lrn(Conversion& node) {

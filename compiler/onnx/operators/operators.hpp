@@ -49,6 +49,7 @@ ValueId gemm(Conversion& node);
 
 // normalization.cpp
 ValueId batch_normalization(Conversion& node);
+ValueId layer_normalization(Conversion& node);
 ValueId lrn(Conversion& node);
 ValueId softmax(Conversion& node);
 ValueId log_softmax(Conversion& node);

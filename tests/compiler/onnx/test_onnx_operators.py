@@ -95,6 +95,18 @@ def test_batch_normalization(agrees, opset, shape, parameters, attributes):
     agrees(g, g.BatchNormalization(g.input(*shape), *values, epsilon=0.25, **attributes))
 
 
+@pytest.mark.parametrize(
+    ("axis", "scale", "bias"),
+    [(-1, (8,), None), (1, (5, 8), (5, 8)), (0, (2, 5, 8), (2, 5, 8)), (2, (5, 8), (2, 1, 8))],
+)
+def test_layer_normalization_with_constant_parameters(agrees, axis, scale, bias):
+    g = GraphBuilder()
+    x = g.input_of(g.rng.normal(1, 2, (2, 5, 8)).astype("f4"))
+    values = [g.rng.uniform(0.5, 2, shape).astype("f4") for shape in (scale, bias) if shape]
+    attributes = {"axis": axis, "epsilon": 0.5, "stash_type": onnx.TensorProto.FLOAT}
+    agrees(g, *g.node("LayerNormalization", x, *values, outputs=3, **attributes))
+
+
 @pytest.mark.parametrize("bias", [(), (5,), (3, 1), (3, 5)])
 def test_gemm_with_constant_operands(agrees, bias):
     g = GraphBuilder()
@@ -156,7 +168,7 @@ def test_early_resizing(agrees, op, mode, scales):
     agrees(g, getattr(g, op)(g.input(1, 2, 4, 5), [1.0, 1.0, *scales], mode=mode))
 
 
-@pytest.mark.parametrize("exponent", [2.0, 3.0, 0.5, -0.75, 1.0, 0.0, 2.2])
+@pytest.mark.parametrize("exponent", [2.0, 3.0, 0.5, -0.5, -0.75, 1.0, -1.0, 0.0, 2.2])
 def test_constant_powers(agrees, exponent):
     g = GraphBuilder()
     agrees(g, g.Pow(g.input_of(g.rng.uniform(0.1, 4, (3, 7)).astype("f4")), exponent))
@@ -206,6 +218,7 @@ def test_casts_between_floats_are_not_nodes(agrees, outer):
         (17, lambda g, x: g.Conv(x, name="n"), ["(Conv)", "input 1 is missing"]),
         (17, lambda g, x: g.Conv(x, g.weights(2, 5, 1, 1), name="n"), ["[2,5,1,1]", "[1,3,4,4]"]),
         (17, lambda g, x: g.Conv(x, g.weights(2, 3, 1, 1), name="n", strides=[0, 1]), ["strides"]),
+        (17, lambda g, x: g.LayerNormalization(x, g.weights(2, 1, 1, 4), name="n"), ["broadcast"]),
         (17, lambda g, x: g.Reshape(x, [5, -1], name="n"), ["[1,3,4,4]", "[5,-1]"]),
         (17, lambda g, x: g.Gather(x, 3, name="n", axis=1), ["index 3 is out of range"]),
         (17, lambda g, x: g.Div(1, 0, name="n"), ["divided by zero"]),

@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -14,26 +15,23 @@ namespace {
 
 constexpr size_t word_bytes = sizeof(uint32_t);
 
-struct Block {
-    uint32_t address;
-    uint32_t words;
-};
-
 /// Apple's order. Every task writes every register, so none depends on what ran before it.
-constexpr std::array<Block, 7> blocks = {{{ANE_KERNEL_DMA_ADDRESS, ANE_KERNEL_DMA_WORDS},
-                                          {ANE_COMMON_ADDRESS, ANE_COMMON_WORDS},
-                                          {ANE_SOURCE_ADDRESS, ANE_SOURCE_WORDS},
-                                          {ANE_L2_ADDRESS, ANE_L2_WORDS},
-                                          {ANE_PE_ADDRESS, ANE_PE_WORDS},
-                                          {ANE_NE_ADDRESS, ANE_NE_WORDS},
-                                          {ANE_RESULT_ADDRESS, ANE_RESULT_WORDS}}};
+constexpr auto whole_blocks = std::to_array<ane_burst>({
+    {.address = ANE_KERNEL_DMA_ADDRESS, .count = ANE_KERNEL_DMA_WORDS},
+    {.address = ANE_COMMON_ADDRESS, .count = ANE_COMMON_WORDS},
+    {.address = ANE_SOURCE_ADDRESS, .count = ANE_SOURCE_WORDS},
+    {.address = ANE_L2_ADDRESS, .count = ANE_L2_WORDS},
+    {.address = ANE_PE_ADDRESS, .count = ANE_PE_WORDS},
+    {.address = ANE_NE_ADDRESS, .count = ANE_NE_WORDS},
+    {.address = ANE_RESULT_ADDRESS, .count = ANE_RESULT_WORDS},
+});
 
 size_t header_words(const ane_header& header) {
     return header.has_dependency ? ANE_HEADER_WORDS : ANE_HEADER_WORDS - 1;
 }
 
 size_t task_words(const Descriptor& task) {
-    return header_words(task.header) + blocks.size() + ANE_DATAPATH_WORDS;
+    return header_words(task.header) + whole_blocks.size() + ANE_DATAPATH_WORDS;
 }
 
 void require_fit(const char* misfit) {
@@ -41,20 +39,30 @@ void require_fit(const char* misfit) {
         throw std::logic_error(fmt::format("internal error: {} does not fit its field", misfit));
 }
 
-std::vector<uint32_t> pack(const Descriptor& task) {
+uint32_t address_in(const ane_burst& burst, uint32_t word) {
+    return static_cast<uint32_t>(burst.address + word * word_bytes);
+}
+
+std::vector<uint32_t> pack(const Descriptor& task, std::span<const ane_burst> bursts) {
     std::vector<uint32_t> words(ANE_HEADER_WORDS);
     require_fit(ane_header_pack(&task.header, words.data()));
     words.resize(header_words(task.header));
 
     std::array<uint32_t, ANE_DATAPATH_WORDS> registers = {};
     require_fit(ane_datapath_pack(&task.registers, registers.data()));
-    for (const Block& block : blocks) {
-        const ane_burst burst = {.address = block.address, .count = block.words};
+    for (const ane_burst& burst : bursts) {
         require_fit(ane_burst_pack(&burst, &words.emplace_back()));
-        const uint32_t* first = registers.data() + ane_datapath_index(block.address);
-        words.insert(words.end(), first, first + block.words);
+        for (uint32_t i = 0; i < burst.count; ++i)
+            words.push_back(registers.at(ane_datapath_index(address_in(burst, i))));
     }
     return words;
+}
+
+void place(TaskStream& stream, size_t offset, std::span<const uint32_t> words) {
+    if (stream.task_count++ == 0)
+        stream.first_task_bytes = words.size_bytes();
+    stream.bytes.resize(std::max(stream.bytes.size(), offset + words.size_bytes()));
+    std::memcpy(stream.bytes.data() + offset, words.data(), words.size_bytes());
 }
 
 void mark_position(ane_header& header, size_t index, bool last) {
@@ -70,14 +78,17 @@ void mark_position(ane_header& header, size_t index, bool last) {
     header.next_last_word = 0;
 }
 
-void apply_bursts(std::span<const uint32_t> words, std::vector<uint32_t>& registers, size_t task) {
+/// Returns the bursts, without their values.
+std::vector<ane_burst> apply_bursts(std::span<const uint32_t> words,
+                                    std::vector<uint32_t>& registers, size_t task) {
+    std::vector<ane_burst> bursts;
     while (!words.empty()) {
-        ane_burst burst = {};
+        ane_burst& burst = bursts.emplace_back();
         ane_burst_unpack(&burst, words.data());
         if (burst.count >= words.size())
             throw InputError("task {}: a burst of {} words passes its end", task, burst.count);
         for (uint32_t i = 0; i < burst.count; ++i) {
-            const auto address = static_cast<uint32_t>(burst.address + i * word_bytes);
+            const uint32_t address = address_in(burst, i);
             const int index = ane_datapath_index(address);
             if (index < 0)
                 throw InputError("task {}: {:#x} is not a datapath register", task, address);
@@ -85,6 +96,7 @@ void apply_bursts(std::span<const uint32_t> words, std::vector<uint32_t>& regist
         }
         words = words.subspan(1 + burst.count);
     }
+    return bursts;
 }
 
 /// Fills in the rest of `task` from its offset, its size and its predecessor's registers.
@@ -102,7 +114,7 @@ void read_task(std::span<const std::byte> stream, DecodedTask& task, size_t inde
         throw InputError("task {}: it ends inside its header", index);
     task.header_words.assign(words.data(), words.data() + length);
     task.header_words.resize(ANE_HEADER_WORDS);
-    apply_bursts(std::span(words).subspan(length), task.register_words, index);
+    task.bursts = apply_bursts(std::span(words).subspan(length), task.register_words, index);
     ane_header_unpack(&task.header, task.header_words.data());
     ane_datapath_unpack(&task.registers, task.register_words.data());
 }
@@ -110,7 +122,7 @@ void read_task(std::span<const std::byte> stream, DecodedTask& task, size_t inde
 } // namespace
 
 TaskStream encode(std::span<const Descriptor> descriptors) {
-    TaskStream stream = {.task_count = static_cast<uint32_t>(descriptors.size())};
+    TaskStream stream;
     size_t offset = 0;
     for (size_t index = 0; index < descriptors.size(); ++index) {
         Descriptor task = descriptors[index];
@@ -121,10 +133,7 @@ TaskStream encode(std::span<const Descriptor> descriptors) {
             task.header.next_offset = align_up(int64_t(offset + bytes), ANE_TASK_ALIGNMENT);
             task.header.next_last_word = task_words(descriptors[index + 1]) - 1;
         }
-        if (index == 0)
-            stream.first_task_bytes = bytes;
-        stream.bytes.resize(offset + bytes);
-        std::memcpy(stream.bytes.data() + offset, pack(task).data(), bytes);
+        place(stream, offset, pack(task, whole_blocks));
         offset = task.header.next_offset;
     }
     return stream;
@@ -149,15 +158,22 @@ std::vector<DecodedTask> decode(const TaskStream& stream) {
     return tasks;
 }
 
+TaskStream reencode(std::span<const DecodedTask> tasks) {
+    TaskStream stream;
+    for (const DecodedTask& task : tasks)
+        place(stream, task.offset, pack(task, task.bursts));
+    return stream;
+}
+
 std::string to_string(const TaskStream& stream) {
     std::string text;
     for (const DecodedTask& task : decode(stream)) {
         text +=
             fmt::format("task {}: {:x}\n", task.header.task_id, fmt::join(task.header_words, " "));
-        for (const Block& block : blocks) {
+        for (const ane_burst& block : whole_blocks) {
             const uint32_t* first = task.register_words.data() + ane_datapath_index(block.address);
             text += fmt::format("  {:05x}: {:x}\n", block.address,
-                                fmt::join(first, first + block.words, " "));
+                                fmt::join(first, first + block.count, " "));
         }
     }
     return text;

@@ -33,10 +33,15 @@ struct DecodedTask : Descriptor {
     size_t bytes = 0;
     std::vector<uint32_t> header_words;   ///< ANE_HEADER_WORDS of them.
     std::vector<uint32_t> register_words; ///< ANE_DATAPATH_WORDS, indexed by ane_datapath_index().
+    std::vector<ane_burst> bursts;        ///< The registers that the task itself writes, in order.
 };
 
 /// Follows the links, carrying registers from task to task. Throws InputError if it is malformed.
 std::vector<DecodedTask> decode(const TaskStream& stream);
+
+/// The inverse of decode(): packs each task's named fields into its own bursts, at its own offset.
+/// Bits that no field names become 0, and a field outside the task's bursts is not written.
+TaskStream reencode(std::span<const DecodedTask> tasks);
 
 /// Each task's words in hexadecimal, a line for its header and for each block of registers.
 std::string to_string(const TaskStream& stream);

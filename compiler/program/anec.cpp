@@ -38,11 +38,22 @@ static_assert(sizeof(Header) == 0x6a8);
 
 constexpr size_t short_header_bytes = 0x800;
 constexpr size_t long_header_bytes = 0x1000;
+constexpr int64_t small_unit_bytes = 512;
 constexpr uint32_t max_tensors = ANE_BAR_COUNT - ANE_BAR_FIRST_IO;
 constexpr int64_t element_bytes = sizeof(Half);
 
 uint64_t weights_offset(const Counts& counts) {
     return align_up(static_cast<int64_t>(counts.stream_bytes), 16);
+}
+
+/// Some converters count buffers in smaller units than pages, and no field says so. The count for
+/// BAR 0 gives them away, since the payload's size is known.
+int64_t size_unit(const Header& header) {
+    const auto payload = static_cast<int64_t>(header.counts.payload_bytes);
+    const int64_t count = header.pages[ANE_BAR_TASKS];
+    const bool small =
+        count > ceil_div(payload, ANE_PAGE_BYTES) && count * small_unit_bytes >= payload;
+    return small ? small_unit_bytes : ANE_PAGE_BYTES;
 }
 
 std::array<Dimension, 4> axes_of(const Geometry& geometry) {
@@ -194,7 +205,7 @@ Parsed read_anec(Bytes file) {
     target::TaskStream tasks{
         {stream.begin(), stream.end()}, counts.first_task_bytes, counts.task_count};
     const std::vector<uint32_t> bars = tensor_bars(counts, tasks);
-    const auto bytes_of = [&](uint32_t bar) { return int64_t{header.pages[bar]} * ANE_PAGE_BYTES; };
+    const auto bytes_of = [&](uint32_t bar) { return header.pages[bar] * size_unit(header); };
 
     SingleJob job(std::move(tasks));
     for (uint32_t bar = ANE_BAR_CONSTANTS + 1; bar < ANE_BAR_COUNT; ++bar)

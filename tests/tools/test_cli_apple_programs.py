@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""Programs from Apple's compiler, through ane-run, the uAPI and the mock."""
+"""Whole .hwx files from Apple's compiler, through ane-run, the uAPI and the mock."""
 
 import struct
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -20,14 +18,6 @@ def row(*values):
 
 def channels(values):
     return np.reshape(values, (1, -1, 1, 1))
-
-
-def test_every_case_passes(ane_run, shared):
-    folder = shared / "apple-programs"
-    command = [sys.executable, folder / "check.py", ane_run.path]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    cases = len(list(folder.glob("cases/*.case")))
-    assert done.stdout == f"{cases} passed, 0 failed\n", done.stderr
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,21 @@ TEST(anec_reads_back_with_either_header_size) {
     }
 }
 
+TEST(anec_sizes_may_count_units_of_512_bytes) {
+    std::vector<std::byte> file = write_anec(sample::plain());
+    const auto buffer_bytes = [&] {
+        const Program program = read(file).program;
+        std::vector<int64_t> sizes;
+        for (const Buffer& buffer : program.entries[0].buffers)
+            sizes.push_back(buffer.bytes);
+        return sizes;
+    };
+    assert_true(buffer_bytes() == std::vector<int64_t>({0x8000, 0x4000, 0x4000}));
+    const auto payload_units = static_cast<uint32_t>((file.size() - 0x1000 + 511) / 512);
+    store(file, 0x28, std::array<uint32_t, 6>{payload_units, 0, 0, 40, 1, 1});
+    assert_true(buffer_bytes() == std::vector<int64_t>({20480, 512, 512}));
+}
+
 TEST(anec_whose_tasks_write_an_input_is_bound_as_the_tasks_say) {
     Program program = sample::plain();
     sample::job(program).tasks = sample::tasks_writing(5);

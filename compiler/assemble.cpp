@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/assemble.hpp"
 
-#include "compiler/target/evidence.hpp"
-
 #include <algorithm>
 
 namespace ane::compiler {
@@ -58,8 +56,7 @@ void Assembler::add_host_segment(std::vector<graph::Node> nodes) {
 
 void Assembler::add_engine_segment(const lower::LoweredSegment& lowered,
                                    const std::map<uint32_t, allocate::Region>& regions,
-                                   target::TaskStream tasks) {
-    program::EngineSegment segment = {.tasks = std::move(tasks)};
+                                   program::EngineSegment segment) {
     std::map<uint32_t, uint32_t> buffer_by_bar;
     for (const auto& [bar, region] : regions) {
         buffer_by_bar[bar] = add_buffer(region);
@@ -76,8 +73,6 @@ void Assembler::add_engine_segment(const lower::LoweredSegment& lowered,
     };
     std::ranges::transform(lowered.inputs, std::back_inserter(segment.inputs), placement_of);
     std::ranges::transform(lowered.outputs, std::back_inserter(segment.outputs), placement_of);
-    for (const target::Task& task : lowered.chain.tasks)
-        segment.notes.push_back({task.layer, std::string(target::guess_about(task))});
     entry_.segments.emplace_back(std::move(segment));
 }
 

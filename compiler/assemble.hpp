@@ -14,9 +14,10 @@ public:
     Assembler(const graph::Graph& graph, program::Entry& entry);
 
     void add_host_segment(std::vector<graph::Node> nodes);
+    /// `segment` has its tasks and their notes.
     void add_engine_segment(const lower::LoweredSegment& lowered,
                             const std::map<uint32_t, allocate::Region>& regions,
-                            target::TaskStream tasks);
+                            program::EngineSegment segment);
 
 private:
     /// The entry keeps only the values that the host sees, under numbers of its own.

@@ -8,6 +8,7 @@
 #include "compiler/partition/ranges.hpp"
 #include "compiler/schedule/schedule.hpp"
 #include "compiler/support/error.hpp"
+#include "compiler/target/evidence.hpp"
 
 #include <algorithm>
 #include <set>
@@ -117,7 +118,7 @@ std::vector<partition::State> resolve_states(const Graph& graph, const Options& 
 void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
                         allocate::ConstantPool& constants, Assembler& assembler) {
     dump(options, "legalize", lowered.chain);
-    schedule::run(lowered.chain);
+    schedule::run(lowered.chain, options.attested_only);
     dump(options, "schedule", lowered.chain);
 
     std::vector<target::BufferId> surfaces; // outputs first, as existing programs expect
@@ -127,9 +128,17 @@ void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
     const std::map regions = allocate::run(lowered.chain, surfaces, constants);
     dump(options, "allocate", lowered.chain);
 
-    target::TaskStream tasks = target::encode(emit::run(lowered.chain, constants));
+    const std::vector descriptors = emit::run(lowered.chain, constants);
+    std::vector<program::TaskNote> notes;
+    for (size_t i = 0; i < descriptors.size(); ++i) {
+        notes.push_back(
+            {lowered.chain.tasks[i].layer, target::guess_about(descriptors[i].registers)});
+        ensure(!options.attested_only || notes.back().guess.empty(), "every guess can be avoided");
+    }
+    target::TaskStream tasks = target::encode(descriptors);
     dump(options, "emit", tasks);
-    assembler.add_engine_segment(lowered, regions, std::move(tasks));
+    assembler.add_engine_segment(lowered, regions,
+                                 {.tasks = std::move(tasks), .notes = std::move(notes)});
 }
 
 } // namespace

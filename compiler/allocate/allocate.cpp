@@ -31,11 +31,13 @@ std::map<uint32_t, Region> place_surfaces(Chain& chain, std::span<const BufferId
     return regions;
 }
 
-std::set<BufferId> buffers_of(const Task& task) {
-    std::set<BufferId> buffers = {task.result.buffer};
-    for (const View& source : task.sources)
-        buffers.insert(source.buffer);
-    return buffers;
+void place_tile_buffers(Task& task) {
+    Tiling& tiling = task.tiling;
+    int64_t end = task.l2_floor;
+    for (TileBuffer* tile : {&tiling.sources[0], &tiling.sources[1], &tiling.result})
+        if (tile->bytes > 0)
+            tile->address = std::exchange(end, end + tile->bytes);
+    ensure(end <= ANE_L2_BYTES, "scheduling keeps each pass within L2");
 }
 
 /// Places each temporary for the tasks from its first use to its last.
@@ -45,36 +47,31 @@ public:
         : chain_(chain), constants_(constants), uses_left_(chain.buffers.size()),
           placed_(chain.buffers.size()) {
         for (const Task& task : chain.tasks)
-            for (const BufferId id : buffers_of(task))
+            for (const BufferId id : task.buffers())
                 ++uses_left_[id];
     }
 
     void place(Task& task) {
-        const std::set<BufferId> buffers = buffers_of(task);
+        const std::set<BufferId> buffers = task.buffers();
         for (const BufferId id : buffers) {
             if (!placed_[id])
                 place(chain_.buffers[id]);
             placed_[id] = true;
         }
-        place_tile_buffers(task.tiling);
-        ensure(l2_.peak() <= ANE_L2_BYTES, "scheduling keeps each pass within L2");
+        place_tile_buffers(task);
         for (const BufferId id : buffers)
-            if (Arena* arena = arena_of(chain_.buffers[id]); arena && --uses_left_[id] == 0)
-                arena->release(chain_.buffers[id].address);
+            if (chain_.buffers[id].kind == Kind::Scratch && --uses_left_[id] == 0)
+                scratch_.release(chain_.buffers[id].address);
     }
 
     int64_t scratch_bytes() const { return scratch_.peak(); }
 
 private:
-    Arena* arena_of(const Buffer& buffer) {
-        return buffer.kind == Kind::Scratch ? &scratch_ : buffer.kind == Kind::L2 ? &l2_ : nullptr;
-    }
-
     void place(Buffer& buffer) {
-        if (Arena* arena = arena_of(buffer))
-            buffer.address = arena->take(buffer.bytes);
-        if (buffer.kind == Kind::Scratch)
+        if (buffer.kind == Kind::Scratch) {
             buffer.bar = ANE_BAR_SCRATCH;
+            buffer.address = scratch_.take(buffer.bytes);
+        }
         if (buffer.kind == Kind::Constant) {
             buffer.bar = ANE_BAR_CONSTANTS;
             buffer.address = constants_.add(std::as_bytes(std::span(buffer.contents)));
@@ -82,21 +79,11 @@ private:
         }
     }
 
-    void place_tile_buffers(Tiling& tiling) {
-        std::vector<TileBuffer*> tiles = {&tiling.sources[0], &tiling.sources[1], &tiling.result};
-        std::erase_if(tiles, [](const TileBuffer* tile) { return tile->bytes == 0; });
-        for (TileBuffer* tile : tiles)
-            tile->address = l2_.take(tile->bytes);
-        for (const TileBuffer* tile : tiles)
-            l2_.release(tile->address);
-    }
-
     Chain& chain_;
     ConstantPool& constants_;
     std::vector<int64_t> uses_left_;
     std::vector<bool> placed_;
     Arena scratch_;
-    Arena l2_;
 };
 
 } // namespace

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Allocation: where does data live? Tensors pass between layers through DRAM, the one way that
-// is known to have run on silicon. L2 holds tile buffers and broadcast sources.
+// Allocation: where in DRAM do tensors lie? Scheduling has placed those that stay in L2.
 #pragma once
 
 #include "compiler/allocate/constant_pool.hpp"

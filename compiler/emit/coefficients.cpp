@@ -34,36 +34,41 @@ void append_table(Stream& stream, const graph::Unary& function) {
 
 constexpr int64_t added_tap = -1;
 
-/// For each slot of one input channel, the index of its tap in the kernel. A stride sorts the taps
-/// into phases.
-std::vector<int64_t> tap_order(const Window& rows, const Window& columns) {
+/// For each slot of one input channel, the index of its tap in the kernel, which lies `shift`
+/// columns to the right. A stride sorts the taps into phases.
+std::vector<int64_t> tap_order(const Window& rows, const Window& columns, int64_t shift) {
     std::vector<int64_t> order;
     for (int64_t phase_y = 0; phase_y < rows.stride; ++phase_y)
         for (int64_t phase_x = 0; phase_x < columns.stride; ++phase_x)
             for (int64_t y = phase_y; y < rows.padded_taps(); y += rows.stride)
-                for (int64_t x = phase_x; x < columns.padded_taps(); x += columns.stride)
-                    order.push_back(y < rows.taps && x < columns.taps ? y * columns.taps + x
-                                                                      : added_tap);
+                for (int64_t x = phase_x - shift; x < columns.padded_taps() - shift;
+                     x += columns.stride)
+                    order.push_back(y < rows.taps && x >= 0 && x < columns.taps
+                                        ? y * columns.taps + x
+                                        : added_tap);
     return order;
 }
 
 /// The weights of `run`, slot by slot, with `width` values for each slot.
 std::vector<Half> interleave(const Convolution& conv, ChannelRun run, int64_t width) {
-    const std::vector<int64_t> order = tap_order(conv.rows, conv.columns);
     const int64_t inputs = conv.weights->shape[1];
     const int64_t taps = conv.rows.taps * conv.columns.taps;
-    std::vector<Half> values(inputs * order.size() * width);
+    const int64_t results = conv.results_per_position();
+    std::vector<Half> values(inputs * conv.rows.padded_taps() * conv.columns.padded_taps() * width);
     std::vector<Half> kernel(inputs * taps);
-    for (int64_t channel = 0; channel < run.count; ++channel) {
-        to_half(std::span(conv.weights->floats)
-                    .subspan((run.first + channel) * kernel.size(), kernel.size()),
-                kernel.data());
-        int64_t position = channel;
-        for (int64_t input = 0; input < inputs; ++input) {
-            for (const int64_t tap : order) {
-                if (tap != added_tap)
-                    values[position] = kernel[input * taps + tap];
-                position += width;
+    for (int64_t result = 0; result < results; ++result) {
+        const std::vector<int64_t> order = tap_order(conv.rows, conv.columns, result);
+        for (int64_t channel = 0; channel < run.count; ++channel) {
+            to_half(std::span(conv.weights->floats)
+                        .subspan((run.first + channel) * kernel.size(), kernel.size()),
+                    kernel.data());
+            int64_t position = channel * results + result;
+            for (int64_t input = 0; input < inputs; ++input) {
+                for (const int64_t tap : order) {
+                    if (tap != added_tap)
+                        values[position] = kernel[input * taps + tap];
+                    position += width;
+                }
             }
         }
     }
@@ -90,15 +95,17 @@ void append_sparse(Stream& stream, std::span<const Half> values) {
 }
 
 void append_run(Stream& stream, const Convolution& conv, const Deal& deal, ChannelRun run) {
+    const int64_t results = run.count * conv.results_per_position();
     if (conv.bias) {
-        std::vector<Half> bias(run.count);
-        to_half(std::span(conv.bias->floats).subspan(run.first, run.count), bias.data());
+        std::vector<Half> bias(results);
+        for (int64_t i = 0; i < results; ++i)
+            bias[i] = to_half(conv.bias->floats[run.first + i / conv.results_per_position()]);
         append<Half>(stream, bias);
     }
     if (deal.sparse)
-        append_sparse(stream, interleave(conv, run, deal.padded_run(run.count)));
+        append_sparse(stream, interleave(conv, run, deal.padded_run(results)));
     else
-        append<Half>(stream, interleave(conv, run, run.count));
+        append<Half>(stream, interleave(conv, run, results));
 }
 
 } // namespace
@@ -116,7 +123,7 @@ std::vector<std::byte> coefficient_stream(const Task& pass, int core) {
             append_run(stream, *conv, deal, {first + run.first, run.count});
         stream.resize(align_up(std::ssize(stream), ANE_DMA_ALIGNMENT));
     }
-    ensure(stream.size() <= ANE_KERNEL_MEMORY_BYTES, "scheduling keeps streams in kernel memory");
+    ensure(std::ssize(stream) <= stream_limit(pass), "scheduling bounds the streams");
     return stream;
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/emit/blocks.hpp"
-#include "compiler/emit/table.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/target/cores.hpp"
+#include "compiler/target/form.hpp"
 
 #include <bit>
 
@@ -10,6 +10,7 @@ namespace ane::emit {
 
 using namespace target;
 using graph::Binary;
+using graph::Unary;
 
 namespace {
 
@@ -19,16 +20,16 @@ constexpr uint32_t no_palette_bits = 8;
 void describe_extents(const Task& pass, ane_common& common) {
     const Convolution* conv = pass.convolution();
     const PerAxis& out = pass.extent();
-    const PerAxis& in = conv ? pass.sources[0].sizes : out;
+    const PerAxis& in = pass.is_planar() ? out : pass.sources[0].sizes;
     common.in_width = in[Column];
     common.in_height = in[Row];
     common.in_channels = in[Channel];
-    common.out_width = out[Column];
+    common.out_width = pass.positions_per_row();
     common.out_height = out[Row];
     common.out_channels = out[Channel];
     common.groups = out[Group];
     common.tile_height = pass.tiling.height;
-    common.unicast_channels = 1;
+    common.unicast_channels = pass.is<ChannelMax>() ? in[Channel] : 1;
 
     const Window rows = conv ? conv->rows : Window{};
     const Window columns = conv ? conv->columns : Window{};
@@ -38,7 +39,8 @@ void describe_extents(const Task& pass, ane_common& common) {
     common.kernel_width = columns.taps;
     common.stride_x = columns.stride;
     common.pad_left = columns.pad;
-    common.upsample_x = common.upsample_y = common.upsample_z = 1;
+    common.upsample_x = conv ? conv->results_per_position() : 1;
+    common.upsample_y = common.upsample_z = 1;
     common.in_depth = common.out_depth = common.kernel_depth = common.stride_z = 1;
 
     for (size_t source = 0; source < pass.sources.size(); ++source)
@@ -52,7 +54,6 @@ void describe_cores(const Task& pass, Descriptor& descriptor) {
     descriptor.header.enabled_cores = deal.cores_log2 + 1;
 
     ane_common& common = descriptor.registers.common;
-    common.task_type = ANE_TASK_TYPE_NE;
     common.unicast = !conv || conv->depthwise;
     common.cores_log2 = deal.cores_log2;
     common.ocg_log2 = deal.run_log2;
@@ -66,34 +67,20 @@ void describe_cores(const Task& pass, Descriptor& descriptor) {
     ne.kernel_format = ANE_FORMAT_FP16;
     ne.binary_point = fp16_binary_point;
     ne.sparse = descriptor.registers.kernel_dma.sparse = deal.sparse;
-    ne.op_mode = conv ? ANE_OP_MODE_MAC : ANE_OP_MODE_COPY;
+    ne.op_mode = form_of(pass).operation;
+    ne.computed_kernel = pass.kernel.has_value();
+    if (pass.is<ChannelMax>())
+        descriptor.registers.l2.padding = ANE_PADDING_NEGATIVE_INFINITY;
     ne.unit_weights = !conv;
     ne.channel_bias = conv && conv->bias;
-    float scale = conv ? conv->scale : 1;
-    if (pass.activation) {
+    if (pass.activation)
         ne.nonlinear = pass.uses_table() ? ANE_NONLINEAR_TABLE : ANE_NONLINEAR_RELU;
-        scale *= table_input_scale(*pass.activation);
-    }
-    ensure(scale == 1 || !ne.channel_bias, "no task has both a bias and a post-scale");
-    ne.post_scale = to_half(scale);
-}
-
-uint32_t planar_op(Binary::Kind kind) {
-    switch (kind) {
-    case Binary::Kind::Mul:
-        return ANE_PE_OP_MULTIPLY;
-    case Binary::Kind::Max:
-        return ANE_PE_OP_MAX;
-    case Binary::Kind::Min:
-        return ANE_PE_OP_MIN;
-    default:
-        return ANE_PE_OP_ADD;
-    }
+    ensure(pass.post_scale() == 1 || !ne.channel_bias, "no task has both a bias and a post-scale");
+    ne.post_scale = to_half(pass.post_scale());
 }
 
 void describe_work(const Combine& combine, const Task& pass, ane_datapath& registers) {
-    registers.common.task_type = ANE_TASK_TYPE_BINARY;
-    registers.pe.op = planar_op(combine.kind);
+    registers.l2.source_relu[1] = combine.rectify_second;
     registers.pe.second_operand =
         combine.kind == Binary::Kind::Sub ? ANE_SECOND_OPERAND_NEGATED : ANE_SECOND_OPERAND_SOURCE;
     registers.pe.relu = pass.activation.has_value();
@@ -106,24 +93,34 @@ void describe_work(const Combine& combine, const Task& pass, ane_datapath& regis
 }
 
 void describe_work(const ByScalar& work, const Task& pass, ane_datapath& registers) {
-    ensure(!pass.activation, "fusion leaves a task with a scalar without an activation");
-    registers.common.task_type = ANE_TASK_TYPE_UNARY;
+    if (pass.activation) {
+        ensure(pass.activation->kind == Unary::Kind::Abs, "a task with a scalar has no ReLU");
+        registers.pe.condition = ANE_CONDITION_ABS;
+    }
     (work.kind == Binary::Kind::Mul ? registers.pe.scale : registers.pe.bias) =
         to_half(work.scalar);
 }
 
 void describe_work(const Reduction& reduction, const Task& pass, ane_datapath& registers) {
-    registers.common.task_type = ANE_TASK_TYPE_UNARY_REDUCE;
-    if (reduction.kind == graph::Reduce::Kind::Max) {
-        registers.pe.reduction = ANE_REDUCTION_MAX;
+    using enum graph::Reduce::Kind;
+    if (reduction.kind == Max)
         registers.l2.padding = ANE_PADDING_NEGATIVE_INFINITY;
-    }
-    if (reduction.kind == graph::Reduce::Kind::Mean)
+    if (reduction.kind == Mean || reduction.kind == MeanSquare)
         registers.pe.final_scale =
             std::bit_cast<uint32_t>(1 / float(pass.extent()[Row] * pass.extent()[Column]));
+    if (pass.activation) {
+        registers.pe.post_function = pass.activation->kind == Unary::Kind::Rsqrt
+                                         ? ANE_POST_FUNCTION_RSQRT
+                                         : ANE_POST_FUNCTION_RECIPROCAL;
+        registers.pe.epsilon = to_half(pass.activation->alpha);
+    }
 }
 
 void describe_planar(const Task& pass, ane_datapath& registers) {
+    const Form form = form_of(pass);
+    registers.common.task_type = form.task_type;
+    registers.pe.op = form.operation;
+    registers.pe.reduction = form.reduction;
     registers.common.patch_width_log2 = pass.tiling.unit_width_log2;
     registers.common.patch_height_log2 = pass.tiling.unit_height_log2;
     registers.common.pe_transpose_result = pass.transposed;

@@ -3,6 +3,8 @@
 
 #include "compiler/emit/blocks.hpp"
 #include "compiler/emit/coefficients.hpp"
+#include "compiler/support/error.hpp"
+#include "compiler/target/cores.hpp"
 
 #include <algorithm>
 
@@ -14,47 +16,104 @@ namespace {
 
 constexpr uint32_t stream_cache_hint = 2;
 
-ane_kernel_dma load_coefficients(const Task& pass, allocate::ConstantPool& constants) {
+ane_kernel_dma idle_kernel_dma() {
     ane_kernel_dma dma = {};
     std::ranges::fill(dma.stream_cache_hint, stream_cache_hint);
     std::ranges::fill(dma.extra_cache_hint, stream_cache_hint);
     std::ranges::fill(dma.stream_bytes, ANE_DMA_ALIGNMENT);
     std::ranges::fill(dma.extra_bytes, ANE_DMA_ALIGNMENT);
-    for (int core = 0; core < ANE_CORE_COUNT && !pass.is_planar(); ++core) {
-        const std::vector<std::byte> stream = coefficient_stream(pass, core);
-        if (stream.empty())
-            continue;
-        dma.enable = dma.stream_enable[core] = 1;
-        dma.stream_base[core] = constants.add(stream);
-        dma.stream_bytes[core] = stream.size();
-    }
     return dma;
+}
+
+void add_stream(ane_kernel_dma& dma, int core, int64_t base, int64_t bytes) {
+    dma.enable = dma.stream_enable[core] = 1;
+    dma.stream_base[core] = base;
+    dma.stream_bytes[core] = bytes;
+}
+
+ane_kernel_dma load_constants(const Task& pass, allocate::ConstantPool& constants) {
+    ane_kernel_dma dma = idle_kernel_dma();
+    for (int core = 0; core < ANE_CORE_COUNT && !pass.is_planar(); ++core)
+        if (const std::vector<std::byte> stream = coefficient_stream(pass, core); !stream.empty())
+            add_stream(dma, core, constants.add(stream), std::ssize(stream));
+    return dma;
+}
+
+/// Each core's stream is one plane of the interleaved copy that task `writer` has finished.
+void load_computed_kernel(const Chain& chain, const Task& pass, const View& kernel, size_t writer,
+                          Descriptor& descriptor) {
+    const Buffer& buffer = chain.buffers[kernel.buffer];
+    const Deal deal = deal_channels(pass);
+    ane_kernel_dma& dma = descriptor.registers.kernel_dma = idle_kernel_dma();
+    for (int core = 0; core < ANE_CORE_COUNT; ++core) {
+        for (const ChannelRun& run : deal.runs(core)) {
+            ensure(run.count == kernel.interleave && !dma.stream_enable[core],
+                   "scheduling gives each core one plane of a computed kernel");
+            add_stream(dma, core,
+                       buffer.address + kernel.offset + run.first * kernel.strides[Channel],
+                       kernel.sizes[Group] * kernel.strides[Group]);
+        }
+    }
+    descriptor.header.kernel_bar[0] = buffer.bar;
+    descriptor.header.has_dependency = 1;
+    descriptor.header.dependency = writer;
 }
 
 /// Whether two passes are one convolution on different members of a batch.
 bool share_coefficients(const Task& a, const Task& b) {
     return a.convolution() && b.convolution() && *a.convolution() == *b.convolution() &&
-           a.activation == b.activation && a.result.sizes == b.result.sizes;
+           a.activation == b.activation && a.result.sizes == b.result.sizes &&
+           a.transposed == b.transposed;
+}
+
+/// Apple's compiler allows a task switch after a write to DRAM, unless L2 holds a tensor that is
+/// still needed. But without these flags on the writer, a later task has been seen to read stale
+/// data, and by default the driver gives the hardware no other job to switch to.
+void allow_switches(const Chain& chain, std::span<Descriptor> descriptors) {
+    std::set<BufferId> read_later;
+    std::set<BufferId> needed_in_l2;
+    std::vector<size_t> first_user(chain.buffers.size(), descriptors.size());
+    for (size_t index = descriptors.size(); index-- > 0;)
+        for (const BufferId buffer : chain.tasks[index].buffers())
+            first_user[buffer] = index;
+    for (size_t index = descriptors.size(); index-- > 0;) {
+        const Task& pass = chain.tasks[index];
+        std::erase_if(needed_in_l2, [&](BufferId buffer) { return first_user[buffer] > index; });
+        ane_header& header = descriptors[index].header;
+        header.switch_ready = header.switch_enable =
+            header.result_in_dram &&
+            (needed_in_l2.empty() || read_later.contains(pass.result.buffer));
+        for (const View& source : pass.sources)
+            (chain.in_l2(source) ? needed_in_l2 : read_later).insert(source.buffer);
+        if (pass.kernel)
+            read_later.insert(pass.kernel->buffer);
+    }
 }
 
 } // namespace
 
 std::vector<Descriptor> run(const Chain& chain, allocate::ConstantPool& constants) {
     std::vector<Descriptor> descriptors(chain.tasks.size());
+    std::vector<size_t> last_writer(chain.buffers.size());
     for (size_t index = 0; index < chain.tasks.size(); ++index) {
         const Task& pass = chain.tasks[index];
         Descriptor& descriptor = descriptors[index];
-        descriptor.registers.kernel_dma =
-            index > 0 && share_coefficients(pass, chain.tasks[index - 1])
-                ? descriptors[index - 1].registers.kernel_dma
-                : load_coefficients(pass, constants);
-        if (descriptor.registers.kernel_dma.enable) {
-            descriptor.header.kernel_bar[0] = ANE_BAR_CONSTANTS;
-            descriptor.header.kernel_bar_enable[0] = 1;
+        ane_kernel_dma& dma = descriptor.registers.kernel_dma;
+        if (pass.kernel) {
+            load_computed_kernel(chain, pass, *pass.kernel, last_writer[pass.kernel->buffer],
+                                 descriptor);
+        } else {
+            dma = index > 0 && share_coefficients(pass, chain.tasks[index - 1])
+                      ? descriptors[index - 1].registers.kernel_dma
+                      : load_constants(pass, constants);
+            descriptor.header.kernel_bar[0] = dma.enable ? ANE_BAR_CONSTANTS : 0;
         }
+        descriptor.header.kernel_bar_enable[0] = dma.enable;
         describe_computation(pass, descriptor);
         describe_movement(chain, pass, descriptor);
+        last_writer[pass.result.buffer] = index;
     }
+    allow_switches(chain, descriptors);
     return descriptors;
 }
 

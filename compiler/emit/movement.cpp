@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/emit/blocks.hpp"
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/target/tiling.hpp"
 
 #include <algorithm>
 
@@ -27,12 +28,11 @@ struct DmaStrides {
 };
 
 /// The hardware ignores the stride of an axis of size 1; it gets that of a packed surface.
-DmaStrides dma_strides(View view, bool transposed) {
-    if (transposed) {
-        std::swap(view.sizes[Channel], view.sizes[Column]);
-        std::swap(view.strides[Channel], view.strides[Column]);
-    }
-    int64_t covered = align_up(view.sizes[Column] * element_bytes, ANE_DMA_ALIGNMENT);
+DmaStrides dma_strides(View view) {
+    view.sizes[Channel] = ceil_div(view.sizes[Channel], view.interleave);
+    view.strides[Channel] *= view.interleave;
+    int64_t covered =
+        align_up(view.sizes[Column] * view.interleave * element_bytes, ANE_DMA_ALIGNMENT);
     const auto next = [&](Axis axis) {
         const int64_t stride = view.sizes[axis] > 1 ? view.strides[axis] : covered;
         covered = std::min(std::max(covered, stride * view.sizes[axis]), address_space_bytes);
@@ -49,12 +49,17 @@ struct L2Geometry {
 };
 
 L2Geometry l2_geometry(const Buffer& buffer, const View& view, const TileBuffer& tile) {
-    const bool resident = buffer.kind == Buffer::Kind::L2;
-    const int64_t channel = resident ? view.strides[Channel] : tile.channel_stride;
-    const int64_t depth = view.sizes[Channel] * channel;
-    return {uint32_t(resident ? buffer.address + view.offset : tile.address), uint32_t(channel),
-            uint32_t(resident ? view.strides[Row] : tile.row_stride), uint32_t(depth),
-            uint32_t(resident ? view.strides[Group] : depth)};
+    if (buffer.kind != Buffer::Kind::L2) {
+        const auto depth = uint32_t(view.sizes[Channel] * tile.channel_stride);
+        return {uint32_t(tile.address), uint32_t(tile.channel_stride), uint32_t(tile.row_stride),
+                depth, depth};
+    }
+    const auto stride = [&](Axis axis, int64_t if_unused) {
+        return uint32_t(view.sizes[axis] > 1 ? view.strides[axis] : if_unused);
+    };
+    const PerAxis packed = l2_strides(view.sizes);
+    return {uint32_t(buffer.address + view.offset), stride(Channel, packed[Channel]),
+            stride(Row, packed[Row]), uint32_t(packed[Group]), stride(Group, 0)};
 }
 
 void set_hints(ane_source& dma, size_t source, const CacheHints& hints) {
@@ -78,7 +83,7 @@ void load_source(const Buffer& buffer, const View& view, size_t index, Descripto
     dma.format_mode = sixteen_bit_elements;
     dma.truncate[index] = fp16_truncate;
     dma.memory_format[index] = ANE_FORMAT_FP16;
-    const DmaStrides strides = dma_strides(view, false);
+    const DmaStrides strides = dma_strides(view);
     dma.base[index] = buffer.address + view.offset;
     dma.row_stride[index] = strides.row;
     dma.plane_stride[index] = strides.plane;
@@ -99,14 +104,18 @@ void describe_sources(const Chain& chain, const Task& pass, Descriptor& descript
         streamed.at(index) = !chain.in_l2(view);
         if (streamed.at(index))
             load_source(buffer, view, index, descriptor);
-        const L2Geometry geometry = l2_geometry(buffer, view, pass.tiling.sources.at(index));
+        const View& in_l2 = pass.kept ? *pass.kept : view;
+        const L2Geometry geometry =
+            l2_geometry(chain.buffers[in_l2.buffer], in_l2, pass.tiling.sources.at(index));
         l2.source_base[index] = geometry.base;
         l2.source_channel_stride[index] = geometry.channel;
         l2.source_row_stride[index] = geometry.row;
         l2.source_depth_stride[index] = geometry.depth;
         l2.source_group_stride[index] = geometry.group;
     }
-    l2.source_type = streamed[0] ? ANE_L2_TYPE_STREAMED : ANE_L2_TYPE_RESIDENT;
+    l2.source_type = pass.kept     ? ANE_L2_TYPE_KEPT
+                     : streamed[0] ? ANE_L2_TYPE_STREAMED
+                                   : ANE_L2_TYPE_RESIDENT;
     l2.second_source_streamed = streamed[1];
     registers.common.source_dma = !streamed[1]  ? ANE_SOURCE_DMA_NORMAL
                                   : streamed[0] ? ANE_SOURCE_DMA_BOTH
@@ -118,8 +127,6 @@ void store_result(const Buffer& buffer, const Task& pass, Descriptor& descriptor
     ane_header& header = descriptor.header;
     header.result_in_dram = header.result_bar_enable = 1;
     header.result_bar = buffer.bar;
-    // Without these on the writer, a later task has been seen to read stale data.
-    header.switch_ready = header.switch_enable = 1;
 
     ane_result& dma = descriptor.registers.result;
     dma.enable = dma.queue = descriptor.registers.l2.result_queue = 1;
@@ -129,7 +136,7 @@ void store_result(const Buffer& buffer, const Task& pass, Descriptor& descriptor
     dma.truncate = fp16_truncate;
     dma.memory_format = ANE_FORMAT_FP16;
     dma.zero_pad_first = dma.zero_pad_last = 1;
-    const DmaStrides strides = dma_strides(pass.result, pass.transposed);
+    const DmaStrides strides = dma_strides(pass.stored_result());
     dma.base = buffer.address + pass.result.offset;
     dma.row_stride = strides.row;
     dma.plane_stride = strides.plane;
@@ -140,9 +147,9 @@ void store_result(const Buffer& buffer, const Task& pass, Descriptor& descriptor
 void describe_result(const Chain& chain, const Task& pass, Descriptor& descriptor) {
     const Buffer& buffer = chain.buffers[pass.result.buffer];
     descriptor.registers.result.cache_hint = output_hint;
-    descriptor.registers.result.interleave = 1;
     ane_l2& l2 = descriptor.registers.l2;
-    const L2Geometry geometry = l2_geometry(buffer, pass.result, pass.tiling.result);
+    descriptor.registers.result.interleave = l2.result_interleave = pass.result.interleave;
+    const L2Geometry geometry = l2_geometry(buffer, pass.stored_result(), pass.tiling.result);
     l2.result_base = geometry.base;
     l2.result_channel_stride = geometry.channel;
     l2.result_row_stride = geometry.row;
@@ -160,8 +167,9 @@ void describe_movement(const Chain& chain, const Task& pass, Descriptor& descrip
     describe_result(chain, pass, descriptor);
 
     ane_l2& l2 = descriptor.registers.l2;
-    l2.source_dma_format = l2.result_dma_format = sixteen_bit_elements;
-    l2.source_interleave = l2.result_interleave = 1;
+    l2.source_dma_format = descriptor.registers.source.format_mode;
+    l2.result_dma_format = sixteen_bit_elements;
+    l2.source_interleave = 1;
     // Waiting for every earlier use of L2 is the setting that has run on silicon.
     l2.source_after_ne_source = l2.source_after_ne_result = 1;
     l2.source_after_pe_source = l2.source_after_pe_result = 1;

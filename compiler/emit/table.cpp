@@ -2,12 +2,12 @@
 #include "compiler/emit/table.hpp"
 
 #include "compiler/graph/evaluate.hpp"
+#include "compiler/support/error.hpp"
 #include "compiler/support/half.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <stdexcept>
 
 namespace ane::emit {
@@ -17,6 +17,7 @@ using graph::Unary;
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr int last_knot = ANE_TABLE_KNOTS - 1;
+constexpr int middle_knot = last_knot / 2;
 
 struct Point {
     float x = 0;
@@ -52,7 +53,8 @@ void set_lines(ane_table& table, Line low, Line high) {
 ane_table two_lines(Point low, Line negative, Line positive, Point high) {
     ane_table table = bounded(low, high);
     set_lines(table, negative, positive);
-    std::ranges::fill(table.knots, to_half(positive.intercept));
+    const float at_zero = low.x >= 0 ? low.y : high.x <= 0 ? high.y : positive.intercept;
+    std::ranges::fill(table.knots, to_half(at_zero));
     table.exponent = ANE_TABLE_POINT_EXPONENT;
     table.mode = ANE_TABLE_MODE_CENTRED;
     return table;
@@ -88,15 +90,32 @@ ane_table saturating(const Unary& function, float first, uint32_t exponent, Poin
     return table;
 }
 
+/// A function that leaves zero at `low` and joins the line y = x beyond its knots. It keeps f(0) =
+/// 0.
+ane_table gated(const Unary& function, uint32_t exponent, float low) {
+    const float first = std::ldexp(-float(middle_knot), -int(exponent));
+    ane_table table = saturating(function, first, exponent, {low, 0}, {infinity, infinity});
+    table.knots[middle_knot] = 0;
+    table.high_slope = to_half(1);
+    table.high_intercept = 0;
+    return table;
+}
+
 /// For the modes in which the hardware takes the exponent apart and looks up only the fraction.
 template <typename Function>
 ane_table of_fraction(ane_table table, uint32_t mode, uint32_t exponent, Function value_at_knot) {
-    for (int knot = 0; knot <= last_knot; ++knot)
+    // A root's fraction is at least a half, so its first knots are never read.
+    const bool is_root = mode == ANE_TABLE_MODE_SQRT || mode == ANE_TABLE_MODE_RSQRT;
+    for (int knot = is_root ? middle_knot / 2 : 0; knot <= last_knot; ++knot)
         table.knots[knot] = to_half(value_at_knot(float(knot)));
     table.mode = mode;
     table.exponent = exponent;
     table.unknown_3 = mode == ANE_TABLE_MODE_EXP2;
     return table;
+}
+
+float root_of_knot(float knot) {
+    return std::sqrt(knot / 16);
 }
 
 ane_table with_symmetry(uint32_t symmetry, ane_table table) {
@@ -116,21 +135,34 @@ ane_table make_table(const Unary& function) {
     case Unary::Kind::LeakyRelu:
         return two_lines({-infinity, alpha == 0 ? 0 : alpha * -infinity}, {alpha, 0}, {1, 0},
                          limit(infinity));
-    case Unary::Kind::Abs:
+    case Unary::Kind::Abs: // after a convolution
         return two_lines(limit(-infinity), {-1, 0}, {1, 0}, limit(infinity));
     case Unary::Kind::HardSigmoid:
         return hard_sigmoid({alpha, beta});
     case Unary::Kind::Sigmoid:
         return saturating(function, -8, 1, {-10, 0}, {10, 1});
     case Unary::Kind::Tanh:
+    case Unary::Kind::Erf:
         return with_symmetry(ANE_TABLE_SYMMETRY_ODD, saturating(function, 0, 3, {0, 0}, {5, 1}));
-    case Unary::Kind::Exp:
+    case Unary::Kind::NormalCdf:
+        return saturating(function, -4, 2, {-5, 0}, {5, 1});
+    case Unary::Kind::Silu:
+        return gated(function, 1, -10);
+    case Unary::Kind::Gelu:
+        return gated(function, 2, -5);
+    case Unary::Kind::Exp: // of an input that the post-scale has multiplied by log2(e)
         return of_fraction(bounded({-25, 0}, {16, infinity}), ANE_TABLE_MODE_EXP2, 5,
                            [](float knot) { return std::exp2(knot / 32); });
     case Unary::Kind::Sqrt:
         return with_symmetry(ANE_TABLE_SYMMETRY_ZERO_IF_NEGATIVE,
                              of_fraction(bounded({0, 0}, {infinity, infinity}), ANE_TABLE_MODE_SQRT,
-                                         4, [](float knot) { return std::sqrt(knot / 16); }));
+                                         4, root_of_knot));
+    case Unary::Kind::Rsqrt:
+        ensure(alpha == 0, "only a reduction adds an epsilon");
+        return with_symmetry(ANE_TABLE_SYMMETRY_ZERO_IF_NEGATIVE,
+                             of_fraction(bounded({0, infinity}, {infinity, 0}),
+                                         ANE_TABLE_MODE_RSQRT, 4,
+                                         [](float knot) { return 1 / root_of_knot(knot); }));
     case Unary::Kind::Reciprocal:
         return with_symmetry(ANE_TABLE_SYMMETRY_ODD,
                              of_fraction(bounded({0, infinity}, {infinity, 0}),
@@ -139,10 +171,6 @@ ane_table make_table(const Unary& function) {
     default:
         throw std::logic_error("internal error: an activation without a table reached the engine");
     }
-}
-
-float table_input_scale(const Unary& function) {
-    return function.kind == Unary::Kind::Exp ? std::numbers::log2e_v<float> : 1;
 }
 
 } // namespace ane::emit

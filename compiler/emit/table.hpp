@@ -9,7 +9,4 @@ namespace ane::emit {
 
 ane_table make_table(const graph::Unary& function);
 
-/// What the table's input must first be multiplied by.
-float table_input_scale(const graph::Unary& function);
-
 } // namespace ane::emit

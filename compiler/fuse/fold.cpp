@@ -27,7 +27,7 @@ std::optional<Affine> match_affine(const Rewriter& graph, const Node& node, Bina
     if (!is_binary(node, kind) || node.activation || !graph.constant(node.inputs[1]))
         return std::nullopt;
     const std::optional linear = graph.sole_producer(node.inputs[0]);
-    if (!linear || !is_any<Conv, MatMul>(*linear) || linear->activation)
+    if (!linear || !graph.has_weights(*linear) || linear->activation)
         return std::nullopt;
     const Shape shape = graph.shape(linear->output);
     const int64_t axis = as<Conv>(linear) ? channel_axis : std::ssize(shape) - 1;
@@ -90,11 +90,10 @@ bool update_bias(Rewriter& graph, Affine& affine, Combine combine) {
 
 /// Whether `node` ends in a stage that can apply `function`.
 bool can_apply(const Rewriter& graph, const Node& node, const Unary& function) {
-    if (is_any<Conv, MatMul>(node)) // Exp needs the post-scale, which a bias rules out
+    if (graph.has_weights(node)) // Exp needs the post-scale, which a bias rules out
         return function.kind != Unary::Kind::Exp;
     // With a scalar, the planar engine's order of scale, bias and ReLU would be a guess.
-    return as<Binary>(node) && function.kind == Unary::Kind::Relu &&
-           !(graph.constant(node.inputs[1]) && graph.shape(node.inputs[1]).empty());
+    return as<Binary>(node) && function.kind == Unary::Kind::Relu && !graph.scalar(node.inputs[1]);
 }
 
 /// One function that does the work of `first` and then `second`.
@@ -128,7 +127,7 @@ Replacement fold_padding(Rewriter& graph, const Node& node) {
 
 Replacement fold_input_scale(Rewriter& graph, const Node& node) {
     const std::optional scaling = graph.sole_producer(node.inputs[0]);
-    if (!is_any<Conv, MatMul>(node) || !scaling || !is_binary(*scaling, Binary::Kind::Mul))
+    if (!graph.has_weights(node) || !scaling || !is_binary(*scaling, Binary::Kind::Mul))
         return std::nullopt;
     const Tensor* factor = graph.constant(scaling->inputs[1]);
     if (!factor || !factor->shape.empty())

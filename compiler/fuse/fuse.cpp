@@ -6,6 +6,12 @@
 namespace ane::fuse {
 
 void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
+    // A pass of their own, as the folds would take these patterns apart.
+    const std::vector<rewrite::Rule> functions = {move_constant_right,     divide_by_multiplying,
+                                                  shrink_uniform_constant, recognize_gate,
+                                                  recognize_rsqrt,         recognize_inverse_rms};
+    rewrite::apply(graph, functions, on_engine);
+
     const std::vector<rewrite::Rule> rules = {
         drop_idle_movement, merge_transposes, merge_reshapes,
         // These leave the folds only `x + constant` and `x * constant` to look for.

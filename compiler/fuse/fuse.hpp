@@ -6,8 +6,8 @@
 
 namespace ane::fuse {
 
-/// Afterwards no Sub of a constant, Div or average Pool is left among the engine's nodes, and each
-/// MatMul has a constant matrix on its right.
+/// Afterwards no Sub of a constant, Div or average Pool is left among the engine's nodes, and a
+/// MatMul by one constant matrix has it on its right.
 void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
 
 } // namespace ane::fuse

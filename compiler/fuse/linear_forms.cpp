@@ -45,7 +45,9 @@ Replacement put_matrix_on_right(Rewriter& graph, const Node& node) {
         return std::nullopt;
     const ValueId left = node.inputs[0];
     const ValueId right = node.inputs[1];
-    if (!is_single_matrix(graph.constant(right)))
+    if (!graph.has_weights(node) && !is_single_matrix(graph.constant(left)))
+        return std::nullopt;
+    if (!graph.has_weights(node))
         return swap_last_axes(graph, graph.add(MatMul{}, {swap_last_axes(graph, right),
                                                           swap_last_axes(graph, left)}));
     const Shape shape = graph.shape(right);

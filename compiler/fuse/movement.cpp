@@ -16,7 +16,7 @@ bool comes_from_linear(const Rewriter& graph, ValueId value) {
     std::optional<Node> node = graph.sole_producer(value);
     while (node && is_any<Reshape, Transpose>(*node))
         node = graph.sole_producer(node->inputs[0]);
-    return node && is_any<Conv, MatMul>(*node) && !node->activation;
+    return node && graph.has_weights(*node) && !node->activation;
 }
 
 /// The constant that acts before `movement` as `constant` does after it.

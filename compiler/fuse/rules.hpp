@@ -26,6 +26,11 @@ Replacement shrink_uniform_constant(Rewriter& graph, const Node& node);
 Replacement simplify_scalar_operand(Rewriter& graph, const Node& node);
 Replacement clip_to_relu(Rewriter& graph, const Node& node);
 
+// functions.cpp
+Replacement recognize_gate(Rewriter& graph, const Node& node);
+Replacement recognize_rsqrt(Rewriter& graph, const Node& node);
+Replacement recognize_inverse_rms(Rewriter& graph, const Node& node);
+
 // linear_forms.cpp
 Replacement put_matrix_on_right(Rewriter& graph, const Node& node);
 Replacement pool_whole_plane(Rewriter& graph, const Node& node);

@@ -29,14 +29,16 @@ struct Names<Binary::Kind> {
 template <>
 struct Names<Unary::Kind> {
     static constexpr auto all = std::to_array<std::string_view>(
-        {"relu", "clip", "leaky_relu", "hard_sigmoid", "sigmoid", "tanh", "exp", "reciprocal",
-         "sqrt", "abs", "log", "erf", "floor", "ceil", "round", "sign", "sin", "cos"});
+        {"relu",  "clip",       "leaky_relu", "hard_sigmoid", "sigmoid", "tanh",
+         "exp",   "reciprocal", "sqrt",       "abs",          "log",     "erf",
+         "floor", "ceil",       "round",      "sign",         "sin",     "cos",
+         "rsqrt", "silu",       "gelu",       "normal_cdf"});
 };
 
 template <>
 struct Names<Reduce::Kind> {
     static constexpr auto all =
-        std::to_array<std::string_view>({"sum", "mean", "max", "min", "product"});
+        std::to_array<std::string_view>({"sum", "mean", "max", "min", "product", "mean_square"});
 };
 
 template <>

@@ -67,6 +67,10 @@ struct Unary {
         Sign,
         Sin,
         Cos,
+        Rsqrt, ///< 1 / sqrt(x + alpha)
+        Silu,
+        Gelu,
+        NormalCdf,
     };
     Kind kind = Kind::Relu;
     float alpha = 0;
@@ -77,7 +81,7 @@ struct Unary {
 
 /// The reduced axes, which ascend, stay as length 1.
 struct Reduce {
-    enum class Kind { Sum, Mean, Max, Min, Product };
+    enum class Kind { Sum, Mean, Max, Min, Product, MeanSquare };
     Kind kind = Kind::Sum;
     std::vector<int64_t> axes;
 };

@@ -49,7 +49,7 @@ Description describe(const Unary& op) {
     std::string text;
     if (op.kind == Clip || op.kind == HardSigmoid)
         text = fmt::format(" alpha={} beta={}", op.alpha, op.beta);
-    else if (op.kind == LeakyRelu)
+    else if (op.kind == LeakyRelu || op.kind == Rsqrt)
         text = fmt::format(" alpha={}", op.alpha);
     return {std::string(name_of(op.kind)), text};
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-// Brings products and convolutions within the windows and memories of the hardware.
+// Brings convolutions within the windows and memories of the hardware.
 #include "compiler/legalize/rules.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/target/cores.hpp"
+#include "compiler/target/cost.hpp"
 #include "compiler/target/evidence.hpp"
 #include "compiler/target/tiling.hpp"
 
@@ -15,6 +16,9 @@ using namespace rewrite;
 
 namespace {
 
+/// The largest square window that is attested with and without a bias and a stride.
+constexpr int64_t attested_taps = 3;
+
 const Sweep& sweep_of(const Node& conv, int64_t axis) {
     return std::get<Conv>(conv.op).sweep.at(axis - row_axis);
 }
@@ -25,17 +29,53 @@ target::Window window_of(const Rewriter& graph, const Node& conv, int64_t axis) 
     return {reach(graph.shape(conv.inputs[1])[axis], sweep), sweep.stride, sweep.pad_before};
 }
 
-/// Whether the hardware can slide the window along this axis itself.
-bool is_native(const Rewriter& graph, const Node& conv, int64_t axis) {
-    const auto [taps, stride, pad] = window_of(graph, conv, axis);
-    const int64_t input = graph.shape(conv.inputs[0])[axis];
-    const int64_t output = graph.shape(conv.output)[axis];
-    if (taps == 1 && stride == 1 && input == output)
+/// Whether the hardware can slide a window along this axis itself.
+bool can_slide(const target::Window& window, int64_t axis, const Shape& source, const Shape& result,
+               int64_t widest = target::max_kernel_width) {
+    const auto [taps, stride, pad] = window;
+    if (taps == 1 && stride == 1 && pad == 0 && source[axis] == result[axis])
         return true; // scheduling can cut such an axis anywhere
-    const int64_t pad_after = (output - 1) * stride + taps - pad - input;
-    return taps <= (axis == row_axis ? target::max_kernel_height : target::max_kernel_width) &&
+    const int64_t pad_after = (result[axis] - 1) * stride + taps - pad - source[axis];
+    return taps <= (axis == row_axis ? target::max_kernel_height : widest) &&
            stride <= target::max_stride && pad < taps && pad_after < taps &&
-           std::max(input, output) <= target::max_extent;
+           std::max(source[axis], result[axis]) <= target::max_extent;
+}
+
+/// The hardware's form of the node, without the stages that a later task can take over.
+target::Convolution bare_form(const Rewriter& graph, const Node& conv) {
+    target::Convolution form = target::convolution_over(
+        window_of(graph, conv, row_axis), window_of(graph, conv, column_axis),
+        is_depthwise(std::get<Conv>(conv.op), graph.shape(conv.inputs[1])));
+    if (conv.inputs.size() > 2)
+        form.bias = std::make_shared<Tensor>();
+    return form;
+}
+
+bool is_native(const Rewriter& graph, const Node& conv, int64_t axis) {
+    const target::Convolution form = bare_form(graph, conv);
+    return can_slide(window_of(graph, conv, axis), axis, graph.shape(conv.inputs[0]),
+                     graph.shape(conv.output),
+                     form.paired ? form.columns.taps : target::max_kernel_width);
+}
+
+bool is_attested_window(const Rewriter& graph, const Node& conv) {
+    return is_native(graph, conv, row_axis) && is_native(graph, conv, column_axis) &&
+           target::is_attested({.work = bare_form(graph, conv)});
+}
+
+/// Zero taps cost nothing where the layer waits for memory anyway, unless their weights add to
+/// that.
+bool growing_costs_little(const Rewriter& graph, const Node& conv, int64_t taps) {
+    const Shape kernel = graph.shape(conv.inputs[1]);
+    const auto seconds = [&](int64_t window) {
+        const int64_t terms = kernel[channel_axis] * window;
+        const auto results = double(element_count(graph.shape(conv.output)));
+        const auto read = double(element_count(graph.shape(conv.inputs[0])) + kernel[0] * terms);
+        return target::modelled_seconds(results * double(terms),
+                                        (read + results) * target::element_bytes);
+    };
+    return seconds(taps * taps) <=
+           (1 + target::affordable_share) * seconds(kernel[row_axis] * kernel[column_axis]);
 }
 
 /// Copies what each tap sees along `axis` into a channel of its own, leaving a window of one tap.
@@ -76,37 +116,60 @@ int64_t input_channel_limit(const Rewriter& graph, const Node& node) {
 
 } // namespace
 
-Replacement multiply_by_convolving(Rewriter& graph, const Node& node) {
-    if (!as<MatMul>(node))
+Replacement grow_window(Rewriter& graph, const Node& node, bool attested_only) {
+    if (!as<Conv>(node) || is_attested_window(graph, node))
         return std::nullopt;
-    const Shape left = graph.shape(node.inputs[0]);
-    const int64_t depth = left.back();
-    const int64_t outputs = graph.shape(node.output).back();
-    // The matrix's rows become the pixels of an image, and its columns that image's channels.
-    const int64_t pixels = element_count(left) / depth;
-    const int64_t width = left.end()[-2] > 1 ? left.end()[-2] : pixels;
-    const int64_t height = pixels / width;
+    Node grown = node;
+    std::array<Sweep, 2>& sweeps = std::get<Conv>(grown.op).sweep;
+    const Shape kernel = graph.shape(node.inputs[1]);
+    const Shape source = graph.shape(node.inputs[0]);
+    const Shape result = graph.shape(node.output);
+    for (size_t i = 0; i < 2; ++i) // a window with one position can have any stride
+        if (result[row_axis + i] == 1)
+            sweeps.at(i).stride = sweeps.at(1 - i).stride;
+    const bool pointwise = kernel[row_axis] == 1 && kernel[column_axis] == 1 &&
+                           sweeps[0].pad_before == 0 && sweeps[1].pad_before == 0;
+    const int64_t taps = pointwise ? 1 : attested_taps;
+    if (sweeps[0].stride != sweeps[1].stride)
+        return std::nullopt;
 
-    std::vector<ValueId> inputs = node.inputs;
-    inputs[0] = graph.transpose(graph.reshape(inputs[0], {1, height, width, depth}), {0, 3, 1, 2});
-    inputs[1] = graph.reshape(graph.transpose(inputs[1], {1, 0}), {outputs, depth, 1, 1});
-    const ValueId image = graph.add(Conv{}, inputs, node.activation);
-    return graph.reshape(graph.transpose(image, {0, 2, 3, 1}), graph.shape(node.output));
+    std::array<int64_t, 2> before = {};
+    for (const int64_t axis : {row_axis, column_axis}) {
+        Sweep& sweep = sweeps.at(axis - row_axis);
+        const int64_t added = taps - kernel[axis];
+        const int64_t ahead = before.at(axis - row_axis) = added > 0 && sweep.pad_before == 0;
+        sweep.pad_before += ahead;
+        sweep.pad_after += added - ahead;
+        const int64_t padded = source[axis] + sweep.pad_before + sweep.pad_after;
+        if (added < 0 || (kernel[axis] > 1 && sweep.dilation > 1) ||
+            (padded - taps) / sweep.stride + 1 != result[axis] ||
+            !can_slide({taps, sweep.stride, sweep.pad_before}, axis, source, result))
+            return std::nullopt;
+        sweep.dilation = 1;
+    }
+    if (!attested_only && !growing_costs_little(graph, node, taps))
+        return std::nullopt;
+    for (const int64_t axis : {row_axis, column_axis}) {
+        const int64_t ahead = before.at(axis - row_axis);
+        grown.inputs[1] = graph.pad(grown.inputs[1], axis, ahead, taps - kernel[axis] - ahead, 0);
+    }
+    return graph.add(grown);
 }
 
 Replacement unfold_window(Rewriter& graph, const Node& node, bool attested_only) {
-    if (!as<Conv>(node))
+    if (!as<Conv>(node) || is_attested_window(graph, node))
         return std::nullopt;
-    const target::Window rows = window_of(graph, node, row_axis);
-    const target::Window columns = window_of(graph, node, column_axis);
     // Columns first: their copies transpose, so they should see the smaller tensor.
-    if (!is_native(graph, node, column_axis) ||
-        (attested_only && !target::guess_about_columns(columns).empty()))
-        return unfold(graph, node, column_axis);
-    if (!is_native(graph, node, row_axis) ||
-        (attested_only && !target::guess_about_rows(rows, columns).empty()))
-        return unfold(graph, node, row_axis);
-    return std::nullopt;
+    for (const int64_t axis : {column_axis, row_axis})
+        if (!is_native(graph, node, axis))
+            return unfold(graph, node, axis);
+    if (!attested_only)
+        return std::nullopt;
+    // Rows are cheaper to unfold, and what remains may then grow to an attested window.
+    const target::Window columns = window_of(graph, node, column_axis);
+    const bool columns_can_stay = columns.taps <= attested_taps && columns.stride == 1;
+    const bool rows_are_plain = window_of(graph, node, row_axis) == target::Window{};
+    return unfold(graph, node, columns_can_stay && !rows_are_plain ? row_axis : column_axis);
 }
 
 Replacement fill_dilation(Rewriter& graph, const Node& node) {

@@ -13,6 +13,10 @@ void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, bool atteste
         fuse::merge_reshapes,
         fuse::merge_transposes,
         multiply_by_convolving,
+        split_long_product, // only those of two computed tensors are left
+        [&](Rewriter& rewriter, const Node& node) {
+            return grow_window(rewriter, node, attested_only);
+        },
         [&](Rewriter& rewriter, const Node& node) {
             return unfold_window(rewriter, node, attested_only);
         },
@@ -34,8 +38,9 @@ void rescale(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
     const rewrite::Rule rule = [&](Rewriter& rewriter, const Node& node) -> Replacement {
         if (node.output >= original_values) // already rescaled
             return std::nullopt;
-        return boost_small_sums(rewriter, node,
-                                ranges.empty() ? std::nullopt : std::optional(ranges[node.output]));
+        const auto range = ranges.empty() ? std::nullopt : std::optional(ranges[node.output]);
+        const Replacement split = split_gate(rewriter, node, range);
+        return split ? split : boost_small_sums(rewriter, node, range);
     };
     rewrite::apply(graph, {&rule, 1}, on_engine);
 }

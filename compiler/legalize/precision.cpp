@@ -3,6 +3,7 @@
 // rounds each product to 2^-16, so its error is absolute, and small sums suffer.
 #include "compiler/legalize/rules.hpp"
 #include "compiler/support/half.hpp"
+#include "compiler/target/limits.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,6 +17,10 @@ namespace {
 
 /// Where boosted sums peak: far above the accumulator's step, and 256 times below its limit.
 constexpr double boosted_peak = 128;
+/// Below this, the error of one table for SiLU or GELU is more than about 1% of a typical result.
+constexpr float small_gate_range = 3;
+/// From here, an input and its gate would take half of L2, or else triple the traffic.
+constexpr int64_t large_gate_bytes = ANE_L2_BYTES / 4;
 
 /// Without samples, only the weights bound the sums. Uncorrelated inputs may come out as large as
 /// they went in, and the worst case, all signs agreeing, 8 times as large.
@@ -79,6 +84,28 @@ Replacement boost_small_sums(Rewriter& graph, const Node& node, std::optional<fl
     if (!std::isfinite(wanted) || range == 0.0F || possible < 2)
         return std::nullopt;
     return boosted(graph, node, std::ldexp(1.0F, std::ilogb(possible)));
+}
+
+// Between knots a table follows a chord, so near zero these two functions get the wrong slope. In a
+// factor of the input, the same error shrinks with the input.
+Replacement split_gate(Rewriter& graph, const Node& node, std::optional<float> range) {
+    using enum Unary::Kind;
+    const auto* alone = as<Unary>(node);
+    const std::optional function = alone ? *alone : node.activation;
+    if (!function || (function->kind != Silu && function->kind != Gelu))
+        return std::nullopt;
+    const int64_t bytes = element_count(graph.shape(node.output)) * target::element_bytes;
+    if (range ? *range >= small_gate_range : bytes >= large_gate_bytes)
+        return std::nullopt;
+    ValueId x = node.inputs[0];
+    if (!alone) {
+        Node bare = node;
+        bare.activation.reset();
+        const Replacement boosted_sums = boost_small_sums(graph, bare, range);
+        x = boosted_sums ? *boosted_sums : graph.add(bare);
+    }
+    const Unary gate = {function->kind == Silu ? Sigmoid : NormalCdf};
+    return graph.binary(Binary::Kind::Mul, x, graph.add(gate, {x}));
 }
 
 Replacement split_subnormal_factor(Rewriter& graph, const Node& node) {

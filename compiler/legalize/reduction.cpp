@@ -32,18 +32,17 @@ ValueId reduce_in_parts(Rewriter& graph, const Reduce& reduce, ValueId value, in
 
 /// `powers`, which are at most 1, over their sum along `axis`.
 ValueId normalize(Rewriter& graph, ValueId powers, int64_t axis) {
-    const auto divided_by = [&](ValueId total) {
-        return graph.binary(Binary::Kind::Mul, powers,
-                            graph.add(Unary{Unary::Kind::Reciprocal}, {total}));
-    };
+    constexpr Unary reciprocal = {Unary::Kind::Reciprocal};
     const Reduce sum = {Reduce::Kind::Sum, {axis}};
+    if (graph.shape(powers)[axis] == 1)
+        return powers;
     if (graph.shape(powers)[axis] <= target::max_extent)
-        return divided_by(graph.add(sum, {powers}));
+        return graph.binary(Binary::Kind::Mul, powers, graph.add(sum, {powers}, reciprocal));
     // The whole sum could overflow fp16, but the mean of the parts' sums cannot.
     const ValueId parts = reduce_in_parts(graph, sum, powers, axis);
     const ValueId mean = graph.add(Reduce{Reduce::Kind::Mean, {axis}}, {parts});
-    return graph.by_scalar(Binary::Kind::Mul, divided_by(mean),
-                           1 / float(graph.shape(parts)[axis]));
+    const ValueId shares = graph.binary(Binary::Kind::Mul, powers, graph.add(reciprocal, {mean}));
+    return graph.by_scalar(Binary::Kind::Mul, shares, 1 / float(graph.shape(parts)[axis]));
 }
 
 } // namespace

@@ -12,8 +12,12 @@ using rewrite::Replacement;
 using rewrite::Rewriter;
 using rewrite::ValueId;
 
-// convolution.cpp
+// products.cpp
 Replacement multiply_by_convolving(Rewriter& graph, const Node& node);
+Replacement split_long_product(Rewriter& graph, const Node& node);
+
+// convolution.cpp
+Replacement grow_window(Rewriter& graph, const Node& node, bool attested_only);
 Replacement unfold_window(Rewriter& graph, const Node& node, bool attested_only);
 Replacement fill_dilation(Rewriter& graph, const Node& node);
 Replacement split_input_channels(Rewriter& graph, const Node& node);
@@ -34,6 +38,7 @@ Replacement split_long_reduction(Rewriter& graph, const Node& node);
 // precision.cpp
 /// `range` is the largest result that calibration saw, if there was any.
 Replacement boost_small_sums(Rewriter& graph, const Node& node, std::optional<float> range);
+Replacement split_gate(Rewriter& graph, const Node& node, std::optional<float> range);
 Replacement split_subnormal_factor(Rewriter& graph, const Node& node);
 
 } // namespace ane::legalize

@@ -72,18 +72,19 @@ void lower(Store& store, const Node& node, const Conv& conv) {
         const Sweep& sweep = conv.sweep.at(axis - row_axis);
         return target::Window{weights->shape[axis], sweep.stride, sweep.pad_before};
     };
-    const target::Convolution work = {
-        .weights = weights,
-        .bias = node.inputs.size() > 2 ? store[node.inputs[2]].constant : nullptr,
-        .rows = window(row_axis),
-        .columns = window(column_axis),
-        .depthwise = conv.groups > 1 && conv.groups == weights->shape[0] && weights->shape[1] == 1,
-        .scale = conv.scale};
+    target::Convolution work = target::convolution_over(
+        window(row_axis), window(column_axis), rewrite::is_depthwise(conv, weights->shape));
+    work.weights = weights;
+    work.bias = node.inputs.size() > 2 ? store[node.inputs[2]].constant : nullptr;
+    work.scale = conv.scale;
     const int64_t groups = work.depthwise ? 1 : conv.groups;
     const target::View source = image_view(store.read(node.inputs[0], column_axis), groups);
     const target::View result = image_view(store.create(node.output, column_axis), groups);
     store.add_task(
         {.work = work, .sources = {source}, .result = result, .activation = node.activation});
+    // Transposing at once lets scheduling merge the copy into the convolution.
+    if (store.wanted_lane(node.output) == channel_axis)
+        store.move(node.output, channel_axis);
 }
 
 void lower(Store& store, const Node& node, const Binary& binary) {
@@ -109,8 +110,10 @@ void lower(Store& store, const Node& node, const Binary& binary) {
 void lower(Store& store, const Node& node, const Unary& unary) {
     const Lane lane = working_lane(store, node.inputs[0], node.output);
     const Layout source = store.read(node.inputs[0], lane);
-    store.add_task({.work = target::Copy{}, .activation = unary}, {source},
-                   store.create(node.output, lane));
+    // The planar engine needs no table for an absolute value.
+    const target::Work work =
+        unary.kind == Unary::Kind::Abs ? target::Work(target::ByScalar{}) : target::Copy{};
+    store.add_task({.work = work, .activation = unary}, {source}, store.create(node.output, lane));
 }
 
 void lower(Store& store, const Node& node, const Reduce& reduce) {
@@ -123,15 +126,24 @@ void lower(Store& store, const Node& node, const Reduce& reduce) {
 
     // The plane is the lane and one more axis.
     const Lane original = store.layouts(input).at(0).lane();
-    Lane lane = longest_axis(shape, is_reduced);
+    const Lane longest = longest_axis(shape, is_reduced);
+    std::optional<Lane> at_hand;
     for (const Layout& layout : store.layouts(input))
-        if (is_reduced(layout.lane()) || (layout.lane() == no_lane && reduced_axes == 1))
-            lane = layout.lane();
+        if (is_reduced(layout.lane()) || (layout.lane() == no_lane && reduced_axes == 1 &&
+                                          reduce.kind != Reduce::Kind::MeanSquare))
+            at_hand = layout.lane();
+    if (!at_hand && reduce.kind == Reduce::Kind::Max && reduced_axes == 1 &&
+        shape[longest] <= target::max_pointwise_inputs) {
+        const Layout source = store.read(input, original);
+        return store.add_task({.work = target::ChannelMax{}}, {source},
+                              store.create(node.output, original));
+    }
+    const Lane lane = at_hand.value_or(longest);
     const Layout source = store.read(input, lane);
     // Apple transposes the results of single rows, which restores a lane that had to make way.
     const bool restore = reduced_axes == 1 && lane != no_lane;
-    store.add_task({.work = target::Reduction{reduce.kind}}, {source},
-                   store.create(node.output, restore ? original : no_lane));
+    store.add_task({.work = target::Reduction{reduce.kind}, .activation = node.activation},
+                   {source}, store.create(node.output, restore ? original : no_lane));
 }
 
 } // namespace ane::lower

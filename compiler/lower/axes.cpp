@@ -116,7 +116,7 @@ void add_over_all_axes(Chain& chain, Task task, std::vector<Layout> sources, con
         task.sources.push_back({source.buffer, source.offset});
     }
     task.result = {result.buffer, result.offset};
-    const bool reduces = std::holds_alternative<Reduction>(task.work);
+    const bool reduces = task.is<Reduction>();
     task.transposed = result.lane() != (reduces ? no_lane : lane);
 
     std::vector<Layout> operands = std::move(sources);
@@ -129,12 +129,12 @@ void add_over_all_axes(Chain& chain, Task task, std::vector<Layout> sources, con
         else if (axis == result.lane())
             assign(task, Channel, dimension);
         else if (dimension.size > result.shape[axis])
-            assign(task, Row, dimension);
+            assign(task, reduces ? Row : Channel, dimension);
         else if (dimension.size > 1)
             rest.push_back(dimension);
     }
 
-    const std::array free = {true, !task.transposed, !reduces};
+    const std::array free = {true, !task.transposed && !task.is<ChannelMax>(), !reduces};
     while (std::ssize(rest) > std::ranges::count(free, true) && merge_one_pair(rest)) {
     }
     const Choice choice = best_choice(rest, free);

@@ -26,11 +26,14 @@ std::optional<Lane> lane_before(const Node& node, const Shape& input, const Shap
 
 } // namespace
 
-std::map<ValueId, Lane> wanted_lanes(const Graph& graph, std::span<const Node> nodes) {
-    std::map<ValueId, Lane> wanted;
+std::map<ValueId, Lane> wanted_lanes(const Graph& graph, std::span<const Node> nodes,
+                                     std::map<ValueId, Lane> wanted) {
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
         if (as<Conv>(*node)) {
             wanted[node->inputs[0]] = lane_along(graph[node->inputs[0]].shape, column_axis);
+        } else if (as<MatMul>(*node)) { // the left side is copied anyway, from either lane
+            const Shape& right = graph[node->inputs[1]].shape;
+            wanted[node->inputs[1]] = lane_along(right, std::ssize(right) - 1);
         } else if (const auto after = wanted.find(node->output); after != wanted.end()) {
             for (const ValueId input : node->inputs)
                 if (const std::optional lane = lane_before(

@@ -8,8 +8,10 @@
 
 namespace ane::lower {
 
-/// Has no entry for a value whose readers take any lane.
+/// Has no entry for a value whose readers take any lane. `wanted` starts with those of the
+/// values that leave the segment.
 std::map<graph::ValueId, Lane> wanted_lanes(const graph::Graph& graph,
-                                            std::span<const graph::Node> nodes);
+                                            std::span<const graph::Node> nodes,
+                                            std::map<graph::ValueId, Lane> wanted);
 
 } // namespace ane::lower

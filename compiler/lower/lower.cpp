@@ -98,7 +98,11 @@ void update_states(Store& store, const target::Chain& chain, std::span<const Sta
 LoweredSegment lower_segment(const graph::Graph& graph, const partition::Segment& segment,
                              const Options& options) {
     LoweredSegment lowered;
-    Store store(graph, segment.nodes, lowered.chain);
+    std::map<ValueId, Lane> required;
+    for (const ValueId output : segment.outputs)
+        if (const Shape& shape = graph[output].shape; options.plain_surfaces)
+            required[output] = lane_along(shape, last_axis(shape));
+    Store store(graph, segment.nodes, lowered.chain, std::move(required));
     for (const ValueId input : segment.inputs)
         lowered.inputs.push_back({input, add_input(store, input, options)});
     for (const graph::Node& node : segment.nodes)

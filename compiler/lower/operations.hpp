@@ -12,6 +12,9 @@ void lower(Store& store, const graph::Node& node, const graph::Binary& binary);
 void lower(Store& store, const graph::Node& node, const graph::Unary& unary);
 void lower(Store& store, const graph::Node& node, const graph::Reduce& reduce);
 
+// product.cpp
+void lower(Store& store, const graph::Node& node, const graph::MatMul& product);
+
 // movement.cpp
 void lower(Store& store, const graph::Node& node, const graph::Cast& cast);
 void lower(Store& store, const graph::Node& node, const graph::Transpose& transpose);

@@ -13,8 +13,9 @@ using graph::Node;
 using graph::Shape;
 using target::Buffer;
 
-Store::Store(const graph::Graph& graph, std::span<const Node> nodes, target::Chain& chain)
-    : graph_(graph), chain_(chain), wanted_(wanted_lanes(graph, nodes)) {
+Store::Store(const graph::Graph& graph, std::span<const Node> nodes, target::Chain& chain,
+             std::map<ValueId, Lane> required)
+    : graph_(graph), chain_(chain), wanted_(wanted_lanes(graph, nodes, std::move(required))) {
     for (const Node& node : nodes) {
         const auto* concat = std::get_if<Concat>(&node.op);
         int64_t start = 0;

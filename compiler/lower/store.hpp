@@ -12,7 +12,9 @@ using graph::ValueId;
 
 class Store {
 public:
-    Store(const graph::Graph& graph, std::span<const graph::Node> nodes, target::Chain& chain);
+    /// `required` has the lanes of those outputs that cannot have any.
+    Store(const graph::Graph& graph, std::span<const graph::Node> nodes, target::Chain& chain,
+          std::map<ValueId, Lane> required);
 
     const graph::Value& operator[](ValueId value) const { return graph_[value]; }
 
@@ -29,10 +31,15 @@ public:
 
     /// The value with this lane: found, laid out if it is a constant, or else copied.
     Layout read(ValueId value, Lane lane);
+    /// As read(), but later readers find the value only there.
+    void move(ValueId value, Lane lane) { layouts_[value] = {read(value, lane)}; }
     /// Records and returns room for a result. Where it can, that is the value's place in the
     /// concatenation that reads it.
     Layout create(ValueId value, Lane lane);
     Layout allocate(target::Buffer::Kind kind, const graph::Shape& shape, Lane lane);
+    target::BufferId add_scratch(int64_t bytes) {
+        return chain_.add_buffer(target::Buffer::Kind::Scratch, bytes);
+    }
     void copy(const Layout& from, const Layout& to);
     /// Copies the value, from the layout that suits best, unless it is there already.
     void copy(ValueId value, const Layout& to);

@@ -2,7 +2,9 @@
 #include "compiler/partition/constraints.hpp"
 
 #include "compiler/rewrite/patterns.hpp"
+#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/half.hpp"
+#include "compiler/target/limits.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -32,7 +34,7 @@ bool has_engine_form(const Graph& /*graph*/, const Node& node) {
     if (const auto* unary = as<Unary>(node)) {
         using enum Unary::Kind;
         return is_one_of(unary->kind, {Relu, Clip, LeakyRelu, HardSigmoid, Sigmoid, Tanh, Exp,
-                                       Reciprocal, Sqrt, Abs});
+                                       Reciprocal, Sqrt, Abs, Erf});
     }
     if (const auto* reduce = as<Reduce>(node))
         return is_one_of(reduce->kind, {Reduce::Kind::Sum, Reduce::Kind::Mean, Reduce::Kind::Max});
@@ -59,11 +61,20 @@ bool has_constant_kernel(const Graph& graph, const Node& node) {
                                           [&](ValueId id) { return bool(graph[id].constant); });
 }
 
-bool has_constant_matrix(const Graph& graph, const Node& node) {
+/// Keeps such products from using up the tasks of a job.
+bool has_few_passes(const Graph& graph, const Node& node) {
     const auto is_matrix = [&](ValueId id) {
         return rewrite::is_single_matrix(graph[id].constant.get());
     };
-    return !as<MatMul>(node) || is_matrix(node.inputs[0]) || is_matrix(node.inputs[1]);
+    if (!as<MatMul>(node) || is_matrix(node.inputs[0]) || is_matrix(node.inputs[1]))
+        return true;
+    const Shape& shape = graph[node.output].shape;
+    const int64_t matrices = element_count({shape.begin(), shape.end() - 2});
+    const int64_t rounds =
+        ceil_div(shape.end()[-2], ANE_CORE_COUNT * target::max_kernel_interleave);
+    const int64_t parts =
+        ceil_div(graph[node.inputs[0]].shape.back(), target::max_pointwise_inputs);
+    return matrices * rounds * parts <= 4096;
 }
 
 bool slices_forwards(const Graph& /*graph*/, const Node& node) {
@@ -94,8 +105,9 @@ constexpr std::array constraints = {
     Constraint{"the engine computes only in floating point", is_floating_point},
     Constraint{"the engine cannot hold an empty tensor", has_no_empty_tensor},
     Constraint{"a convolution's weights and bias must be constant", has_constant_kernel},
-    Constraint{"one side of a matrix product must be a single constant matrix",
-               has_constant_matrix},
+    Constraint{"a product of two computed tensors may have at most 4,096 blocks of 64 rows and "
+               "4,096 terms",
+               has_few_passes},
     Constraint{"the engine cannot step backwards through a tensor", slices_forwards},
     Constraint{"a constant is NaN or beyond fp16's range of 65504", has_half_constants},
 };

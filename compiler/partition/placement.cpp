@@ -19,11 +19,15 @@ using rewrite::is_any;
 /// The magnitude at which the node overflows on the engine; 0 if it does not.
 float overflowing_value(const Node& node, std::span<const float> ranges) {
     const auto* conv = rewrite::as<Conv>(node);
-    if (conv && ranges[node.output] / conv->scale >= target::accumulator_limit)
-        return ranges[node.output] / conv->scale;
+    const float sum = ranges[node.output] / (conv ? conv->scale : 1);
+    if (is_any<Conv, MatMul>(node) && sum >= target::accumulator_limit)
+        return sum;
+    // How wide the planar engine's squares are is unknown.
+    const auto* reduce = rewrite::as<Reduce>(node);
+    const bool squares = reduce && reduce->kind == Reduce::Kind::MeanSquare;
     float reached = ranges[node.output];
     for (const ValueId input : node.inputs)
-        reached = std::max(reached, ranges[input]);
+        reached = std::max(reached, squares ? ranges[input] * ranges[input] : ranges[input]);
     return reached > half_max ? reached : 0;
 }
 

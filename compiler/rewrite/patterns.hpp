@@ -31,6 +31,11 @@ inline bool is_binary(const graph::Node& node, graph::Binary::Kind kind) {
     return binary && binary->kind == kind;
 }
 
+inline bool is_unary(const std::optional<graph::Node>& node, graph::Unary::Kind kind) {
+    const auto* unary = as<graph::Unary>(node);
+    return unary && unary->kind == kind;
+}
+
 /// The axis of `to` that a reshape makes of `axis` of `from`, if it keeps that axis whole.
 std::optional<int64_t> axis_after_reshape(const graph::Shape& from, int64_t axis,
                                           const graph::Shape& to);
@@ -45,6 +50,10 @@ graph::Shape vector_shape(size_t rank, int64_t axis, int64_t size);
 
 /// Null is not. Leading axes of size 1 are allowed.
 bool is_single_matrix(const graph::Tensor* constant);
+
+inline bool is_depthwise(const graph::Conv& conv, const graph::Shape& kernel) {
+    return conv.groups > 1 && conv.groups == kernel[0] && kernel[1] == 1;
+}
 
 /// Infinities and NaNs are left out.
 float largest_magnitude(std::span<const float> values);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/rewrite/rewriter.hpp"
 
+#include "compiler/rewrite/patterns.hpp"
+
 #include <numeric>
 #include <utility>
 
@@ -67,6 +69,16 @@ void Rewriter::change_readers(ValueId value, int64_t change) {
             for (const ValueId input : graph_.nodes[*facts.producer].inputs)
                 pending.emplace_back(input, was_read ? -1 : 1);
     }
+}
+
+std::optional<float> Rewriter::scalar(ValueId value) const {
+    const graph::Tensor* tensor = constant(value);
+    return tensor && tensor->shape.empty() ? std::optional(tensor->floats.at(0)) : std::nullopt;
+}
+
+bool Rewriter::has_weights(const Node& node) const {
+    return as<graph::Conv>(node) ||
+           (as<graph::MatMul>(node) && is_single_matrix(constant(node.inputs[1])));
 }
 
 std::optional<Node> Rewriter::producer(ValueId value) const {

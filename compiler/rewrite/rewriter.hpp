@@ -29,6 +29,10 @@ public:
     graph::Shape shape(ValueId value) const { return graph_[value].shape; }
     /// Null unless the value is a constant.
     const graph::Tensor* constant(ValueId value) const { return graph_[value].constant.get(); }
+    /// The value, if it is a constant without axes.
+    std::optional<float> scalar(ValueId value) const;
+    /// Whether the node is a Conv, or a MatMul by one constant matrix on its right.
+    bool has_weights(const Node& node) const;
     std::optional<Node> producer(ValueId value) const;
     /// The producer, if nothing else reads its result, so that it may be replaced at no cost.
     std::optional<Node> sole_producer(ValueId value) const;

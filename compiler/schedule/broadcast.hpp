@@ -7,8 +7,10 @@
 
 namespace ane::schedule {
 
-/// The room in L2 that the task's broadcast sources take.
-int64_t broadcast_bytes(const target::Task& task);
+bool needs_staging(const target::Chain& chain, const target::Task& task, size_t source);
+
+/// The room in L2 that the sources which need staging take.
+int64_t staged_bytes(const target::Chain& chain, const target::Task& task);
 
 /// Points the task's broadcast sources at new L2 buffers, and returns the copies that fill them.
 std::vector<target::Task> stage_broadcasts(target::Chain& chain, target::Task& task);

@@ -15,18 +15,21 @@ using namespace target;
 
 namespace {
 
-/// Leaves room for the tiles of the copies that bring those sources in.
-constexpr int64_t broadcast_budget = ANE_L2_BYTES / 4;
+int64_t l2_room(const Task& task) {
+    return ANE_L2_BYTES - task.l2_floor;
+}
 
-/// Pieces along an axis whose elements are adjacent must start on a 64-byte boundary.
+/// Pieces along an axis whose elements are adjacent, or alternate, must start on a 64-byte
+/// boundary.
 int64_t granule(const Task& task, Axis axis) {
-    return axis == Column || (axis == Channel && task.transposed) ? column_alignment : 1;
+    const bool close = task.transposed || task.result.interleave > 1;
+    return axis == Column || (axis == Channel && close) ? column_alignment : 1;
 }
 
 Cut halve(const Task& task, Axis axis) {
     const int64_t size = task.extent()[axis];
-    ensure(size > granule(task, axis), "the smallest piece of a task fits");
-    return {axis, align_up(ceil_div(size, 2), granule(task, axis))};
+    const int64_t unit = granule(task, axis);
+    return {axis, size > unit ? align_up(ceil_div(size, 2), unit) : 0};
 }
 
 std::optional<Cut> cut_for_extents(const Task& task) {
@@ -40,12 +43,19 @@ std::optional<Cut> cut_for_extents(const Task& task) {
     return std::nullopt;
 }
 
+/// No sample of a computed kernel gives a core more than one run of channels.
+std::optional<Cut> cut_for_computed_kernel(const Task& task) {
+    const int64_t round = task.kernel ? ANE_CORE_COUNT * task.kernel->interleave : max_channels;
+    return task.extent()[Channel] > round ? std::optional(Cut{Channel, round}) : std::nullopt;
+}
+
 std::optional<Cut> cut_for_kernel_memory(const Task& task) {
     const int64_t bytes = longest_stream_bytes(task);
-    if (bytes <= ANE_KERNEL_MEMORY_BYTES)
+    const int64_t limit = stream_limit(task);
+    if (bytes <= limit)
         return std::nullopt;
     const auto share_that_fits = [&](int64_t count) {
-        return std::max<int64_t>(1, count * (ANE_KERNEL_MEMORY_BYTES - ANE_TABLE_BYTES) / bytes);
+        return std::max<int64_t>(1, count * (limit - ANE_TABLE_BYTES) / bytes);
     };
     if (const int64_t groups = task.result.sizes[Group]; groups > 1)
         return Cut{Group, share_that_fits(groups)};
@@ -57,15 +67,16 @@ std::optional<Cut> cut_for_kernel_memory(const Task& task) {
                                                        : align_down(per_core, 4))};
 }
 
-std::optional<Cut> cut_for_broadcasts(const Task& task) {
-    if (broadcast_bytes(task) <= broadcast_budget)
+std::optional<Cut> cut_for_broadcasts(const Chain& chain, const Task& task) {
+    // The rest is for the tiles of the copies that bring those sources in.
+    if (staged_bytes(chain, task) <= l2_room(task) / 4)
         return std::nullopt;
     Axis longest = Group;
     int64_t most_pieces = 0;
     for (size_t source = 0; source < task.sources.size(); ++source) {
         for (const Axis axis : {Group, Channel, Row, Column}) {
             const int64_t pieces = ceil_div(task.sources[source].sizes[axis], granule(task, axis));
-            if (task.is_broadcast(source) && pieces > most_pieces) {
+            if (needs_staging(chain, task, source) && pieces > most_pieces) {
                 longest = axis;
                 most_pieces = pieces;
             }
@@ -75,11 +86,9 @@ std::optional<Cut> cut_for_broadcasts(const Task& task) {
 }
 
 std::optional<Cut> cut_for_l2(const Chain& chain, const Task& task) {
-    if (tile(chain, task, ANE_L2_BYTES - broadcast_bytes(task)))
+    if (tile(chain, task, l2_room(task) - staged_bytes(chain, task)))
         return std::nullopt;
-    const Convolution* conv = task.convolution();
-    ensure(!conv || conv->depthwise, "legalization bounds a convolution's input channels");
-    return halve(task, Channel);
+    return task.mixes_channels() ? Cut{Channel, 0} : halve(task, Channel);
 }
 
 void narrow(View& view, Axis axis, int64_t start, int64_t size) {
@@ -92,9 +101,11 @@ void narrow(View& view, Axis axis, int64_t start, int64_t size) {
 std::optional<Cut> next_cut(const Chain& chain, const Task& task) {
     if (const std::optional cut = cut_for_extents(task))
         return cut;
+    if (const std::optional cut = cut_for_computed_kernel(task))
+        return cut;
     if (const std::optional cut = cut_for_kernel_memory(task))
         return cut;
-    if (const std::optional cut = cut_for_broadcasts(task))
+    if (const std::optional cut = cut_for_broadcasts(chain, task))
         return cut;
     if (const std::optional cut = cut_for_l2(chain, task))
         return cut;
@@ -109,12 +120,36 @@ Task piece_of(Task task, Axis axis, int64_t start, int64_t size) {
         conv->first_channel += start * task.result.sizes[Channel];
     if (conv && axis == Channel)
         conv->first_channel += start;
-    const bool reads_all_channels = conv && !conv->depthwise;
-    for (View& source : task.sources)
-        if (source.sizes[axis] > 1 && !(axis == Channel && reads_all_channels))
-            narrow(source, axis, start, size);
     narrow(task.result, axis, start, size);
+    if (task.kernel && axis < Row)
+        narrow(*task.kernel, axis, start, size);
+    if (axis == Channel && task.mixes_channels()) {
+        if (task.kept && start > 0) { // the first piece has loaded it
+            task.sources[0] = *task.kept;
+            task.kept.reset();
+        }
+        return task;
+    }
+    for (View& source : task.sources)
+        if (source.sizes[axis] > 1)
+            narrow(source, axis, start, size);
+    if (task.kept)
+        narrow(*task.kept, axis, start, size);
     return task;
+}
+
+std::optional<int64_t> count_passes(const Chain& chain, const Task& task) {
+    const std::optional cut = next_cut(chain, task);
+    if (!cut)
+        return 1;
+    if (cut->size == 0)
+        return std::nullopt;
+    const int64_t length = task.extent()[cut->axis];
+    const int64_t rest = length % cut->size;
+    const std::optional first = count_passes(chain, piece_of(task, cut->axis, 0, cut->size));
+    const std::optional<int64_t> last =
+        rest == 0 ? 0 : count_passes(chain, piece_of(task, cut->axis, length - rest, rest));
+    return first && last ? std::optional(length / cut->size * *first + *last) : std::nullopt;
 }
 
 } // namespace ane::schedule

@@ -7,6 +7,6 @@
 namespace ane::schedule {
 
 /// Replaces each whole layer with tiled passes that fit the hardware's extents and memories.
-void run(target::Chain& chain);
+void run(target::Chain& chain, bool attested_only);
 
 } // namespace ane::schedule

@@ -12,11 +12,6 @@ constexpr int all_cores_log2 = ceil_log2(ANE_CORE_COUNT);
 constexpr int64_t sparse_count_bytes = 3;
 constexpr int64_t widest_sparse_padding = 4;
 
-/// As Apple's compiler does for strided layers. It drops the added zero taps.
-bool is_sparse(const Window& rows, const Window& columns) {
-    return rows.stride > 1 || columns.stride > 1;
-}
-
 /// Sparse padding has been seen only for these lengths of run.
 bool has_attested_runs(const Deal& deal) {
     for (int core = 0; core < 1 << deal.cores_log2; ++core)
@@ -55,16 +50,16 @@ bool is_small_source(int64_t result_rows, int64_t result_columns) {
 Deal deal_channels(const Task& task) {
     const PerAxis& sizes = task.result.sizes;
     Deal deal = {.channels = sizes[Channel]};
-    deal.cores_log2 =
-        std::min(all_cores_log2, ceil_log2(sizes[task.transposed ? Column : Channel]));
     const Convolution* conv = task.convolution();
+    deal.cores_log2 =
+        std::min(all_cores_log2, ceil_log2(sizes[task.transposed && !conv ? Column : Channel]));
     if (!conv)
         return deal;
-    deal.small_source = is_small_source(sizes[Row], sizes[Column]);
-    deal.sparse = is_sparse(conv->rows, conv->columns);
+    deal.small_source = !conv->paired && is_small_source(sizes[Row], sizes[Column]);
+    deal.sparse = conv->is_sparse();
     if (!conv->depthwise)
-        deal.run_log2 =
-            std::min(deal.small_source ? 5 : 4, ceil_log2(ceil_div(deal.channels, ANE_CORE_COUNT)));
+        deal.run_log2 = std::min(deal.small_source && !task.transposed ? 5 : 4,
+                                 ceil_log2(ceil_div(deal.channels, ANE_CORE_COUNT)));
     while (deal.sparse && !has_attested_runs(deal))
         --deal.run_log2;
     return deal;
@@ -75,23 +70,36 @@ int64_t longest_stream_bytes(const Task& task) {
     const Convolution* conv = task.convolution();
     if (!conv)
         return table;
-    const int64_t inputs = conv->weights->shape[1];
-    const int64_t values = inputs * conv->rows.taps * conv->columns.taps + (conv->bias ? 1 : 0);
+    const int64_t inputs = conv->weights ? conv->weights->shape[1] : task.sources[0].sizes[Channel];
     const int64_t slots = inputs * conv->rows.padded_taps() * conv->columns.padded_taps();
+    const int64_t stored =
+        conv->is_sparse() ? inputs * conv->rows.taps * conv->columns.taps : slots;
+    const int64_t values = stored + (conv->bias ? 1 : 0);
     const Deal deal = deal_channels(task);
     int64_t group_bytes = 0;
     for (const ChannelRun& run : deal.runs(0)) { // no core gets more than the first
-        group_bytes += run.count * values * element_bytes;
+        const int64_t results = run.count * conv->results_per_position();
+        group_bytes += results * values * element_bytes;
         if (deal.sparse)
-            group_bytes += sparse_count_bytes + ceil_div(slots * deal.padded_run(run.count), 8);
+            group_bytes += sparse_count_bytes + ceil_div(slots * deal.padded_run(results), 8);
     }
     return table + task.result.sizes[Group] * align_up(group_bytes, ANE_DMA_ALIGNMENT);
+}
+
+int64_t stream_limit(const Task& task) {
+    // Apple's compiler streams up to 16 MiB. The one sample is a pointwise layer on a small source.
+    constexpr int64_t streamed_bytes = (int64_t{16} << 20) / ANE_CORE_COUNT;
+    const Convolution* conv = task.convolution();
+    const bool streams = conv && conv->weights && !conv->depthwise && conv->rows == Window{} &&
+                         conv->columns == Window{} && task.result.sizes[Group] == 1 &&
+                         deal_channels(task).small_source;
+    return streams ? streamed_bytes : ANE_KERNEL_MEMORY_BYTES;
 }
 
 int64_t kernel_memory_channels(const Window& rows, const Window& columns) {
     constexpr int64_t room = ANE_KERNEL_MEMORY_BYTES - ANE_TABLE_BYTES - ANE_DMA_ALIGNMENT;
     int64_t bytes = rows.taps * columns.taps * element_bytes;
-    if (is_sparse(rows, columns))
+    if (Convolution{.rows = rows, .columns = columns}.is_sparse())
         bytes += ceil_div(rows.padded_taps() * columns.padded_taps() * widest_sparse_padding, 8);
     return room / bytes;
 }

@@ -33,6 +33,9 @@ Deal deal_channels(const Task& task);
 /// The most that a core's coefficient stream can take, whatever the weights' values.
 int64_t longest_stream_bytes(const Task& task);
 
+/// How long a core's stream may be. Weights that serve one work unit pass through kernel memory.
+int64_t stream_limit(const Task& task);
+
 /// The most input channels for which a core can hold the weights of one output channel.
 int64_t kernel_memory_channels(const Window& rows, const Window& columns);
 

@@ -142,6 +142,12 @@ int64_t l2_bytes(const ane_datapath& registers) {
 
 } // namespace
 
+double modelled_seconds(double multiply_adds, double dram_bytes) {
+    return std::max(multiply_adds / (macs_per_core_cycle * ANE_CORE_COUNT * cycles_per_second),
+                    dram_bytes / dram_bytes_per_second) +
+           seconds_between_tasks;
+}
+
 Cost cost(const Descriptor& task) {
     const ane_datapath& registers = task.registers;
     const ane_common& common = registers.common;

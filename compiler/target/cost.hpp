@@ -21,4 +21,7 @@ struct Cost {
 
 Cost cost(const Descriptor& task);
 
+/// The same roofline, for work that has no descriptor yet.
+double modelled_seconds(double multiply_adds, double dram_bytes);
+
 } // namespace ane::target

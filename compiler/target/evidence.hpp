@@ -1,15 +1,28 @@
 // SPDX-License-Identifier: MIT
-// Which of the forms that the compiler emits have been seen neither on silicon nor from Apple.
+// What is known of each form of task.
 #pragma once
 
-#include "compiler/target/task.hpp"
+#include "compiler/target/form.hpp"
 
 namespace ane::target {
 
-/// The guess that each axis of a convolution's window rests on; empty if there is none.
-std::string_view guess_about_columns(const Window& columns);
-std::string_view guess_about_rows(const Window& rows, const Window& columns);
+enum class Evidence {
+    Silicon, ///< Others report that each of its features works on an M1.
+    Apple,   ///< Apple's compiler has been seen to emit this very combination.
+    Guess,
+};
 
-std::string_view guess_about(const Task& task);
+/// The share of modelled time that the compiler spends, unasked, on avoiding a guess.
+constexpr double affordable_share = 0.03;
+
+Evidence evidence_for(const Form& form);
+std::string_view name_of(Evidence evidence);
+
+inline bool is_attested(const Task& task) {
+    return evidence_for(form_of(task)) != Evidence::Guess;
+}
+
+/// The guess that a descriptor's form rests on; empty if the form is attested.
+std::string guess_about(const ane_datapath& registers);
 
 } // namespace ane::target

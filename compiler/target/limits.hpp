@@ -22,6 +22,11 @@ constexpr int64_t max_kernel_height = 15;
 constexpr int64_t max_kernel_width = 7;
 constexpr int64_t max_stride = 2;
 
+/// The most channels that alternate in a row of any sample of a computed kernel.
+constexpr int64_t max_kernel_interleave = 4;
+/// Input channels for which a tile without a window always fits in L2, with room to spare.
+constexpr int64_t max_pointwise_inputs = 4096;
+
 /// A sum, even a partial one, that reaches this becomes infinite.
 constexpr float accumulator_limit = 32768;
 

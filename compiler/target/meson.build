@@ -4,6 +4,7 @@ target_lib = static_library(
     'cores.cpp',
     'cost.cpp',
     'evidence.cpp',
+    'form.cpp',
     'task.cpp',
     'task_stream.cpp',
     'tiling.cpp',

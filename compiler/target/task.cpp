@@ -2,26 +2,38 @@
 #include "compiler/target/task.hpp"
 
 #include "compiler/graph/names.hpp"
+#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/error.hpp"
 
 #include <fmt/ranges.h>
 
+#include <numbers>
+
 namespace ane::target {
 namespace {
 
-std::string describe(const Convolution& conv) {
-    return fmt::format("{} {}x{} stride={}x{} pad={},{}{}{}", conv.depthwise ? "depthwise" : "conv",
-                       conv.rows.taps, conv.columns.taps, conv.rows.stride, conv.columns.stride,
-                       conv.rows.pad, conv.columns.pad, conv.bias ? " bias" : "",
-                       conv.scale != 1 ? fmt::format(" scale={}", conv.scale) : "");
+std::string describe_scale(float scale) {
+    return scale != 1 ? fmt::format(" scale={}", scale) : "";
 }
 
-std::string describe(const Copy& /*copy*/) {
-    return "copy";
+std::string describe(const Convolution& conv) {
+    return fmt::format("{} {}x{} stride={}x{} pad={},{}{}{}{}",
+                       conv.depthwise ? "depthwise" : "conv", conv.rows.taps, conv.columns.taps,
+                       conv.rows.stride, conv.columns.stride, conv.rows.pad, conv.columns.pad,
+                       conv.paired ? " paired" : "", conv.bias ? " bias" : "",
+                       describe_scale(conv.scale));
+}
+
+std::string describe(const Copy& copy) {
+    return "copy" + describe_scale(copy.scale);
+}
+
+std::string describe(const ChannelMax& /*work*/) {
+    return "channel_max";
 }
 
 std::string describe(const Combine& combine) {
-    return std::string(graph::name_of(combine.kind));
+    return std::string(graph::name_of(combine.kind)) + (combine.rectify_second ? " rectified" : "");
 }
 
 std::string describe(const ByScalar& work) {
@@ -38,7 +50,8 @@ std::string describe(const View& view) {
         const int64_t size = view.sizes[axis];
         axes.push_back(size == 1 ? "1" : fmt::format("{}:{}", size, view.strides[axis]));
     }
-    return fmt::format("b{}+{}[{}]", view.buffer, view.offset, fmt::join(axes, " "));
+    return fmt::format("b{}+{}[{}]{}", view.buffer, view.offset, fmt::join(axes, " "),
+                       view.interleave > 1 ? fmt::format("/{}", view.interleave) : "");
 }
 
 std::string describe(const Task& task) {
@@ -46,6 +59,10 @@ std::string describe(const Task& task) {
                        std::visit([](const auto& work) { return describe(work); }, task.work);
     for (const View& source : task.sources)
         line += " " + describe(source);
+    if (task.kept)
+        line += " kept=" + describe(*task.kept);
+    if (task.kernel)
+        line += " kernel=" + describe(*task.kernel);
     if (task.activation)
         line += fmt::format(" then={}", graph::name_of(task.activation->kind));
     if (task.transposed)
@@ -67,9 +84,47 @@ std::string describe(const Buffer& buffer) {
 
 } // namespace
 
+View View::swapped() const {
+    View view = *this;
+    std::swap(view.sizes[Channel], view.sizes[Column]);
+    std::swap(view.strides[Channel], view.strides[Column]);
+    return view;
+}
+
+Convolution convolution_over(Window rows, Window columns, bool depthwise) {
+    constexpr int64_t paired_taps = 9;
+    const bool paired =
+        depthwise && columns.taps == paired_taps && columns.stride == 1 && rows.stride == 1;
+    if (paired)
+        columns.stride = 2;
+    return {.rows = rows, .columns = columns, .depthwise = depthwise, .paired = paired};
+}
+
+float Task::post_scale() const {
+    const auto* copy = std::get_if<Copy>(&work);
+    const float scale = convolution() ? convolution()->scale : copy ? copy->scale : 1;
+    // The table holds powers of two.
+    const bool exponential = activation && activation->kind == graph::Unary::Kind::Exp;
+    return exponential ? scale * std::numbers::log2e_v<float> : scale;
+}
+
+std::set<BufferId> Task::buffers() const {
+    std::set<BufferId> all = {result.buffer};
+    for (const View& source : sources)
+        all.insert(source.buffer);
+    for (const std::optional<View>& view : {kernel, kept})
+        if (view)
+            all.insert(view->buffer);
+    return all;
+}
+
+int64_t Task::positions_per_row() const {
+    return ceil_div(extent()[Column], convolution() ? convolution()->results_per_position() : 1);
+}
+
 bool Task::is_broadcast(size_t source) const {
     const PerAxis& sizes = sources[source].sizes;
-    return std::holds_alternative<Combine>(work) &&
+    return is<Combine>() &&
            !std::equal(sizes.begin() + Group, sizes.end(), result.sizes.begin() + Group);
 }
 

@@ -6,6 +6,8 @@
 #include "compiler/support/half.hpp"
 #include "compiler/target/limits.hpp"
 
+#include <set>
+
 namespace ane::target {
 
 using BufferId = uint32_t;
@@ -15,7 +17,7 @@ struct Buffer {
     Kind kind = Kind::Scratch;
     int64_t bytes = 0;
     std::vector<Half> contents; ///< Of a constant, until it is allocated.
-    uint32_t bar = 0;           ///< Set by allocation, like `address`.
+    uint32_t bar = 0;           ///< Set by allocation, like an address in DRAM.
     int64_t address = 0;        ///< From the BAR, or in L2.
 };
 
@@ -29,6 +31,11 @@ struct View {
     int64_t offset = 0;
     PerAxis sizes = {1, 1, 1, 1, 1};
     PerAxis strides = {}; ///< In bytes. That of an axis of size 1 means nothing.
+    /// Channels whose elements alternate in a row. Their stride is then the average over so many.
+    int64_t interleave = 1;
+
+    /// With channels and columns exchanged.
+    View swapped() const;
 };
 
 /// A convolution's window along one axis. Padding at the far end follows from the result's size.
@@ -43,23 +50,39 @@ struct Window {
 };
 
 struct Convolution {
-    std::shared_ptr<const graph::Tensor> weights; ///< [Cout, Cin per group, Kh, Kw]
+    std::shared_ptr<const graph::Tensor> weights; ///< [Cout, Cin per group, Kh, Kw], or null.
     std::shared_ptr<const graph::Tensor> bias;    ///< May be null.
     int64_t first_channel = 0;                    ///< Of those two, for the result's channel 0.
     Window rows;
     Window columns;
     bool depthwise = false;
+    /// Each position of the window yields two adjacent columns. `columns.stride` is then 2.
+    bool paired = false;
     float scale = 1; ///< Only without a bias: their order on silicon is unknown.
 
+    /// As Apple's compiler does, to drop the zero taps that a stride or pairing adds.
+    bool is_sparse() const {
+        return paired ? rows.taps > 1 : rows.stride > 1 || columns.stride > 1;
+    }
+    int64_t results_per_position() const { return paired ? 2 : 1; }
     bool operator==(const Convolution&) const = default;
 };
 
+/// A convolution with these windows, paired where Apple's compiler would pair it.
+Convolution convolution_over(Window rows, Window columns, bool depthwise);
+
 /// Moves data through the NE cores, and so can apply any activation.
-struct Copy {};
+struct Copy {
+    float scale = 1;
+};
+
+/// The largest of all the source's channels, found by the NE cores.
+struct ChannelMax {};
 
 /// Two sources, combined by the planar engine. The only activation it has is ReLU.
 struct Combine {
     graph::Binary::Kind kind = graph::Binary::Kind::Add;
+    bool rectify_second = false; ///< ReLU on the second source.
 };
 
 /// One source and a number, multiplied or added by the planar engine.
@@ -68,12 +91,12 @@ struct ByScalar {
     float scalar = 0;
 };
 
-/// Each plane of rows and columns becomes one value.
+/// Each plane of rows and columns becomes one value. Its activations are Reciprocal and Rsqrt.
 struct Reduction {
     graph::Reduce::Kind kind = graph::Reduce::Kind::Sum;
 };
 
-using Work = std::variant<Convolution, Copy, Combine, ByScalar, Reduction>;
+using Work = std::variant<Convolution, Copy, ChannelMax, Combine, ByScalar, Reduction>;
 
 /// A part of L2 that DMA streams through during one pass.
 struct TileBuffer {
@@ -99,17 +122,39 @@ struct Task {
     bool transposed = false;
     std::optional<graph::Unary> activation;
     std::string layer; ///< The model's node that it serves.
+    /// The coefficients of a convolution without weights, as an interleaved copy has left them.
+    std::optional<View> kernel;
+    /// Where in L2 the first source stays after DMA has loaded it.
+    std::optional<View> kept;
+    /// L2 below this holds tensors, and the rest is for the task's own buffers.
+    int64_t l2_floor = 0;
     Tiling tiling;
 
     const Convolution* convolution() const { return std::get_if<Convolution>(&work); }
-    bool is_planar() const { return !convolution() && !std::holds_alternative<Copy>(work); }
-    bool uses_table() const { return activation && activation->kind != graph::Unary::Kind::Relu; }
+    template <typename Kind>
+    bool is() const {
+        return std::holds_alternative<Kind>(work);
+    }
+    bool is_planar() const { return is<Combine>() || is<ByScalar>() || is<Reduction>(); }
+    bool uses_table() const {
+        return !is_planar() && activation && activation->kind != graph::Unary::Kind::Relu;
+    }
+    /// Whether each channel of the result depends on every channel of the source.
+    bool mixes_channels() const {
+        return convolution() ? !convolution()->depthwise : is<ChannelMax>();
+    }
+    /// What an NE task multiplies its results by before the activation.
+    float post_scale() const;
+    /// The result as it lies in memory, with its columns adjacent.
+    View stored_result() const { return transposed ? result.swapped() : result; }
+    /// Every buffer that the task reads or writes, once.
+    std::set<BufferId> buffers() const;
     /// Along an axis that the hardware walks.
     bool is_broadcast(size_t source) const;
     /// The sizes that the hardware counts through: the result's, before any reduction.
-    const PerAxis& extent() const {
-        return std::holds_alternative<Reduction>(work) ? sources[0].sizes : result.sizes;
-    }
+    const PerAxis& extent() const { return is<Reduction>() ? sources[0].sizes : result.sizes; }
+    /// The columns at which the hardware computes.
+    int64_t positions_per_row() const;
 };
 
 /// The tasks of one engine segment, in execution order.

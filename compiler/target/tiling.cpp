@@ -13,6 +13,8 @@ constexpr int tallest_unit_log2 = 4;
 constexpr int narrowest_patch_log2 = 4;
 constexpr int widest_patch_log2 = 9;
 constexpr int patch_area_log2 = 8;
+constexpr int64_t bank_cycle = int64_t{64} * ANE_L2_ALIGNMENT;
+constexpr int64_t largest_skew = 0x30;
 
 /// Two work units for each channel in flight: a guess from two programs that fill L2 exactly.
 constexpr int64_t result_queue_bytes(int64_t channels) {
@@ -29,6 +31,7 @@ struct Walk {
     int unit_width_log2 = 0;
     int unit_height_log2 = 0;
     int64_t strip = 0; ///< Result columns that one buffer serves.
+    bool planar = false;
 };
 
 Walk ne_walk(const Window& rows, const Window& columns, Plane source, Plane result, bool small) {
@@ -40,8 +43,22 @@ Walk ne_walk(const Window& rows, const Window& columns, Plane source, Plane resu
 
 Walk planar_walk(Plane plane, int widest_log2) {
     const int width = std::clamp(ceil_log2(plane.columns), narrowest_patch_log2, widest_log2);
-    const int height = std::min(ceil_log2(plane.rows), std::max(0, patch_area_log2 - width));
-    return {{}, {}, plane, width, height, int64_t{1} << width};
+    const int room = std::min(patch_area_log2 - std::min(width, ceil_log2(plane.columns)),
+                              widest_patch_log2 - width);
+    const int height = std::min(ceil_log2(plane.rows), std::max(0, room));
+    return {{}, {}, plane, width, height, int64_t{1} << width, true};
+}
+
+/// Moves the rows of a work unit into different banks. Apple's compiler searches for this by cost;
+/// the rule gives its most frequent choices.
+int64_t skew(const Walk& walk, int64_t row_bytes) {
+    if (walk.planar)
+        return walk.unit_width_log2 == narrowest_patch_log2 && row_bytes % bank_cycle == 0 ? 0x20
+               : walk.unit_height_log2 > 0                                                 ? 0x10
+                                                                                           : 0;
+    if (walk.unit_height_log2 == 0 || row_bytes % (bank_cycle / 2) != 0)
+        return 0;
+    return walk.columns.stride > 1 || row_bytes % bank_cycle != 0 ? 0x20 : 0x30;
 }
 
 TileBuffer source_buffer(const Walk& walk, int64_t channels, int64_t tile_height) {
@@ -52,8 +69,8 @@ TileBuffer source_buffer(const Walk& walk, int64_t channels, int64_t tile_height
     buffer.channel_stride =
         std::min(align_up(walk.source.columns * element_bytes, ANE_L2_ALIGNMENT),
                  (walk.strip * x.stride + halo) * element_bytes);
-    // An odd number of 16-byte units puts successive rows in different banks.
-    buffer.row_stride = channels * buffer.channel_stride | ANE_L2_ALIGNMENT;
+    const int64_t row_bytes = channels * buffer.channel_stride;
+    buffer.row_stride = row_bytes + skew(walk, row_bytes);
     const int64_t rows = (tile_height - 1) * walk.rows.stride + walk.rows.padded_taps();
     buffer.bytes = std::min(walk.source.rows, rows) * buffer.row_stride;
     return buffer;
@@ -66,8 +83,10 @@ Plane plane_of(const PerAxis& sizes) {
 Tiling tiling_of(const Chain& chain, const Task& task, const Walk& walk, int64_t height) {
     Tiling tiling = {height, walk.unit_width_log2, walk.unit_height_log2};
     for (size_t i = 0; i < task.sources.size(); ++i)
-        if (!chain.in_l2(task.sources[i]) && !task.is_broadcast(i))
+        if (!chain.in_l2(task.sources[i]) && !task.is_broadcast(i) && !task.kept)
             tiling.sources.at(i) = source_buffer(walk, task.sources[i].sizes[Channel], height);
+    if (tiling.sources[1].bytes > 0)
+        tiling.sources[0].bytes = align_up(tiling.sources[0].bytes, ANE_DMA_ALIGNMENT);
     if (chain.in_l2(task.result))
         return tiling;
     tiling.result.bytes = largest_queue_bytes;
@@ -78,43 +97,62 @@ Tiling tiling_of(const Chain& chain, const Task& task, const Walk& walk, int64_t
     return tiling;
 }
 
-bool fits(const Tiling& tiling, int64_t l2_bytes) {
-    return tiling.sources[0].bytes + tiling.sources[1].bytes + tiling.result.bytes <= l2_bytes;
+bool fits(const Tiling& tiling, int64_t room) {
+    return tiling.sources[0].bytes + tiling.sources[1].bytes + tiling.result.bytes <= room;
 }
 
 /// No sample reduces across tiles, so the tile is the whole height. A single channel that is still
 /// too large gets narrower strips.
-std::optional<Tiling> tile_reduction(const Chain& chain, const Task& task, int64_t l2_bytes) {
+std::optional<Tiling> tile_reduction(const Chain& chain, const Task& task, int64_t room) {
     const Plane plane = plane_of(task.extent());
     const int narrowest = task.extent()[Channel] == 1 ? narrowest_patch_log2 : widest_patch_log2;
     for (int widest = widest_patch_log2; widest >= narrowest; --widest)
         if (Tiling tiling = tiling_of(chain, task, planar_walk(plane, widest), plane.rows);
-            fits(tiling, l2_bytes))
+            fits(tiling, room))
             return tiling;
     return std::nullopt;
 }
 
 Walk walk_of(const Task& task) {
-    const Plane result = plane_of(task.extent());
+    const Plane result = {task.extent()[Row], task.positions_per_row()};
     if (task.is_planar())
         return planar_walk(result, widest_patch_log2);
     if (const Convolution* conv = task.convolution())
         return ne_walk(conv->rows, conv->columns, plane_of(task.sources[0].sizes), result,
-                       is_small_source(result.rows, result.columns));
+                       deal_channels(task).small_source);
     return ne_walk({}, {}, result, result, false);
 }
 
 } // namespace
 
-std::optional<Tiling> tile(const Chain& chain, const Task& task, int64_t l2_bytes) {
-    if (std::holds_alternative<Reduction>(task.work))
-        return tile_reduction(chain, task, l2_bytes);
+std::optional<Tiling> tile(const Chain& chain, const Task& task, int64_t room) {
+    if (task.is<Reduction>())
+        return tile_reduction(chain, task, room);
     const Walk walk = walk_of(task);
     const int64_t unit = int64_t{1} << walk.unit_height_log2;
     for (int64_t height = task.extent()[Row]; height > 0; height = align_down(height - 1, unit))
-        if (Tiling tiling = tiling_of(chain, task, walk, height); fits(tiling, l2_bytes))
+        if (Tiling tiling = tiling_of(chain, task, walk, height); fits(tiling, room))
             return tiling;
     return std::nullopt;
+}
+
+PerAxis l2_strides(const PerAxis& sizes) {
+    PerAxis strides = {};
+    strides[Column] = element_bytes;
+    strides[Channel] = align_up(sizes[Column] * element_bytes, ANE_L2_ALIGNMENT);
+    // An odd number of 16-byte units puts successive channels in different banks.
+    if (sizes[Row] == 1 && sizes[Channel] > 1)
+        strides[Channel] |= ANE_L2_ALIGNMENT;
+    strides[Group] = sizes[Channel] * strides[Channel];
+    strides[Row] = sizes[Group] * strides[Group];
+    if (sizes[Row] > 1 && strides[Row] % bank_cycle == 0)
+        strides[Row] += 0x20;
+    strides[Batch] = sizes[Row] * strides[Row];
+    return strides;
+}
+
+int64_t l2_bytes(const PerAxis& sizes) {
+    return sizes[Batch] * l2_strides(sizes)[Batch];
 }
 
 int64_t l2_channels(const Window& rows, const Window& columns, Plane source, Plane result) {
@@ -123,7 +161,7 @@ int64_t l2_channels(const Window& rows, const Window& columns, Plane source, Pla
     const int64_t height = std::min(result.rows, int64_t{1} << walk.unit_height_log2);
     const TileBuffer one = source_buffer(walk, 1, height);
     const int64_t row_room = (ANE_L2_BYTES - largest_queue_bytes) / (one.bytes / one.row_stride);
-    return (row_room - ANE_L2_ALIGNMENT) / one.channel_stride;
+    return (row_room - largest_skew) / one.channel_stride;
 }
 
 } // namespace ane::target

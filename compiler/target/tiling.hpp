@@ -10,9 +10,14 @@ namespace ane::target {
 /// An NE work unit has 2 to this power pixels.
 constexpr int ne_unit_log2 = 7;
 
-/// The tallest tiling whose buffers fit in `l2_bytes`, if there is one. Views that lie in L2 get no
-/// buffer, and a broadcast source will lie there. The task must be within the hardware's extents.
-std::optional<Tiling> tile(const Chain& chain, const Task& task, int64_t l2_bytes);
+/// The tallest tiling whose buffers fit in `room` bytes, if there is one. Views that lie in L2 get
+/// no buffer, and a broadcast source will lie there. The task must be within the hardware's
+/// extents.
+std::optional<Tiling> tile(const Chain& chain, const Task& task, int64_t room);
+
+/// Apple's order for a whole tensor in L2: channels inside rows.
+PerAxis l2_strides(const PerAxis& sizes);
+int64_t l2_bytes(const PerAxis& sizes);
 
 struct Plane {
     int64_t rows = 1;

@@ -27,7 +27,11 @@ def inputs(model):
     return {port.name: np.random.default_rng(0).standard_normal(shape, np.float32)}
 
 
-def test_agrees_with_onnx_runtime(ane_run, model, inputs):
-    result = ane_run.infer(model, inputs)
+@pytest.mark.parametrize("options", [[], ["--attested-only"]], ids=["default", "attested"])
+def test_agrees_with_onnx_runtime_wholly_on_the_engine(ane_run, model, inputs, options):
+    result = ane_run.infer(model, inputs, *options)
 
     assert_close(result.outputs, run_reference(model, inputs), TOLERANCE)
+    assert result.report["host_nodes"] == []
+    assert result.report["submits"] == 1
+    assert result.report["unattested_tasks"] == 0 or not options

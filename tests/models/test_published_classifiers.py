@@ -41,6 +41,17 @@ def test_agrees_with_onnx_runtime_wholly_on_the_engine(ane_run, classifier, prog
     assert result.report["submits"] == 1
 
 
+def test_needs_neither_a_guess_nor_the_host(ane_run, classifier):
+    inputs = {"image": imagenet_input("cat")}
+    (expected,) = run_reference(classifier.model, inputs).values()
+
+    result = ane_run.infer(classifier.model, inputs, "--attested-only")
+
+    assert relative_l2(result.output, expected) < 0.01
+    assert result.report["host_nodes"] == []
+    assert result.report["unattested_tasks"] == 0
+
+
 def test_names_a_cat_in_a_jpeg_with_no_preprocessing_option(ane_run, classifier, tmp_path):
     jpeg = tmp_path / "photograph.jpg"
     photograph("cat").save(jpeg)

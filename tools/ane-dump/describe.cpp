@@ -4,6 +4,7 @@
 #include "compiler/program/schema.hpp"
 #include "compiler/support/half.hpp"
 #include "compiler/target/cost.hpp"
+#include "compiler/target/evidence.hpp"
 #include "kernel/registers/ane_fields.h"
 
 #include <fmt/format.h>
@@ -60,6 +61,8 @@ void add_block(Json& fields, Json& unexplained, const ane_block& block, const ui
 
 Json describe_task(const target::DecodedTask& task, const target::Cost& cost,
                    const program::TaskNote& note) {
+    const target::Form form = target::form_of(task.registers);
+    const std::string guess = target::guess_about(task.registers);
     Json fields;
     Json unexplained = Json::array();
     add_block(fields, unexplained, ane_header_block, task.header_words.data());
@@ -68,7 +71,9 @@ Json describe_task(const target::DecodedTask& task, const target::Cost& cost,
     return {{"offset", task.offset},
             {"bytes", task.bytes},
             {"layer", note.layer.empty() ? Json() : Json(note.layer)},
-            {"guess", note.guess.empty() ? Json() : Json(note.guess)},
+            {"form", to_string(form)},
+            {"evidence", name_of(target::evidence_for(form))},
+            {"guess", guess.empty() ? Json() : Json(guess)},
             {"l2_bytes", cost.l2_bytes},
             {"cost",
              {{"kernel_bytes", cost.kernel_bytes},
@@ -94,6 +99,7 @@ public:
         });
         return {{"name", entry_.name},
                 {"tasks", tasks_},
+                {"unattested_tasks", unattested_tasks_},
                 {"modelled_ms", total_.seconds * 1e3},
                 {"dram_bytes", total_.dram_bytes()},
                 {"l2_bytes", total_.l2_bytes},
@@ -138,6 +144,7 @@ private:
             list.push_back(describe_task(
                 task, cost, index < job.notes.size() ? job.notes[index] : program::TaskNote()));
             ++tasks_;
+            unattested_tasks_ += !list.back()["guess"].is_null();
             total_.seconds += cost.seconds;
             total_.kernel_bytes += cost.kernel_bytes;
             total_.source_bytes += cost.source_bytes;
@@ -171,6 +178,7 @@ private:
 
     const Entry& entry_;
     size_t tasks_ = 0;
+    size_t unattested_tasks_ = 0;
     target::Cost total_;
 };
 

@@ -56,6 +56,7 @@ void print_task(const Json& task, size_t index) {
     fmt::print("\n  task {}{}: {} bytes at {:#x}, L2 used up to {} bytes\n", index,
                task["layer"].is_null() ? "" : " (" + plain(task["layer"]) + ")",
                plain(task["bytes"]), task["offset"].get<size_t>(), plain(task["l2_bytes"]));
+    fmt::print("    form: {}\n    evidence: {}\n", plain(task["form"]), plain(task["evidence"]));
     if (!task["guess"].is_null())
         fmt::print("    rests on a guess: {}\n", plain(task["guess"]));
     print_members("cost", task["cost"]);
@@ -89,9 +90,10 @@ void print_host_segment(const Json& segment) {
 }
 
 void print_entry(const Json& entry) {
-    fmt::print("\nentry {}: {}, {} bytes of DMA, L2 used up to {} bytes, {} ms modelled\n",
-               plain(entry["name"]), counted(entry["tasks"], "task"), plain(entry["dram_bytes"]),
-               plain(entry["l2_bytes"]), plain(entry["modelled_ms"]));
+    fmt::print(
+        "\nentry {}: {} ({} unattested), {} bytes of DMA, L2 used up to {} bytes, {} ms modelled\n",
+        plain(entry["name"]), counted(entry["tasks"], "task"), plain(entry["unattested_tasks"]),
+        plain(entry["dram_bytes"]), plain(entry["l2_bytes"]), plain(entry["modelled_ms"]));
     for (const Json& tensor : entry["inputs"])
         fmt::print("  input {}\n", tensor_text(tensor));
     for (const Json& tensor : entry["outputs"])

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include <numbers>
+
 namespace ane::graph {
 
 float evaluate(const Unary& function, float x) {
@@ -33,6 +35,10 @@ float evaluate(const Unary& function, float x) {
     case Sign: return x == 0 || std::isnan(x) ? x : std::copysign(1.0F, x);
     case Sin: return std::sin(x);
     case Cos: return std::cos(x);
+    case Rsqrt: return 1 / std::sqrt(x + function.alpha);
+    case Silu: return x / (1 + std::exp(-x));
+    case Gelu: return x * evaluate({NormalCdf}, x);
+    case NormalCdf: return std::erfc(-x / std::numbers::sqrt2_v<float>) / 2;
     }
     // clang-format on
     throw InputError("function {} is unknown", static_cast<int>(function.kind));

@@ -52,6 +52,10 @@ void reduce(Reduce::Kind kind, const Call& call) {
     case Reduce::Kind::Mean:
         return accumulate<T>(call, Total{0}, std::plus(),
                              element_count(call[0].shape) / element_count(call.result.shape));
+    case Reduce::Kind::MeanSquare:
+        return accumulate<T>(
+            call, Total{0}, [](Total total, Total x) { return total + x * x; },
+            element_count(call[0].shape) / element_count(call.result.shape));
     case Reduce::Kind::Product:
         return accumulate<T>(call, Total{1}, std::multiplies());
     case Reduce::Kind::Max:

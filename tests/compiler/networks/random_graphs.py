@@ -259,3 +259,32 @@ class Algebraic(RandomGraph):
         if self.pick(True, False):
             return Tensor(self.Softmax(x.name, axis=axis), x.shape)
         return Tensor(self.Add(self.ReduceMean(x.name, axes=[axis]), x.name), x.shape)
+
+
+class Attending(Algebraic):
+    """The parts of a transformer: norms and products of computed tensors, in any layout."""
+
+    def build(self):
+        shape = tuple(self.pick(1, 2, 3) for _ in range(self.between(0, 2)))
+        shape += (self.pick(2, 16, 32, 50, 100), self.between(8, 70))
+        self.seen = [Tensor(self.input(*shape), shape)]
+        steps = [self.attend, self.attend, self.norm, self.product, self.rearrange]
+        for _ in range(self.between(1, 5)):
+            self.seen.append(self.pick(*steps, self.with_earlier)(self.seen[-1]))
+        return self.model(*dict.fromkeys([self.seen[-1].name, self.pick(*self.seen).name]))
+
+    def attend(self, x):
+        rank = len(x.shape)
+        swapped = self.Transpose(x.name, perm=[*range(rank - 2), rank - 1, rank - 2])
+        scores = self.Mul(self.MatMul(x.name, swapped), 1 / x.shape[-1])
+        mixed = self.MatMul(self.Softmax(scores, axis=self.pick(-1, -1, -2)), x.name)
+        return Tensor(self.Add(mixed, x.name), x.shape)
+
+    def norm(self, x):
+        # Over a short axis, a variance near zero would magnify every rounding.
+        axes = [
+            self.pick(*(axis for axis, size in enumerate(x.shape) if size >= min(8, max(x.shape))))
+        ]
+        y = self.pick(x.name, self.Sub(x.name, self.ReduceMean(x.name, axes=axes)))
+        variance = self.ReduceMean(self.Mul(y, y), axes=axes)
+        return Tensor(self.Div(y, self.Sqrt(self.Add(variance, 0.1))), x.shape)

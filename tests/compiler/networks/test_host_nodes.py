@@ -42,11 +42,19 @@ def test_host_work_on_inputs_comes_before_the_one_job(ane_run):
     assert check(ane_run, g, g.Floor(g.Mul(g.Sigmoid(y), 0.5)))["submits"] == 1
 
 
-def test_a_product_of_two_computed_matrices(ane_run):
+def test_a_product_of_very_many_computed_matrices(ane_run):
     g = GraphBuilder()
-    report = check(ane_run, g, g.MatMul(g.input(3, 4), g.Transpose(g.input(5, 4))))
-    assert report["macs"] == {"engine": 0, "host": 60}
+    report = check(ane_run, g, g.MatMul(g.input(4100, 3, 4), g.input(4, 5)))
+    assert report["macs"] == {"engine": 0, "host": 4100 * 60}
     assert report["submits"] == 0
+
+
+def test_calibration_sees_overflow_in_a_product_of_computed_matrices(ane_run):
+    g = GraphBuilder()
+    y = g.MatMul(*(g.input_of(np.full((4, 4), 100, np.float32)) for _ in range(2)))
+    samples = ["--calibrate" if word == "-i" else word for word in ane_run.input_options(g.inputs)]
+    (node,) = check(ane_run, g, y, *samples)["host_nodes"]
+    assert "40000" in node["reason"]
 
 
 def test_a_constant_beyond_fp16(ane_run):

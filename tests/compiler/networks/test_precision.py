@@ -16,6 +16,7 @@ NORMAL = FINITE[(np.abs(FINITE) >= 2**-14) & (np.abs(FINITE) <= 2**14)]
 TABLES = [
     (["Sigmoid"], FINITE, 0.002, 0),
     (["Tanh"], FINITE, 0.0013, 0),
+    (["Erf"], FINITE, 0.0016, 0),
     (["Exp"], FINITE[np.abs(FINITE) <= 9], 0, 0.006),
     (["Reciprocal"], NORMAL, 0, 0.0012),
     (["Sqrt"], NORMAL[NORMAL > 0], 0, 0.0012),
@@ -35,6 +36,54 @@ def test_table_error_over_every_input(ane_run, table):
     (expected,) = run_reference(model, g.inputs).values()
     actual = ane_run.infer(model, g.inputs, "--no-host").output
     np.testing.assert_allclose(actual, expected, rtol=relative, atol=absolute)
+
+
+def silu(g, x):
+    return g.Mul(x, g.Sigmoid(x))
+
+
+def gelu(g, x):
+    return g.Gelu(x)
+
+
+def gelu_by_tanh(g, x):
+    return g.Gelu(x, approximate="tanh")
+
+
+def rsqrt(g, x):
+    return g.Reciprocal(g.Sqrt(x))
+
+
+@pytest.mark.parametrize(
+    ("function", "values", "absolute", "relative"),
+    [
+        (silu, FINITE, 0.012, 0.001),
+        (gelu, FINITE, 0.005, 0.001),
+        (gelu_by_tanh, FINITE, 0.005, 0.001),
+        (rsqrt, NORMAL[NORMAL > 0], 0, 0.0016),
+    ],
+)
+def test_a_written_out_function_is_one_table(ane_run, function, values, absolute, relative):
+    g = GraphBuilder(opset=20)
+    model = g.model(function(g, g.input_of(values)))
+    (expected,) = run_reference(model, g.inputs).values()
+    result = ane_run.infer(model, g.inputs, "--no-host", "--no-rescale")
+    assert result.report["tasks"] == ane_run.json(g.model(g.Relu("x0")))["tasks"]
+    np.testing.assert_allclose(result.output, expected, rtol=relative, atol=absolute)
+
+
+@pytest.mark.parametrize("function", [silu, gelu])
+@pytest.mark.parametrize("after_product", [False, True])
+@pytest.mark.parametrize("rows", [8, 8192])
+def test_small_inputs_of_a_gate(ane_run, function, after_product, rows):
+    g = GraphBuilder(opset=20)
+    x = g.input_of(g.rng.normal(0, 0.1, (rows, 32)).astype(np.float32))
+    model = g.model(function(g, g.MatMul(x, g.weights(32, 32)) if after_product else x))
+    (expected,) = run_reference(model, g.inputs).values()
+    error = relative_l2(ane_run.infer(model, g.inputs).output, expected)
+    assert error < ONE_LAYER if rows == 8 else error > 0.05
+    sample = ane_run.input_options(g.inputs)[1]
+    check_on_engine(ane_run, model, g.inputs, ONE_LAYER, "--calibrate", sample)
 
 
 def test_small_weights_are_rescaled_unless_that_is_ruled_out(ane_run):

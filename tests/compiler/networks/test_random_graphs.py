@@ -5,7 +5,7 @@ import os
 
 import pytest
 from engine_checks import EXACT, NETWORK, check_on_engine
-from random_graphs import Algebraic, Convolutional, Rearranging
+from random_graphs import Algebraic, Attending, Convolutional, Rearranging
 
 from support.reference import relative_l2, run_reference
 
@@ -19,8 +19,9 @@ def test_convolutional_graph(ane_run, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])
-def test_convolutional_graph_in_attested_forms(ane_run, seed):
-    graph = Convolutional(seed)
+@pytest.mark.parametrize("kind", [Convolutional, Rearranging, Algebraic, Attending])
+def test_graph_in_attested_forms(ane_run, kind, seed):
+    graph = kind(seed)
     report = check_on_engine(ane_run, graph.build(), graph.inputs, NETWORK, "--attested-only")
     assert report["unattested_tasks"] == 0
 
@@ -37,8 +38,14 @@ def test_algebraic_graph(ane_run, seed):
     check_on_engine(ane_run, graph.build(), graph.inputs, NETWORK)
 
 
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_attending_graph(ane_run, seed):
+    graph = Attending(seed)
+    check_on_engine(ane_run, graph.build(), graph.inputs, NETWORK)
+
+
 @pytest.mark.parametrize("seed", SEEDS[::6])
-@pytest.mark.parametrize("kind", [Convolutional, Algebraic])
+@pytest.mark.parametrize("kind", [Convolutional, Algebraic, Attending])
 def test_graph_with_plain_surfaces(ane_run, ane_compile, tmp_path, kind, seed):
     def nchw(array):
         return array.reshape((1,) * (4 - array.ndim) + array.shape)

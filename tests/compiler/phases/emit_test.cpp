@@ -78,7 +78,7 @@ TEST(strided_weights_are_sparse_and_sorted_by_phase) {
 TEST(a_wide_kernel_is_marked_as_a_guess_or_avoided) {
     const std::vector guessed = segment_of(wide_convolution(false)).notes;
     assert_int_equal(guessed.size(), 1);
-    unit::assert_contains(guessed[0].guess, "more than 3 columns");
+    unit::assert_contains(guessed[0].guess, "convolution 5x5, dense");
     const std::vector attested = segment_of(wide_convolution(true)).notes;
     assert_true(attested.size() > 1);
     for (const program::TaskNote& note : attested)

@@ -95,3 +95,41 @@ TEST(a_bias_takes_an_average_pools_scale_into_the_weights) {
                 "%1 = constant {0.5,0.5} : float32[1,1,1,2]\n"
                 "%2 = constant {3} : float32[1]\n");
 }
+
+TEST(a_gate_is_recognised_only_on_its_own_input) {
+    for (const bool own : {true, false}) {
+        Builder b;
+        const ValueId x = b.input({4});
+        const ValueId gate = b.add(Unary{Unary::Kind::Sigmoid}, {own ? x : b.input({4})});
+        const ValueId y = b.add(Binary{Binary::Kind::Mul}, {gate, x});
+        assert_int_equal(b.after("fuse", y, "silu").empty(), !own);
+    }
+}
+
+TEST(gelu_is_recognised_only_with_its_own_constants) {
+    for (const float divisor : {1.4142135F, 1.5F}) {
+        Builder b;
+        const auto by = [&](Binary::Kind kind, ValueId value, float scalar) {
+            return b.add(Binary{kind}, {value, b.scalar(scalar)});
+        };
+        const ValueId x = b.input({4});
+        const ValueId curve = b.add(Unary{Unary::Kind::Erf}, {by(Binary::Kind::Div, x, divisor)});
+        const ValueId doubled =
+            b.add(Binary{Binary::Kind::Mul}, {x, by(Binary::Kind::Add, curve, 1)});
+        const ValueId y = by(Binary::Kind::Mul, doubled, 0.5F);
+        assert_int_equal(b.after("fuse", y, "gelu").empty(), divisor == 1.5F);
+    }
+}
+
+TEST(the_inverse_root_mean_square_is_one_reduction) {
+    Builder b;
+    const ValueId x = b.input({3, 8});
+    const ValueId mean =
+        b.add(Reduce{Reduce::Kind::Mean, {1}}, {b.add(Binary{Binary::Kind::Mul}, {x, x})});
+    const ValueId root =
+        b.add(Unary{Unary::Kind::Sqrt}, {b.add(Binary{}, {mean, b.scalar(0.25F)})});
+    const std::string fused =
+        b.after("fuse", b.add(Binary{Binary::Kind::Div}, {x, root}), "reduce");
+    unit::assert_contains(fused, "reduce_mean_square");
+    unit::assert_contains(fused, "rsqrt alpha=0.25");
+}

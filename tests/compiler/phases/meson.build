@@ -5,6 +5,7 @@ test(
     files(
       'builder.cpp',
       'emit_test.cpp',
+      'evidence_test.cpp',
       'fuse_test.cpp',
       'legalize_test.cpp',
       'partition_test.cpp',

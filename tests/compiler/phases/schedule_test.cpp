@@ -3,6 +3,7 @@
 #include "tests/compiler/phases/builder.hpp"
 
 #include "compiler/allocate/arena.hpp"
+#include "compiler/schedule/relayout.hpp"
 #include "compiler/target/cost.hpp"
 
 #include "tests/support/unit.hpp"
@@ -11,6 +12,8 @@ using namespace ane::test;
 using namespace ane;
 
 namespace {
+
+const Shape too_large_for_l2 = {1024, 1024};
 
 std::vector<target::DecodedTask> tasks_of(const program::Program& program) {
     return target::decode(std::get<program::EngineSegment>(program.entries[0].segments[0]).tasks);
@@ -65,22 +68,87 @@ TEST(a_broadcast_source_is_copied_to_l2_first) {
 
 TEST(scratch_is_reused_along_a_chain) {
     Builder b;
-    ValueId x = b.input({10, 32});
+    ValueId x = b.input(too_large_for_l2);
     for (int layer = 0; layer < 9; ++layer)
         x = b.add(Unary{Unary::Kind::Tanh}, {x});
     const program::Program program = b.compile(x);
     assert_true(program.entries[0].buffers[0].role == program::Buffer::Role::Scratch);
-    assert_int_equal(program.entries[0].buffers[0].bytes, 2 * 10 * 64);
+    assert_int_equal(program.entries[0].buffers[0].bytes, 2 * element_count(too_large_for_l2) * 2);
     assert_int_equal(program.weights.size(), ANE_TABLE_BYTES);
 }
 
 TEST(a_reader_of_scratch_waits_for_its_writer) {
     Builder b;
-    const auto tasks =
-        tasks_of(b.compile(b.add(Unary{Unary::Kind::Tanh}, {b.add(Unary{}, {b.input({4})})})));
+    const auto tasks = tasks_of(
+        b.compile(b.add(Unary{Unary::Kind::Tanh}, {b.add(Unary{}, {b.input(too_large_for_l2)})})));
     assert_int_equal(tasks[0].registers.source.dependency_mode[0], 0);
     assert_true(tasks[0].header.switch_ready && tasks[0].header.switch_enable);
     assert_int_equal(tasks[1].registers.source.dependency_mode[0], 1);
+}
+
+TEST(a_temporary_that_fits_never_reaches_dram) {
+    Builder b;
+    const auto tasks = tasks_of(
+        b.compile(b.add(Unary{Unary::Kind::Tanh}, {b.add(Unary{}, {b.input({4, 6, 9})})})));
+    assert_int_equal(target::cost(tasks[0]).result_bytes, 0);
+    assert_int_equal(target::cost(tasks[1]).source_bytes, 0);
+    const ane_l2& reader = tasks[1].registers.l2;
+    assert_int_equal(reader.source_base[0], tasks[0].registers.l2.result_base);
+    assert_true(reader.source_row_stride[0] >= 4 * reader.source_channel_stride[0]);
+}
+
+TEST(passes_over_output_channels_load_their_source_once) {
+    Builder b;
+    const auto tasks =
+        tasks_of(b.compile(b.add(Conv{}, {b.input({1, 512, 3, 3}), b.weights({150, 512, 3, 3})})));
+    assert_int_equal(tasks[0].registers.l2.source_type, ANE_L2_TYPE_KEPT);
+    assert_int_equal(target::cost(tasks[1]).source_bytes + target::cost(tasks[2]).source_bytes, 0);
+}
+
+TEST(a_temporary_stays_in_dram_if_it_would_crowd_out_a_tile) {
+    const auto writes_dram = [](int64_t channels) {
+        Builder b;
+        const ValueId waiting = b.add(Unary{Unary::Kind::Tanh}, {b.input({1, 128, 24, 128})});
+        const ValueId wide =
+            b.add(Conv{}, {b.input({1, channels, 24, 128}), b.weights({1, channels, 1, 1})});
+        const auto tasks = tasks_of(b.compile(b.add(Binary{Binary::Kind::Mul}, {waiting, wide})));
+        return tasks[0].registers.result.enable != 0;
+    };
+    assert_false(writes_dram(100));
+    assert_true(writes_dram(6000));
+}
+
+TEST(views_move_to_l2_unless_they_merge_axes_that_it_keeps_apart) {
+    const target::View whole = {0, 0, {1, 1, 4, 6, 9}, {0, 0, 384, 64, 2}};
+    const schedule::Relayout to_l2(whole, 1);
+    const target::View odd_rows =
+        to_l2({0, 384 + 64, {1, 1, 3, 3, 9}, {0, 0, 384, 128, 2}}).value_or(whole);
+    assert_int_equal(odd_rows.offset, 32 + 128);
+    assert_true(odd_rows.strides == target::PerAxis({0, 0, 32, 256, 2}));
+    assert_false(to_l2({0, 0, {1, 1, 1, 24, 9}, {0, 0, 0, 64, 2}}).has_value());
+    assert_false(to_l2({0, 384, whole.sizes, whole.strides}).has_value());
+}
+
+TEST(weights_for_one_work_unit_may_exceed_kernel_memory) {
+    const auto passes = [](int64_t pixels) {
+        Builder b;
+        return tasks_of(b.compile(b.add(
+                            Conv{}, {b.input({1, 768, 1, pixels}), b.weights({768, 768, 1, 1})})))
+            .size();
+    };
+    assert_int_equal(passes(1), 1);
+    assert_int_equal(passes(200), 2);
+}
+
+TEST(a_computed_kernel_waits_for_its_copy) {
+    Builder b;
+    const auto tasks = tasks_of(b.compile(b.add(MatMul{}, {b.input({128, 8}), b.input({8, 40})})));
+    assert_int_equal(tasks.size(), 3);
+    assert_int_equal(tasks[0].registers.result.interleave, 4);
+    for (const size_t pass : {1, 2}) {
+        assert_true(tasks[pass].header.has_dependency && tasks[pass].header.dependency == 0);
+        assert_int_equal(tasks[pass].registers.kernel_dma.stream_base[1], (pass - 1) * 1024 + 64);
+    }
 }
 
 TEST(the_arena_takes_the_first_gap_that_fits) {

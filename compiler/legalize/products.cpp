@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+// Brings matrix products to the forms that the NE cores compute.
+#include "compiler/legalize/rules.hpp"
+#include "compiler/support/arithmetic.hpp"
+#include "compiler/target/limits.hpp"
+
+#include <algorithm>
+
+namespace ane::legalize {
+
+using namespace graph;
+using namespace rewrite;
+
+Replacement multiply_by_convolving(Rewriter& graph, const Node& node) {
+    if (!as<MatMul>(node) || !graph.has_weights(node))
+        return std::nullopt;
+    const Shape left = graph.shape(node.inputs[0]);
+    const int64_t depth = left.back();
+    const int64_t outputs = graph.shape(node.output).back();
+    // The matrix's rows become the pixels of an image, and its columns that image's channels.
+    const int64_t pixels = element_count(left) / depth;
+    const int64_t width = left.end()[-2] > 1 ? left.end()[-2] : pixels;
+    const int64_t height = pixels / width;
+
+    std::vector<ValueId> inputs = node.inputs;
+    inputs[0] = graph.transpose(graph.reshape(inputs[0], {1, height, width, depth}), {0, 3, 1, 2});
+    inputs[1] = graph.reshape(graph.transpose(inputs[1], {1, 0}), {outputs, depth, 1, 1});
+    const ValueId image = graph.add(Conv{}, inputs, node.activation);
+    return graph.reshape(graph.transpose(image, {0, 2, 3, 1}), graph.shape(node.output));
+}
+
+Replacement split_long_product(Rewriter& graph, const Node& node) {
+    if (!as<MatMul>(node))
+        return std::nullopt;
+    const int64_t terms = graph.shape(node.inputs[0]).back();
+    if (terms <= target::max_pointwise_inputs)
+        return std::nullopt;
+    const auto partial_sum = [&](int64_t first) {
+        const auto slice = [&](ValueId side, int64_t from_end) {
+            return graph.slice(side, std::ssize(graph.shape(side)) - from_end, first,
+                               std::min(target::max_pointwise_inputs, terms - first));
+        };
+        return graph.add(MatMul{}, {slice(node.inputs[0], 1), slice(node.inputs[1], 2)});
+    };
+    ValueId sum = partial_sum(0);
+    for (int64_t part = 1; part < ceil_div(terms, target::max_pointwise_inputs); ++part)
+        sum =
+            graph.binary(Binary::Kind::Add, sum, partial_sum(part * target::max_pointwise_inputs));
+    return sum;
+}
+
+} // namespace ane::legalize

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+// The product of two computed tensors. As in Apple's programs, the left one becomes the kernel of a
+// 1x1 convolution of the right one. Kernel memory is loaded only from DRAM, so a copy first writes
+// it there with a few rows alternating, which is the order of a dense coefficient stream.
+#include "compiler/lower/operations.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+#include <algorithm>
+
+namespace ane::lower {
+
+using namespace target;
+using graph::Shape;
+
+namespace {
+
+/// The matrices of one step along the leading axes, and those that follow as groups. The
+/// rows of each are its channels.
+struct Matrices {
+    View left;
+    View right;
+    View result;
+};
+
+/// A leading axis, and how far each of the three steps along it; 0 where it is broadcast.
+struct Leading {
+    int64_t size;
+    std::array<int64_t, 3> strides;
+};
+
+View matrix_of(const Layout& layout) {
+    return {layout.buffer,
+            layout.offset,
+            {1, 1, layout.shape.end()[-2], 1, layout.shape.back()},
+            {0, 0, layout.strides.end()[-2], 0, layout.strides.back()}};
+}
+
+std::vector<Leading> leading_axes(const std::array<Layout, 3>& layouts) {
+    const Shape& shape = layouts.back().shape;
+    std::vector<Leading> axes;
+    for (int64_t back = 3; back <= std::ssize(shape); ++back) {
+        Leading axis = {shape.end()[-back], {}};
+        for (size_t i = 0; i < layouts.size(); ++i)
+            if (const Layout& each = layouts.at(i);
+                back <= std::ssize(each.shape) && each.shape.end()[-back] > 1)
+                axis.strides.at(i) = each.strides.end()[-back];
+        const auto follows = [&](int64_t outer, int64_t inner) {
+            return outer == inner * axes.back().size;
+        };
+        if (!axes.empty() && std::ranges::equal(axis.strides, axes.back().strides, follows))
+            axes.back().size *= axis.size;
+        else if (axis.size > 1)
+            axes.push_back(axis);
+    }
+    return axes;
+}
+
+View rows_of(View matrix, int64_t first, int64_t count) {
+    matrix.offset += first * matrix.strides[Channel];
+    matrix.sizes[Channel] = count;
+    return matrix;
+}
+
+/// Copies `left` so that each core finds its rows, for one group after another, in one plane.
+View write_kernel(Store& store, const View& left, int64_t interleave) {
+    const int64_t group_bytes =
+        align_up(left.sizes[Column] * interleave * element_bytes, ANE_DMA_ALIGNMENT);
+    const int64_t row_share = left.sizes[Group] * group_bytes / interleave;
+    const View kernel = {store.add_scratch(left.sizes[Channel] * row_share),
+                         0,
+                         left.sizes,
+                         {0, group_bytes, row_share, 0, interleave * element_bytes},
+                         interleave};
+    if (left.sizes[Channel] > 1 && left.strides[Channel] == element_bytes)
+        store.add_task({.work = Copy{},
+                        .sources = {left.swapped()},
+                        .result = kernel.swapped(),
+                        .transposed = true});
+    else
+        store.add_task({.work = ByScalar{}, .sources = {left}, .result = kernel});
+    return kernel;
+}
+
+/// Every core gets the same number of rows: four while they last, then two, then one.
+void multiply(Store& store, const Matrices& matrices) {
+    const int64_t rows = matrices.left.sizes[Channel];
+    int64_t done = 0;
+    for (int64_t interleave = max_kernel_interleave; done < rows; interleave /= 2) {
+        const int64_t count =
+            align_down(rows - done, interleave > 1 ? ANE_CORE_COUNT * interleave : 1);
+        if (count == 0)
+            continue;
+        const View kernel = write_kernel(store, rows_of(matrices.left, done, count), interleave);
+        store.add_task({.work = Convolution{},
+                        .sources = {matrices.right},
+                        .result = rows_of(matrices.result, done, count),
+                        .kernel = kernel});
+        done += count;
+    }
+}
+
+void multiply_each(Store& store, Matrices matrices, std::span<const Leading> axes) {
+    if (axes.empty())
+        return multiply(store, matrices);
+    for (int64_t step = 0; step < axes[0].size; ++step) {
+        multiply_each(store, matrices, axes.subspan(1));
+        matrices.left.offset += axes[0].strides[0];
+        matrices.right.offset += axes[0].strides[1];
+        matrices.result.offset += axes[0].strides[2];
+    }
+}
+
+Layout read_left(Store& store, ValueId left) {
+    const Lane columns = std::ssize(store[left].shape) - 1;
+    for (const Layout& layout : store.layouts(left))
+        if (layout.lane() == columns || layout.lane() == columns - 1)
+            return layout;
+    return store.read(left, columns);
+}
+
+} // namespace
+
+void lower(Store& store, const graph::Node& node, const graph::MatMul& /*product*/) {
+    const auto last_axis = [&](ValueId value) { return std::ssize(store[value].shape) - 1; };
+    const std::array layouts = {read_left(store, node.inputs[0]),
+                                store.read(node.inputs[1], last_axis(node.inputs[1])),
+                                store.create(node.output, last_axis(node.output))};
+    Matrices matrices = {matrix_of(layouts[0]), matrix_of(layouts[1]), matrix_of(layouts[2])};
+
+    // The hardware walks one leading axis, if no side is broadcast along it.
+    std::vector<Leading> axes = leading_axes(layouts);
+    const auto walkable = [](const Leading& axis) {
+        return std::ranges::count(axis.strides, 0) == 0 ? axis.size : 0;
+    };
+    if (const auto groups = std::ranges::max_element(axes, {}, walkable);
+        groups != axes.end() && walkable(*groups) > 0) {
+        const std::array views = {&matrices.left, &matrices.right, &matrices.result};
+        for (size_t i = 0; i < views.size(); ++i) {
+            views.at(i)->sizes[Group] = groups->size;
+            views.at(i)->strides[Group] = groups->strides.at(i);
+        }
+        axes.erase(groups);
+    }
+    multiply_each(store, matrices, axes);
+}
+
+} // namespace ane::lower

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/schedule/attest.hpp"
+
+#include "compiler/support/arithmetic.hpp"
+#include "compiler/target/cost.hpp"
+#include "compiler/target/evidence.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+namespace ane::schedule {
+
+using namespace target;
+
+namespace {
+
+/// A temporary up to this size can expect to stay in L2.
+constexpr int64_t likely_resident_bytes = ANE_L2_BYTES / 2;
+
+/// Stands for the buffer between two tasks until the split is chosen.
+constexpr BufferId pending = std::numeric_limits<BufferId>::max();
+
+int64_t packed_row_bytes(const PerAxis& sizes) {
+    return align_up(sizes[Column] * element_bytes, ANE_DMA_ALIGNMENT);
+}
+
+int64_t packed_bytes(const PerAxis& sizes) {
+    return std::reduce(sizes.begin(), sizes.begin() + Column, packed_row_bytes(sizes),
+                       std::multiplies());
+}
+
+View packed_view(const PerAxis& sizes) {
+    View view = {pending, 0, sizes};
+    view.strides[Column] = element_bytes;
+    int64_t stride = packed_row_bytes(sizes);
+    for (const Axis axis : {Row, Channel, Group, Batch})
+        view.strides[axis] = std::exchange(stride, stride * sizes[axis]);
+    return view;
+}
+
+struct Change {
+    bool transposition; ///< Turn it off, or on.
+    bool stages;        ///< Hand the scale and the activation on.
+};
+
+/// The task with this change, and the copy that makes up for it.
+std::array<Task, 2> changed(Task task, Change change) {
+    Task copy = {.work = Copy{}, .result = task.result, .layer = task.layer};
+    if (change.stages) {
+        copy.activation = std::exchange(task.activation, std::nullopt);
+        if (auto* conv = std::get_if<Convolution>(&task.work))
+            copy.work = Copy{std::exchange(conv->scale, 1)};
+    }
+    task.transposed = task.transposed != change.transposition;
+    copy.transposed = change.transposition;
+    const View between = packed_view(task.stored_result().sizes);
+    copy.sources = {between};
+    task.result = task.transposed ? between.swapped() : between;
+    if (task.transposed)
+        copy.result = copy.result.swapped();
+    return {task, copy};
+}
+
+/// Attested tasks that do the work of this one, which is not; none if its window is the guess.
+std::vector<Task> attested_parts(const Task& task) {
+    for (const Change change : {Change{false, true}, Change{true, false}, Change{true, true}}) {
+        const auto [first, copy] = changed(task, change);
+        // Only a mean square is attested with a transposed result and not without.
+        const auto* reduction = std::get_if<Reduction>(&task.work);
+        const bool is_mean_square = reduction && reduction->kind == graph::Reduce::Kind::MeanSquare;
+        const bool needless = first.transposed && !task.transposed && !is_mean_square;
+        if (!needless && is_attested(first) && is_attested(copy))
+            return {first, copy};
+    }
+    return {};
+}
+
+double seconds_of(const Chain& chain, const Task& task) {
+    const PerAxis& extent = task.extent();
+    double multiply_adds = std::reduce(extent.begin(), extent.end(), 1.0, std::multiplies());
+    double bytes = 0;
+    if (const Convolution* conv = task.convolution()) {
+        const auto terms = double((conv->depthwise ? 1 : task.sources[0].sizes[Channel]) *
+                                  conv->rows.taps * conv->columns.taps);
+        multiply_adds *= terms;
+        bytes += terms * double(extent[Batch] * extent[Group] * extent[Channel] * element_bytes);
+    }
+    std::vector<View> views = task.sources;
+    views.push_back(task.stored_result());
+    for (const View& view : views) {
+        const bool temporary =
+            view.buffer == pending || chain.buffers[view.buffer].kind == Buffer::Kind::Scratch;
+        if (!temporary || packed_bytes(view.sizes) > likely_resident_bytes)
+            bytes += double(packed_bytes(view.sizes));
+    }
+    return modelled_seconds(multiply_adds, bytes);
+}
+
+struct Split {
+    size_t task = 0;
+    std::vector<Task> parts; ///< A task and a copy.
+    double added_seconds = 0;
+};
+
+} // namespace
+
+void split_guesses(Chain& chain, bool all) {
+    std::vector<Split> splits;
+    double budget = 0;
+    for (size_t index = 0; index < chain.tasks.size(); ++index) {
+        const Task& task = chain.tasks[index];
+        budget += affordable_share * seconds_of(chain, task);
+        if (is_attested(task))
+            continue;
+        Split split = {index, attested_parts(task), -seconds_of(chain, task)};
+        for (const Task& part : split.parts)
+            split.added_seconds += seconds_of(chain, part);
+        if (!split.parts.empty())
+            splits.push_back(std::move(split));
+    }
+
+    std::ranges::stable_sort(splits, {}, &Split::added_seconds);
+    std::vector<std::vector<Task>> replacements(chain.tasks.size());
+    for (Split& split : splits) {
+        budget -= split.added_seconds;
+        if (budget < 0 && !all)
+            break;
+        View& between = split.parts[1].sources[0];
+        between.buffer = split.parts[0].result.buffer =
+            chain.add_buffer(Buffer::Kind::Scratch, packed_bytes(between.sizes));
+        replacements[split.task] = std::move(split.parts);
+    }
+    std::vector<Task> tasks = std::exchange(chain.tasks, {});
+    for (size_t index = 0; index < tasks.size(); ++index) {
+        if (replacements[index].empty())
+            chain.add_task(std::move(tasks[index]));
+        for (Task& part : replacements[index])
+            chain.add_task(std::move(part));
+    }
+}
+
+} // namespace ane::schedule

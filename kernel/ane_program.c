@@ -38,13 +38,12 @@ static int ane_read_header(struct ane_task *task, const u32 *words, u32 count,
 		if (words[i] & ~ane_header_explained(i))
 			return ane_task_refuse(task, why, "header word %u has unknown bits", i);
 
-	if (header->skip || header->kpc || header->queue_disable)
-		return ane_task_refuse(task, why, "skip, kpc and queue_disable must be 0");
 	for (u32 i = 1; i < ARRAY_SIZE(header->kernel_bar_enable); i++)
 		if (header->kernel_bar_enable[i])
-			return ane_task_refuse(task, why, "it has a second BAR for coefficients");
+			return ane_task_refuse(task, why, "header.kernel_bar_enable[%u] is set", i);
 	if (header->has_dependency && header->dependency >= task->index)
-		return ane_task_refuse(task, why, "it waits for task %u", header->dependency);
+		return ane_task_refuse(task, why, "header.dependency waits for task %u",
+				       header->dependency);
 	return 0;
 }
 
@@ -55,14 +54,15 @@ static int ane_check_link(const struct ane_task *task, u32 end, bool last, struc
 
 	if (last) {
 		if (header->next_offset || header->next_last_word || header->next_bar_enable)
-			return ane_task_refuse(task, why, "it is the last, but links to another");
+			return ane_task_refuse(task, why, "it is the last, but header.next_* is set");
 		return 0;
 	}
 
 	if (!header->next_bar_enable || header->next_bar != ANE_BAR_TASKS)
-		return ane_task_refuse(task, why, "it has no link through the descriptors' BAR");
+		return ane_task_refuse(task, why, "it has no link through header.next_bar 0");
 	if (header->next_offset < end || header->next_offset % ANE_TASK_ALIGNMENT)
-		return ane_task_refuse(task, why, "its link to %#x is backward or misaligned",
+		return ane_task_refuse(task, why,
+				       "header.next_offset %#x is backward or misaligned",
 				       header->next_offset);
 	return 0;
 }

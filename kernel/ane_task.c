@@ -41,6 +41,7 @@ static u64 ane_surface_end(const struct ane_surface *surface)
 /* One of a task's DMA engines, and the BAR that its header gives it. */
 struct ane_dma {
 	const char *name;
+	const char *bar_field;
 	u32 bar;
 	bool bar_enabled;
 	bool writes;
@@ -50,9 +51,11 @@ static int ane_reach(const struct ane_task *task, const struct ane_dma *dma, u64
 		     struct ane_program *program, struct ane_refusal *why)
 {
 	if (!dma->bar_enabled)
-		return ane_task_refuse(task, why, "the %s has no BAR", dma->name);
+		return ane_task_refuse(task, why, "the %s has no BAR: %s_enable is 0", dma->name,
+				       dma->bar_field);
 	if (dma->bar == ANE_BAR_TASKS)
-		return ane_task_refuse(task, why, "the %s lies in the descriptors' BAR", dma->name);
+		return ane_task_refuse(task, why, "the %s lies in the descriptors' BAR: %s is 0",
+				       dma->name, dma->bar_field);
 	if (end > ANE_IOVA_END)
 		return ane_task_refuse(task, why, "the %s reaches %llu bytes, beyond any buffer",
 				       dma->name, end);
@@ -65,16 +68,10 @@ static int ane_reach(const struct ane_task *task, const struct ane_dma *dma, u64
 	return 0;
 }
 
-static int ane_reach_surface(const struct ane_task *task, const struct ane_dma *dma,
-			     const struct ane_surface *surface, struct ane_program *program,
-			     struct ane_refusal *why)
+static int ane_require_size(const struct ane_task *task, u32 size, const char *field,
+			    struct ane_refusal *why)
 {
-	if (!surface->groups || !surface->channels || !surface->rows || !surface->columns ||
-	    !surface->interleave)
-		return ane_task_refuse(task, why, "the %s has a size or interleave of 0",
-				       dma->name);
-
-	return ane_reach(task, dma, ane_surface_end(surface), program, why);
+	return size ? 0 : ane_task_refuse(task, why, "%s is 0", field);
 }
 
 /* Whether DMA honours a broadcast is unknown, so the whole shape counts. */
@@ -85,6 +82,7 @@ static int ane_bound_source(const struct ane_task *task, u32 i, struct ane_progr
 	const struct ane_source *source = &task->regs.source;
 	const struct ane_dma dma = {
 		.name = i ? "second source" : "source",
+		.bar_field = "header.source_bar",
 		.bar = task->header.source_bar[i],
 		.bar_enabled = task->header.source_bar_enable[i],
 	};
@@ -105,9 +103,16 @@ static int ane_bound_source(const struct ane_task *task, u32 i, struct ane_progr
 		return 0;
 
 	if (common->transpose_source[i] || (i && common->task_type == ANE_TASK_TYPE_GAIN_OFFSET))
-		return ane_task_refuse(task, why, "a reshaped %s must come from L2", dma.name);
+		return ane_task_refuse(task, why, "with its common.%s, the %s must come from L2",
+				       common->transpose_source[i] ? "transpose_source" :
+								     "task_type", dma.name);
 
-	return ane_reach_surface(task, &dma, &surface, program, why);
+	return ane_require_size(task, surface.groups, "common.groups", why) ?:
+	       ane_require_size(task, surface.channels, "common.in_channels", why) ?:
+	       ane_require_size(task, surface.rows, "common.in_height", why) ?:
+	       ane_require_size(task, surface.columns, "common.in_width", why) ?:
+	       ane_require_size(task, surface.interleave, "source.interleave", why) ?:
+	       ane_reach(task, &dma, ane_surface_end(&surface), program, why);
 }
 
 static int ane_bound_result(const struct ane_task *task, struct ane_program *program,
@@ -117,6 +122,7 @@ static int ane_bound_result(const struct ane_task *task, struct ane_program *pro
 	const struct ane_result *result = &task->regs.result;
 	const struct ane_dma dma = {
 		.name = "result",
+		.bar_field = "header.result_bar",
 		.bar = task->header.result_bar,
 		.bar_enabled = task->header.result_bar_enable,
 		.writes = true,
@@ -144,7 +150,14 @@ static int ane_bound_result(const struct ane_task *task, struct ane_program *pro
 	if (common->ne_transpose_result || common->pe_transpose_result)
 		swap(surface.channels, surface.columns);
 
-	return ane_reach_surface(task, &dma, &surface, program, why);
+	return ane_require_size(task, common->groups, "common.groups", why) ?:
+	       ane_require_size(task, common->out_channels, "common.out_channels", why) ?:
+	       ane_require_size(task, common->out_height, "common.out_height", why) ?:
+	       ane_require_size(task, common->out_width, "common.out_width", why) ?:
+	       ane_require_size(task, common->upsample_y, "common.upsample_y", why) ?:
+	       ane_require_size(task, common->upsample_x, "common.upsample_x", why) ?:
+	       ane_require_size(task, surface.interleave, "result.interleave", why) ?:
+	       ane_reach(task, &dma, ane_surface_end(&surface), program, why);
 }
 
 static int ane_bound_stream(const struct ane_task *task, u32 core, struct ane_program *program,
@@ -153,6 +166,7 @@ static int ane_bound_stream(const struct ane_task *task, u32 core, struct ane_pr
 	const struct ane_kernel_dma *kernel = &task->regs.kernel_dma;
 	const struct ane_dma dma = {
 		.name = "coefficient stream",
+		.bar_field = "header.kernel_bar",
 		.bar = task->header.kernel_bar[0],
 		.bar_enabled = task->header.kernel_bar_enable[0],
 	};
@@ -161,7 +175,7 @@ static int ane_bound_stream(const struct ane_task *task, u32 core, struct ane_pr
 		return 0;
 
 	if (!kernel->stream_bytes[core])
-		return ane_task_refuse(task, why, "coefficient stream %u is empty", core);
+		return ane_task_refuse(task, why, "kernel_dma.stream_bytes[%u] is 0", core);
 
 	return ane_reach(task, &dma, (u64)kernel->stream_base[core] + kernel->stream_bytes[core],
 			 program, why);

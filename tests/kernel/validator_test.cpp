@@ -213,16 +213,16 @@ TEST(a_transfer_is_on_in_every_register_or_in_none) {
             return std::array{&regs.kernel_dma.enable, &regs.kernel_dma.stream_enable[0],
                               &header.kernel_bar_enable[0]};
         },
-        "whether coefficients are loaded");
+        "and kernel_dma.enable disagree");
 }
 
 TEST(a_spill_flag_excuses_only_the_bar) {
-    assert_refused(EDITED(header.spill_producer = 1, regs.result.enable = 0), "result is stored");
-    assert_refused(EDITED(header.spill_consumer = 1, regs.source.enable = 0), "sources are loaded");
+    assert_refused(EDITED(header.spill_producer = 1, regs.result.enable = 0), "result.enable and");
+    assert_refused(EDITED(header.spill_consumer = 1, regs.source.enable = 0), "source.enable and");
 }
 
 TEST(registers_agree_on_the_second_source) {
-    const char* const reason = "disagree on which sources are loaded";
+    const char* const reason = "l2.second_source_streamed";
     assert_refused(EDITED(regs.common.source_dma = 0), reason);
     assert_refused(EDITED(regs.common.source_dma = ANE_SOURCE_DMA_BOTH), reason);
     assert_refused(EDITED(header.source_bar_enable[1] = 1), reason);
@@ -237,29 +237,37 @@ TEST(registers_agree_on_the_second_source) {
 }
 
 TEST(registers_agree_on_the_layout) {
-    assert_refused(EDITED(regs.l2.result_interleave = 8), "disagree on the interleave");
-    assert_refused(EDITED(regs.l2.source_interleave = 8), "disagree on the interleave");
-    for (const TaskStream& stream :
-         {EDITED(regs.result.format_mode = regs.l2.result_dma_format = 0),
-          EDITED(regs.result.memory_format = ANE_FORMAT_UINT8),
-          EDITED(regs.l2.result_dma_format = 2), EDITED(regs.l2.source_dma_format = 0),
-          EDITED(regs.common.source_format[0] = ANE_FORMAT_INT8),
-          EDITED(load_second_source(header, regs), regs.source.memory_format[1] = 0)})
-        assert_refused(stream, "disagree on the element format");
-    assert_refused(EDITED(regs.result.queue = 0), "result is queued");
+    assert_refused(EDITED(regs.l2.result_interleave = 8),
+                   "l2.result_interleave and result.interleave disagree");
+    assert_refused(EDITED(regs.l2.source_interleave = 8),
+                   "l2.source_interleave and source.interleave disagree");
+    assert_refused(EDITED(regs.result.format_mode = regs.l2.result_dma_format = 0),
+                   "result.format_mode and");
+    assert_refused(EDITED(regs.result.memory_format = ANE_FORMAT_UINT8),
+                   "result.memory_format and");
+    assert_refused(EDITED(regs.l2.result_dma_format = 2), "l2.result_dma_format and");
+    assert_refused(EDITED(regs.l2.source_dma_format = 0), "l2.source_dma_format and");
+    assert_refused(EDITED(regs.common.source_format[0] = ANE_FORMAT_INT8),
+                   "and common.source_format");
+    assert_refused(EDITED(load_second_source(header, regs), regs.source.memory_format[1] = 0),
+                   "source.memory_format and");
+    assert_refused(EDITED(regs.result.queue = 0), "result.queue and l2.result_queue");
     assert_refused(EDITED(load_stream(header, regs, 0, row_bytes), regs.ne.sparse = 1), "sparse");
 }
 
 TEST(registers_agree_on_the_engine) {
-    assert_refused(EDITED(regs.common.task_type = ANE_TASK_TYPE_UNARY_REDUCE), "which cores run");
-    assert_refused(EDITED(regs.common.cores_log2 = 4), "which cores run");
+    assert_refused(EDITED(regs.common.task_type = ANE_TASK_TYPE_UNARY_REDUCE),
+                   "header.enabled_cores and common.task_type");
+    assert_refused(EDITED(regs.common.cores_log2 = 4),
+                   "header.enabled_cores and common.cores_log2");
 }
 
 TEST(ids_in_the_datapath_cannot_be_forged) {
     accepted(EDITED(regs.common.info_network_id = 1));
-    assert_refused(EDITED(regs.common.info_network_id = ane_network_id(1)), "ID in the datapath");
-    assert_refused(EDITED(regs.common.info_task_id = 1), "ID in the datapath");
-    assert_refused(EDITED(regs.common.info_queue = 4), "ID in the datapath");
+    assert_refused(EDITED(regs.common.info_network_id = ane_network_id(1)),
+                   "common.info_network_id");
+    assert_refused(EDITED(regs.common.info_task_id = 1), "common.info_task_id");
+    assert_refused(EDITED(regs.common.info_queue = 4), "common.info_queue");
 }
 
 TEST(registers_carry_over_to_the_next_task) {
@@ -283,42 +291,50 @@ TEST(extents_that_wrap_are_refused) {
 }
 
 TEST(empty_transfers_are_refused) {
-    assert_refused(EDITED(regs.common.groups = 0), "of 0");
-    assert_refused(EDITED(regs.common.upsample_y = 0), "of 0");
-    assert_refused(EDITED(regs.source.interleave = regs.l2.source_interleave = 0), "of 0");
-    assert_refused(EDITED(load_stream(header, regs, 2, 0)), "stream 2 is empty");
+    assert_refused(EDITED(regs.common.groups = 0), "task 0: common.groups is 0");
+    assert_refused(EDITED(regs.common.upsample_y = 0), "common.upsample_y is 0");
+    assert_refused(EDITED(regs.source.interleave = regs.l2.source_interleave = 0),
+                   "source.interleave is 0");
+    assert_refused(EDITED(load_stream(header, regs, 2, 0)), "kernel_dma.stream_bytes[2] is 0");
 }
 
 TEST(dma_needs_a_bar_that_is_not_the_descriptors) {
     assert_refused(EDITED(header.result_bar = ANE_BAR_TASKS), "descriptors' BAR");
     assert_refused(EDITED(header.source_bar[0] = ANE_BAR_TASKS), "descriptors' BAR");
-    assert_refused(EDITED(header.result_bar_enable = 0), "result has no BAR");
+    assert_refused(EDITED(header.result_bar_enable = 0),
+                   "result has no BAR: header.result_bar_enable is 0");
 }
 
 TEST(settings_of_unknown_reach_are_refused) {
-    assert_refused(EDITED(regs.common.task_type = 1), "task type");
-    assert_refused(EDITED(regs.common.out_depth = 2), "depth");
-    assert_refused(EDITED(regs.common.pe_transpose_result = 1), "transposition");
-    assert_refused(EDITED(regs.common.context_switch_out = 1), "context switch");
-    assert_refused(EDITED(regs.source.pixel_offset[3] = 1), "pixel offset");
-    assert_refused(EDITED(regs.result.offset_channel = 1), "channel offset");
-    assert_refused(EDITED(regs.result.compare_vector = 1), "compare vector");
-    assert_refused(EDITED(regs.result.format_mode = 2), "element format");
-    assert_refused(EDITED(regs.kernel_dma.extra_enable[1] = 1), "extra coefficient stream");
-    assert_refused(EDITED(regs.kernel_dma.stream_prefetch[9] = 1), "prefetch");
-    assert_refused(EDITED(regs.kernel_dma.group_reuse = 1), "group_reuse");
-    assert_refused(EDITED(regs.kernel_dma.stream_crh[9] = 1), "crh");
-    assert_refused(EDITED(regs.source.crh[1] = 1), "crh");
-    assert_refused(EDITED(regs.result.crh = 1), "crh");
-    assert_refused(EDITED(regs.result.bypass_end_of_write = 1), "bypass_end_of_write");
-    assert_refused(EDITED(regs.result.compare_vector_fill = 1), "compare vector");
-    assert_refused(EDITED(regs.source.shift[0] = 1), "element format is not");
-    assert_refused(EDITED(regs.result.memory_format = 3), "element format is not");
-    assert_refused(EDITED(regs.result.interleave = regs.l2.result_interleave = 3), "power of 2");
-    assert_refused(EDITED(regs.l2.result_type = ANE_L2_TYPE_CHAIN), "chained");
-    assert_refused(EDITED(regs.common.upsample_y = 3), "upsampling");
-    assert_refused(EDITED(regs.common.task_type = ANE_TASK_TYPE_UNARY, regs.common.out_width = 1),
-                   "changes shape");
+    assert_refused(EDITED(regs.common.task_type = 1), "common.task_type is not");
+    assert_refused(EDITED(regs.common.out_depth = 2), "common.out_depth is not");
+    assert_refused(EDITED(regs.common.pe_transpose_result = 1),
+                   "common.pe_transpose_result is not");
+    assert_refused(EDITED(regs.common.context_switch_out = 1), "common.context_switch_out is not");
+    assert_refused(EDITED(regs.source.pixel_offset[3] = 1), "source.pixel_offset is not");
+    assert_refused(EDITED(regs.result.offset_channel = 1), "result.offset_channel is not");
+    assert_refused(EDITED(regs.result.compare_vector = 1), "result.compare_vector is not");
+    assert_refused(EDITED(regs.result.format_mode = 2), "result.format_mode is not");
+    assert_refused(EDITED(regs.kernel_dma.extra_enable[1] = 1), "kernel_dma.extra_enable is not");
+    assert_refused(EDITED(regs.kernel_dma.stream_prefetch[9] = 1),
+                   "kernel_dma.stream_prefetch is not");
+    assert_refused(EDITED(regs.kernel_dma.group_reuse = 1), "kernel_dma.group_reuse is not");
+    assert_refused(EDITED(regs.kernel_dma.stream_crh[9] = 1), "kernel_dma.stream_crh is not");
+    assert_refused(EDITED(regs.source.crh[1] = 1), "source.crh is not");
+    assert_refused(EDITED(regs.result.crh = 1), "result.crh is not");
+    assert_refused(EDITED(regs.result.bypass_end_of_write = 1),
+                   "result.bypass_end_of_write is not");
+    assert_refused(EDITED(regs.result.compare_vector_fill = 1),
+                   "result.compare_vector_fill is not");
+    assert_refused(EDITED(regs.source.shift[0] = 1), "source.shift is not");
+    assert_refused(EDITED(regs.result.memory_format = 3), "result.memory_format is not");
+    assert_refused(EDITED(regs.result.interleave = regs.l2.result_interleave = 3),
+                   "result.interleave is not");
+    assert_refused(EDITED(regs.l2.result_type = ANE_L2_TYPE_CHAIN), "l2.result_type is not");
+    assert_refused(EDITED(regs.common.upsample_y = 3), "common.upsample_y is not");
+    assert_refused(
+        EDITED(make_planar(header, regs, ANE_TASK_TYPE_UNARY), regs.common.out_width = 1),
+        "common.in_width and common.out_width disagree");
     assert_refused(
         EDITED(make_planar(header, regs, ANE_TASK_TYPE_UNARY), regs.common.transpose_source[0] = 1),
         "must come from L2");
@@ -327,7 +343,7 @@ TEST(settings_of_unknown_reach_are_refused) {
 
 TEST(unknown_header_flags_are_refused) {
     assert_refused(EDITED(header.skip = 1), "skip");
-    assert_refused(EDITED(header.kernel_bar_enable[3] = 1), "second BAR");
+    assert_refused(EDITED(header.kernel_bar_enable[3] = 1), "header.kernel_bar_enable[3]");
     assert_refused(EDITED(header.has_dependency = 1), "waits for task 0");
     assert_refused(patched_pair(ANE_HEADER_SKIP_REG, set_bits, 1), "word 6 has unknown bits");
 }

@@ -53,6 +53,13 @@ ane_error* ane_instance_run(ane_instance* instance, const ane_run_options* optio
     return error;
 }
 
+ane_error* ane_instance_describe_run(ane_instance* instance, ane_run_info* info) {
+    return guard([&] {
+        const std::optional<size_t> task = object(instance).results().first_overflow();
+        write_sized(info, {.overflowed = task.has_value(), .overflow_task = task.value_or(0)});
+    });
+}
+
 ane_error* ane_instance_get_counters(const ane_instance* instance,
                                      ane_instance_counters* counters) {
     return guard([&] {

@@ -36,7 +36,8 @@ void TaskChain::follow_link(const Bars& bars) {
     if (!previous_.next_bar_enable || previous_.end_of_network)
         throw Fault("the task before it ends the chain, but the doorbell counted more");
     if (previous_.next_offset % ANE_TASK_ALIGNMENT != 0)
-        throw Fault(fmt::format("its offset {:#x} is misaligned", previous_.next_offset));
+        throw Fault(fmt::format("the header.next_offset {:#x} that leads to it is misaligned",
+                                previous_.next_offset));
     address_ = bars[previous_.next_bar] + previous_.next_offset;
     words_ = previous_.next_last_word + 1;
 }
@@ -49,8 +50,12 @@ ane_header TaskChain::load_task(Datapath& datapath, const Bars& bars, Bus& bus) 
     const uint32_t header_words = ANE_HEADER_WORDS - (header.has_dependency ? 0 : 1);
     if (words_ < header_words || words_ > max_task_words)
         throw Fault(fmt::format("its length is {} words", words_));
+    if (header.task_id != tasks_done_)
+        throw Fault(
+            fmt::format("header.task_id is {}, not the task's place in the chain", header.task_id));
     if (header.has_dependency && header.dependency >= header.task_id)
-        throw Fault(fmt::format("it waits for task {}, which has not run", header.dependency));
+        throw Fault(fmt::format("header.dependency waits for task {}, which has not run",
+                                header.dependency));
     // Guess: this is what the flag means.
     if (header.keep_network_id)
         header.network_id = previous_.network_id;
@@ -58,6 +63,10 @@ ane_header TaskChain::load_task(Datapath& datapath, const Bars& bars, Bus& bus) 
     std::array<uint32_t, max_task_words> storage;
     const std::span<uint32_t> words(storage.data(), words_);
     bus.read(address_, std::as_writable_bytes(words));
+    for (uint32_t i = 0; i < header_words; ++i)
+        if (const uint32_t stray = words[i] & ~ane_header_explained(i))
+            throw Fault(fmt::format("bits {:#x} of word {} belong to no known field of `header`",
+                                    stray, i));
     write_bursts(words.subspan(header_words), datapath);
     return header;
 }

@@ -26,6 +26,9 @@ struct Step {
     enum class Kind { None, JobStarted, TaskRan, JobEnded, Stalled, Hung } kind = Kind::None;
     uint32_t queue = 0;
     uint32_t slot = 0;
+    /// The task's index, if it is the first of its job to overflow an accumulator. No register of
+    /// the hardware tells this.
+    std::optional<uint32_t> first_overflow;
 };
 
 /// It has no thread and no clock: the host calls step(), and serialises all calls.
@@ -65,6 +68,7 @@ private:
         TaskChain chain;
         uint32_t slot;
         bool end_reported = false;
+        bool overflowed = false;
     };
 
     struct Queue {
@@ -86,6 +90,7 @@ private:
         std::array<Queue, ANE_QUEUE_COUNT> queues;
         std::array<EventFifo, ANE_FIFO_COUNT> fifos;
         std::string hang;
+        std::optional<uint32_t> latest_queue; ///< That of the task to run most recently.
         bool stalled = false;
         bool has_interrupted = false;
         /// The datapath lost its power in the middle of a job, and the task manager did not.
@@ -104,6 +109,7 @@ private:
     std::optional<uint32_t> arbitrate() const;
     uint32_t choose_slot(uint32_t queue, uint32_t network_id) const;
     Step start_job(uint32_t queue);
+    std::optional<uint32_t> execute(uint32_t queue, const ane_header& header, const Bars& bars);
     Step run_task(uint32_t queue, uint64_t now_ns);
     void post_events(const ane_header& header, uint32_t queue, uint64_t now_ns);
     void hang(std::string reason);

@@ -27,7 +27,7 @@ uint64_t bound_bytes(const program::Buffer& buffer) {
 Workspace::Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry, int64_t priority)
     : program_(std::move(program)), loaded_(pick(program_->entries(), entry, "entry point")),
       entry_(loaded_.entry), routes_(loaded_.routes), priority_(priority),
-      tensors_(entry_.values.size()) {
+      job_numbers_(loaded_.jobs.size()), tensors_(entry_.values.size()) {
     open_context();
     for (const program::Buffer& buffer : entry_.buffers)
         slots_.push_back({std::make_shared<Buffer>(program_->device(), buffer.bytes)});
@@ -67,6 +67,15 @@ void Workspace::get_output(size_t index, graph::ElementType type,
         gather(*places.back(), slots_[places.back()->buffer].data(), to);
     else
         convert(elements_of(tensor(port.value)), to);
+}
+
+std::optional<size_t> Workspace::first_overflow() const {
+    const std::vector<TaskFacts>& tasks = loaded_.tasks;
+    for (size_t job = 0; job < job_numbers_.size(); ++job)
+        if (const auto task =
+                device()->transport().first_overflow(context_->handle(), job_numbers_[job]))
+            return std::ranges::find(tasks, job, &TaskFacts::job) - tasks.begin() + *task;
+    return std::nullopt;
 }
 
 void Workspace::reset_state() {
@@ -156,6 +165,7 @@ void Workspace::submit(const program::EngineSegment& segment, size_t job, JobFen
     }
     device()->check_offer(error, "run the program");
     ++submits_;
+    job_numbers_[job] = submission.first_job;
     fence.follow(context_, submission.first_job);
 }
 

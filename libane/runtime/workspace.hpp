@@ -29,6 +29,8 @@ public:
 
     void set_input(size_t index, graph::ElementType type, std::span<const std::byte> bytes);
     void get_output(size_t index, graph::ElementType type, std::span<std::byte> bytes) const;
+    /// After a run that went well: the first of the entry point's tasks to overflow an accumulator.
+    std::optional<size_t> first_overflow() const;
     void reset_state();
     const Slot& slot(size_t index) const;
     void bind(size_t index, Slot slot);
@@ -54,6 +56,7 @@ private:
     const Routes& routes_;
     int64_t priority_;
     std::shared_ptr<const DriverObject> context_;
+    std::vector<uint64_t> job_numbers_; ///< Those of the latest run, in that context.
     std::vector<Slot> slots_;
     std::vector<graph::Tensor> tensors_; ///< By value; empty unless the host has need of it.
     std::atomic<uint64_t> submits_ = 0;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace ane::transport {
@@ -21,6 +22,10 @@ public:
     virtual void munmap(void* address, size_t bytes) = 0;
     /// What the kernel's log would say of the latest refused or failed job; empty if unknown.
     virtual std::string diagnosis() const = 0;
+    /// The first task of an ended job to overflow an accumulator. Only a mock can tell.
+    virtual std::optional<uint32_t> first_overflow(uint32_t /*context*/, uint64_t /*job*/) const {
+        return std::nullopt;
+    }
 };
 
 /// Opens a device node through libdrm. Throws std::system_error; ENODEV if it is another driver's.

@@ -38,6 +38,7 @@ inline Descriptor copy_task(uint32_t rows = 1) {
     header.result_bar = result_bar;
     header.source_bar_enable[0] = header.result_bar_enable = 1;
     header.source_in_dram = header.result_in_dram = header.enabled_cores = 1;
+    header.switch_ready = header.switch_enable = 1;
 
     regs.common = copy_shape(rows);
     regs.ne.op_mode = ANE_OP_MODE_COPY;
@@ -47,6 +48,7 @@ inline Descriptor copy_task(uint32_t rows = 1) {
     regs.source.enable = regs.source.format_mode = regs.source.interleave = 1;
     regs.result.enable = regs.result.format_mode = regs.result.interleave = regs.result.queue = 1;
     regs.source.memory_format[0] = regs.result.memory_format = ANE_FORMAT_FP16;
+    regs.source.truncate[0] = regs.result.truncate = 3;
     regs.source.row_stride[0] = regs.result.row_stride = row_bytes;
 
     regs.l2.source_type = regs.l2.result_type = ANE_L2_TYPE_STREAMED;
@@ -54,6 +56,7 @@ inline Descriptor copy_task(uint32_t rows = 1) {
     regs.l2.source_interleave = regs.l2.result_interleave = regs.l2.result_queue = 1;
     regs.l2.source_channel_stride[0] = regs.l2.source_row_stride[0] = row_bytes;
     regs.l2.result_base = rows * row_bytes;
+    regs.l2.source_after_ne_result = regs.l2.source_after_pe_result = 1;
     return task;
 }
 

@@ -22,6 +22,10 @@ def test_what_only_the_module_does(guest, group):
     guest.passes("driver-tests", f"{group}_*")
 
 
+def test_one_client_cannot_read_what_another_left_in_l2(guest):
+    guest.isolates_clients()
+
+
 def test_no_path_leaks_when_an_allocation_fails(boot):
     guest = boot(kernel_arguments="kmemleak=on")
     guest.expect("drm_sched_init: .*out of memory", "kmemleak: Cannot allocate")

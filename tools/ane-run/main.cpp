@@ -34,6 +34,8 @@ void run(const RunArguments& arguments) {
     Report report{description.name, session,
                   run_program(program, session.inputs, arguments.repeat, "running")};
     const std::vector<Array>& outputs = report.results.outputs;
+    if (report.results.first_overflow)
+        warn_of_overflow(program, *report.results.first_overflow);
     warn_of_non_finite(program, outputs);
     if (arguments.top > 0)
         report.classes = best_classes(program, outputs, arguments.top, labels);

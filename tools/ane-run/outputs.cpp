@@ -44,6 +44,23 @@ std::vector<Class> rank(std::span<const float> scores, size_t count,
 
 } // namespace
 
+void warn_of_overflow(const Program& program, size_t task) {
+    const std::vector<ane_task_info> tasks = program.tasks();
+    const ane_task_info& info = tasks.at(task);
+    // Faults and the descriptors themselves count tasks within a job.
+    std::string place = fmt::format(
+        "task {}", tasks.begin() + task - std::ranges::find(tasks, info.job, &ane_task_info::job));
+    if (tasks.back().job > 0)
+        place += fmt::format(" of job {}", info.job);
+    if (info.layer)
+        place += fmt::format(" (node '{}')", info.layer);
+    warn(
+        fmt::format("the accumulator overflowed in {}: a sum of products passed +-32768 and became "
+                    "infinite, so even finite outputs may be wrong; scale the input down, or "
+                    "compile with --calibrate",
+                    place));
+}
+
 void warn_of_non_finite(const Program& program, const std::vector<Array>& outputs) {
     const std::vector<ane_tensor_info> ports = program.outputs();
     for (size_t i = 0; i < outputs.size(); ++i) {

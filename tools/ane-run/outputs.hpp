@@ -6,6 +6,7 @@
 
 namespace ane::cli {
 
+void warn_of_overflow(const Program& program, size_t task);
 void warn_of_non_finite(const Program& program, const std::vector<Array>& outputs);
 
 std::vector<std::string> output_names(const Program& program);

@@ -219,6 +219,9 @@ Results run_program(const Program& program, const std::vector<Input>& inputs, in
         instance.run();
         copy_out(0);
         results.latencies_ms.push_back(stopwatch.milliseconds());
+        if (const ane_run_info info = instance.describe_run();
+            info.overflowed && !results.first_overflow)
+            results.first_overflow = info.overflow_task;
         progress.step();
     }
     copy_out(ANE_TENSOR_STATE);

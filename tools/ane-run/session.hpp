@@ -23,6 +23,7 @@ struct Results {
     std::vector<Array> outputs;
     std::vector<double> latencies_ms; ///< Ascending.
     uint64_t submits_per_run = 0;
+    std::optional<size_t> first_overflow; ///< The task, in the first run that had one.
 };
 
 /// Runs a new instance of the program, whose inputs `inputs` must name.

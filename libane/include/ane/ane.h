@@ -286,6 +286,14 @@ typedef struct ane_instance_counters {
     uint64_t submits; /**< Submit calls that the driver has taken so far. */
 } ane_instance_counters;
 
+/** An accumulator that leaves [-32768, 32768) gives infinity, which a later layer may hide. That is
+ * no error. Only the mock can see it happen: on a real engine, `overflowed` is always 0. */
+typedef struct ane_run_info {
+    size_t size;
+    uint64_t overflowed;  /**< 1 or 0. */
+    size_t overflow_task; /**< The first that did, as an index for ane_program_describe_task(). */
+} ane_run_info;
+
 /** Inputs and state start as zeros. */
 ANE_CHECKED ane_error* ane_instance_create(ane_program* program,
                                            const ane_instance_options* options,
@@ -309,6 +317,8 @@ ANE_CHECKED ane_error* ane_instance_submit(ane_instance* instance, const ane_run
                                            ane_fence** fence);
 /** Submits, and waits. */
 ANE_CHECKED ane_error* ane_instance_run(ane_instance* instance, const ane_run_options* options);
+/** Describes the latest run. Like ane_instance_get_output(), it fails unless that went well. */
+ANE_CHECKED ane_error* ane_instance_describe_run(ane_instance* instance, ane_run_info* info);
 ANE_CHECKED ane_error* ane_instance_get_counters(const ane_instance* instance,
                                                  ane_instance_counters* counters);
 

@@ -288,6 +288,9 @@ public:
         return fence;
     }
     void run() { detail::check(ane_instance_run(get(), nullptr)); }
+    ane_run_info describe_run() {
+        return detail::query<ane_run_info>(ane_instance_describe_run, get());
+    }
 
     ane_instance_counters counters() const {
         return detail::query<ane_instance_counters>(ane_instance_get_counters, get());

@@ -27,6 +27,12 @@ public:
         return stream_.data() + position_ - bytes;
     }
     void skip_padding() { take(align_up(position_, ANE_DMA_ALIGNMENT) - position_); }
+    void finish() {
+        skip_padding();
+        require(position_ == stream_.size(),
+                "kernel_dma.stream_bytes[{}] is {}, longer than the {} of the stream's contents",
+                core_, stream_.size(), position_);
+    }
     size_t core() const { return core_; }
 
 private:
@@ -48,10 +54,6 @@ void for_each_ocg(const Task& task, size_t core, const Visit& visit) {
         if (share > 0 || core < odd)
             visit(dealt + core * share + std::min(core, odd), share + (core < odd ? 1 : 0));
     }
-}
-
-size_t busy_cores(const Task& task) {
-    return std::min<size_t>(task.cores(), task.common.out_channels);
 }
 
 /// Where one OCG's weights go. The stream lists them by tap, then filter; here filters come first.
@@ -153,19 +155,20 @@ void Coefficients::decode(const Task& task, const KernelMemories& memories, Work
     const size_t count = bounded_product("the kernel", {stored_groups_, filters_, taps_});
     weights_.make_room(count);
     biases_.make_room(stored_groups_ * filters_);
-    const bool has_stream =
-        !task.ne.unit_weights || task.ne.channel_bias || task.ne.nonlinear == ANE_NONLINEAR_TABLE;
-    workers.each(busy_cores(task), count / busy_cores(task), [&](size_t core) {
+    const bool has_stream = task.has_coefficients();
+    workers.each(task.busy_cores(), count / task.busy_cores(), [&](size_t core) {
         decode_core(task, has_stream ? memories.stream(core) : std::span<const std::byte>(), core);
     });
 }
 
 void Coefficients::load_tables(const Task& task, const KernelMemories& memories) {
     core_of_channel_.make_room(task.common.out_channels);
-    for (size_t core = 0; core < busy_cores(task); ++core) {
+    for (size_t core = 0; core < task.busy_cores(); ++core) {
         TableWords words;
-        std::memcpy(words.data(), StreamReader(memories.stream(core), core).take(sizeof(words)),
-                    sizeof(words));
+        StreamReader reader(memories.stream(core), core);
+        std::memcpy(words.data(), reader.take(ANE_TABLE_BYTES), sizeof(words));
+        if (!task.convolves())
+            reader.finish();
         tables_[core] = &table_cache_.find(words);
         for_each_ocg(task, core, [&](size_t first, size_t count) {
             std::fill_n(core_of_channel_.data() + first, count, static_cast<uint8_t>(core));
@@ -192,6 +195,7 @@ void Coefficients::decode_core(const Task& task, std::span<const std::byte> stre
             read_weights(task, reader, {weights_.data() + first * taps_, filters, taps_}, palette);
         });
     }
+    reader.finish();
 }
 
 } // namespace ane::mock

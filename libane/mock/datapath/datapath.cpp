@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/datapath/datapath.hpp"
 
+#include "libane/mock/datapath/dram_hazards.hpp"
+#include "libane/mock/datapath/l2_hazards.hpp"
 #include "libane/mock/datapath/neural_engine.hpp"
 #include "libane/mock/datapath/planar_engine.hpp"
 #include "libane/mock/datapath/register_file.hpp"
@@ -8,6 +10,7 @@
 #include "libane/mock/datapath/tile_buffers.hpp"
 #include "libane/mock/datapath/tile_dma.hpp"
 #include "libane/mock/datapath/transpose.hpp"
+#include "libane/mock/datapath/unexplained.hpp"
 
 namespace ane::mock {
 
@@ -16,7 +19,7 @@ struct Datapath::State {
 
     void check(const Task& task) const;
     void fetch(const Operand& operand, Bus& bus, Tensor& into);
-    void compute(const Task& task, Bus& bus);
+    Outcome compute(const Task& task, Bus& bus);
     void deliver(const Task& task, Bus& bus);
 
     Workers workers;
@@ -27,21 +30,24 @@ struct Datapath::State {
     PlanarEngine planar_engine;
     std::array<Tensor, 2> sources;
     Tensor result, transposed;
+    DramHazards dram_hazards;
+    L2Hazards l2_hazards;
+    uint32_t task_index = 0;
+    bool stale_l2_allowed = false;
 };
 
 void Datapath::State::check(const Task& task) const {
-    registers.require_explained(ANE_COMMON_ADDRESS, ANE_COMMON_WORDS);
-    if (task.on_ne())
-        registers.require_explained(ANE_NE_ADDRESS, ANE_NE_WORDS);
-    else
-        registers.require_explained(ANE_PE_ADDRESS, ANE_PE_WORDS);
+    registers.require_explained(task);
     check_settings(task);
+    refuse_unexplained(task);
 }
 
 void Datapath::State::fetch(const Operand& operand, Bus& bus, Tensor& into) {
     Tensor& stored = operand.transposed ? transposed : into;
     if (operand.uses_dma())
         load_source(operand, bus, workers, stored);
+    else if (!stale_l2_allowed)
+        l2.require_written(operand);
     if (operand.l2_type == ANE_L2_TYPE_KEPT)
         l2.write(operand, stored);
     if (!operand.streamed())
@@ -50,12 +56,14 @@ void Datapath::State::fetch(const Operand& operand, Bus& bus, Tensor& into) {
         transpose(stored, workers, into);
 }
 
-void Datapath::State::compute(const Task& task, Bus& bus) {
+Outcome Datapath::State::compute(const Task& task, Bus& bus) {
     result.reshape(task.output_shape());
-    if (!task.on_ne())
-        return planar_engine.run(task, sources, workers, result);
+    if (!task.on_ne()) {
+        planar_engine.run(task, sources, workers, result);
+        return {};
+    }
     kernel_memories.load(task, bus, workers);
-    neural_engine.run(task, kernel_memories, sources[0], workers, result);
+    return {.overflowed = neural_engine.run(task, kernel_memories, sources[0], workers, result)};
 }
 
 void Datapath::State::deliver(const Task& task, Bus& bus) {
@@ -65,10 +73,8 @@ void Datapath::State::deliver(const Task& task, Bus& bus) {
     const Tensor& stored = operand.transposed ? transposed : result;
     if (!operand.streamed())
         l2.write(operand, stored);
-    // That zero_pad_last selects zeros is a guess.
     if (operand.uses_dma())
-        store_result(operand, stored, task.result.zero_pad_last ? std::byte{0} : poison, bus,
-                     workers);
+        store_result(operand, stored, bus, workers);
 }
 
 Datapath::Datapath(unsigned threads) : state_(std::make_unique<State>(threads)) {}
@@ -79,17 +85,32 @@ void Datapath::write_register(uint32_t address, uint32_t value) {
     state_->registers.write(address, value);
 }
 
-void Datapath::execute(const ane_header& header, const Bars& bars, Bus& bus) try {
-    const Task task{state_->registers.fields(), header, bars};
+void Datapath::enter_job(uint32_t task_index) {
+    state_->task_index = task_index;
+    state_->l2.disown();
+    state_->dram_hazards.clear();
+    state_->l2_hazards.clear();
+}
+
+Outcome Datapath::execute(const ane_header& header, const Bars& bars, Bus& bus) try {
+    const Task task{state_->registers.fields(), header, bars, state_->task_index};
     state_->check(task);
     const TileBuffers tile_buffers = locate_tile_buffers(task);
     // Sources are read whole before anything is written: Apple's tasks work in place.
     for (unsigned i = 0; i < task.source_count(); ++i)
         state_->fetch(task.source_operand(i), bus, state_->sources[i]);
-    state_->compute(task, bus);
+    const Outcome outcome = state_->compute(task, bus);
+    // By now the task's reads are known to lie within the address space.
+    state_->dram_hazards.check(task);
+    state_->l2_hazards.check(task, tile_buffers);
     for (const Extent& buffer : tile_buffers)
         state_->l2.spoil(buffer);
     state_->deliver(task, bus);
+    // Last, because a task that a DART has refused runs again.
+    state_->dram_hazards.record(task);
+    state_->l2_hazards.record(task, tile_buffers);
+    ++state_->task_index;
+    return outcome;
 } catch (const std::bad_alloc&) {
     throw Fault("the host has too little memory for the task's operands");
 }
@@ -98,6 +119,11 @@ void Datapath::reset() {
     state_->registers.fill(std::to_integer<uint32_t>(poison) * 0x01010101);
     state_->l2.spoil({0, ANE_L2_BYTES});
     state_->kernel_memories = {};
+    enter_job();
+}
+
+void Datapath::allow_stale_l2(bool allowed) {
+    state_->stale_l2_allowed = allowed;
 }
 
 uint32_t Datapath::register_value(uint32_t address) const {

@@ -36,6 +36,11 @@ public:
 
 using Bars = std::array<uint32_t, ANE_BAR_COUNT>;
 
+struct Outcome {
+    /// Finite products took an accumulator out of its range. Like silicon, the mock carries on.
+    bool overflowed = false;
+};
+
 class Datapath {
 public:
     /// `threads` never changes a result. 0 means one for each processor.
@@ -44,10 +49,16 @@ public:
 
     /// Registers keep their values from task to task. Throws Fault if there is none at `address`.
     void write_register(uint32_t address, uint32_t value);
-    /// Runs one pass as the registers describe it. Throws Fault.
-    void execute(const ane_header& header, const Bars& bars, Bus& bus);
+    /// The next task has this index, in another job than the last. Earlier tasks have ended, and
+    /// what they left in L2 is not this job's to read.
+    void enter_job(uint32_t task_index = 0);
+    /// Runs the job's next pass as the registers describe it. Throws Fault.
+    Outcome execute(const ane_header& header, const Bars& bars, Bus& bus);
     /// Fills the registers and L2 with a marker, and empties the kernel memories.
     void reset();
+
+    /// Lets a job read L2 that it never wrote, as silicon does: for tests of what leaks that way.
+    void allow_stale_l2(bool allowed);
 
     /// What earlier tasks have left behind. The host of a real engine cannot look at these.
     uint32_t register_value(uint32_t address) const;

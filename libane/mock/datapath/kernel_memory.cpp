@@ -35,8 +35,7 @@ void KernelMemories::load(const Task& task, Bus& bus, Workers& workers) {
             return;
         check_length(task, core);
         const size_t bytes = dma.stream_bytes[core];
-        const size_t address =
-            size_t{task.bars.at(task.header.kernel_bar[0])} + dma.stream_base[core];
+        const size_t address = task.stream(core).begin;
         require_addressable("a coefficient stream", address + bytes);
         memories_[core].make_room(bytes);
         bus.read(static_cast<uint32_t>(address), {memories_[core].data(), bytes});

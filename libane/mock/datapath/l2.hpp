@@ -9,25 +9,25 @@
 
 namespace ane::mock {
 
-struct Extent {
-    size_t begin = 0, end = 0;
-
-    bool meets(const Extent& other) const { return begin < other.end && other.begin < end; }
-};
-
 /// Every access to L2 is one of these calls. Callers have checked that it is within bounds.
 class L2 {
 public:
+    /// Throws Fault unless the job has written every byte of the operand, and none is lost.
+    void require_written(const Operand& operand) const;
     void read(const Operand& operand, Tensor& into) const;
     void write(const Operand& operand, const Tensor& from);
     /// Replaces the contents with poison.
     void spoil(Extent extent);
+    /// Leaves the contents, but as another job's.
+    void disown() { std::ranges::fill(valid_bytes_, 0); }
     std::span<const std::byte> contents() const { return bytes_; }
 
 private:
     static constexpr size_t block_bytes = 1024;
 
     std::vector<std::byte> bytes_ = std::vector<std::byte>(ANE_L2_BYTES, poison);
+    /// How many bytes at the start of each unit are the job's own data.
+    std::vector<uint8_t> valid_bytes_ = std::vector<uint8_t>(ANE_L2_BYTES / ANE_L2_ALIGNMENT);
     /// The blocks that may hold anything but poison, so that streaming tasks need not refill L2.
     std::bitset<ANE_L2_BYTES / block_bytes> written_;
 };

@@ -283,7 +283,8 @@ HWY_EXPORT(widen_and_measure);
 
 /// Adds one tap's products to the sums of one filter. That an infinite product is an overflow like
 /// any other, which a later one of the other sign does not cancel, is a guess.
-void add_in_order(const float* source, size_t positions, float weight, double* sums) {
+void add_in_order(const float* source, size_t positions, float weight, double* sums,
+                  Overflows& overflows) {
     const int exponent = std::clamp(std::ilogb(weight), half_min_exponent, 0);
     const float threshold =
         -16 - exponent > half_min_exponent ? std::ldexp(1.F, -16 - exponent) : 0;
@@ -294,21 +295,26 @@ void add_in_order(const float* source, size_t positions, float weight, double* s
         const auto rounded = static_cast<int64_t>(units + std::copysign(0.5, units));
         const double sum = sums[at] + static_cast<double>(rounded) * 0x1p-16;
         sums[at] = sum >= -32768 && sum < 32768 ? sum : std::copysign(HUGE_VAL, sum);
+        if (std::isinf(sums[at]) && std::isfinite(source[at]) && std::isfinite(weight))
+            overflows[at] = true;
     }
 }
 
 } // namespace
 
-void accumulate(const MacBlock& block, MacSums& sums) {
+Overflows accumulate(const MacBlock& block, MacSums& sums) {
+    Overflows overflows;
     if (HWY_DYNAMIC_DISPATCH(try_accumulate)(block, sums))
-        return;
+        return overflows;
     const Half* weight = block.weights;
     for (size_t filter = 0; filter < block.filters; ++filter) {
         std::fill_n(sums[filter], block.positions, 0.0);
         for (const Tap& tap : block.taps)
             if (const float value = widen(*weight++); value != 0)
-                add_in_order(block.source + tap.offset, block.positions, value, sums[filter]);
+                add_in_order(block.source + tap.offset, block.positions, value, sums[filter],
+                             overflows);
     }
+    return overflows;
 }
 
 float widen_source(const Half* from, size_t count, float* to) {

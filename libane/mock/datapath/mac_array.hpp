@@ -8,6 +8,7 @@
 
 #include "libane/mock/datapath/numbers.hpp"
 
+#include <bitset>
 #include <span>
 
 namespace ane::mock {
@@ -34,7 +35,10 @@ struct MacBlock {
 
 using MacSums = double[mac_filters][mac_positions];
 
-void accumulate(const MacBlock& block, MacSums& sums);
+/// The positions at which finite products took some filter's sum out of range.
+using Overflows = std::bitset<mac_positions>;
+
+Overflows accumulate(const MacBlock& block, MacSums& sums);
 
 /// Widens `count` values, and returns their largest magnitude.
 float widen_source(const Half* from, size_t count, float* to);

@@ -4,8 +4,10 @@ datapath_lib = static_library(
   files(
     'coefficients.cpp',
     'datapath.cpp',
+    'dram_hazards.cpp',
     'kernel_memory.cpp',
     'l2.cpp',
+    'l2_hazards.cpp',
     'mac_array.cpp',
     'neural_engine.cpp',
     'output_stage.cpp',
@@ -17,6 +19,7 @@ datapath_lib = static_library(
     'tile_buffers.cpp',
     'tile_dma.cpp',
     'transpose.cpp',
+    'unexplained.cpp',
     'windows.cpp',
     'workers.cpp',
   ),

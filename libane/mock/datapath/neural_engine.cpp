@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/datapath/neural_engine.hpp"
 
+#include <atomic>
+
 namespace ane::mock {
 namespace {
 
@@ -19,16 +21,18 @@ size_t run_length(const Task& task, size_t positions) {
 
 } // namespace
 
-void NeuralEngine::run(const Task& task, const KernelMemories& memories, const Tensor& source,
+bool NeuralEngine::run(const Task& task, const KernelMemories& memories, const Tensor& source,
                        Workers& workers, Tensor& result) {
     coefficients_.decode(task, memories, workers);
-    if (!task.convolves())
-        return take_maxima(task, source, workers, result);
+    if (!task.convolves()) {
+        take_maxima(task, source, workers, result);
+        return false;
+    }
     require(result.shape().size() * coefficients_.taps() <= max_products,
             "the convolution has more than the {} products that the mock takes in one task",
             max_products);
     windows_.arrange(task, source, workers);
-    convolve(task, workers, result);
+    return convolve(task, workers, result);
 }
 
 OutputStage NeuralEngine::output_stage(const Task& task, size_t channel) const {
@@ -56,7 +60,7 @@ void NeuralEngine::take_maxima(const Task& task, const Tensor& source, Workers& 
     });
 }
 
-void NeuralEngine::convolve(const Task& task, Workers& workers, Tensor& result) const {
+bool NeuralEngine::convolve(const Task& task, Workers& workers, Tensor& result) const {
     // Filters go together only if they read the same channels.
     const size_t together = task.common.unicast ? task.subpixels() : mac_filters;
     const size_t filters = task.common.out_channels * task.subpixels();
@@ -65,25 +69,27 @@ void NeuralEngine::convolve(const Task& task, Workers& workers, Tensor& result) 
     const size_t length = run_length(task, positions);
     const size_t runs = divide_up(positions, length);
     const size_t cost = length * together * divide_up(coefficients_.taps(), 4);
+    std::atomic<bool> overflowed = false;
     workers.each(task.common.groups * runs * blocks, cost, [&](size_t index) {
         const size_t filter = index % blocks * together;
         const size_t position = index / blocks % runs * length;
-        convolve_piece(task,
-                       {index / blocks / runs, filter, std::min(together, filters - filter),
-                        position, std::min(length, positions - position)},
-                       result);
+        const Piece piece{index / blocks / runs, filter, std::min(together, filters - filter),
+                          position, std::min(length, positions - position)};
+        if (convolve_piece(task, piece, result))
+            overflowed = true;
     });
+    return overflowed;
 }
 
-void NeuralEngine::convolve_piece(const Task& task, const Piece& piece, Tensor& result) const {
+bool NeuralEngine::convolve_piece(const Task& task, const Piece& piece, Tensor& result) const {
     size_t plane = piece.group * task.common.in_channels;
     if (task.common.unicast)
         plane += piece.first_filter / task.subpixels() * task.fan_in();
     MacSums sums;
-    accumulate({windows_.values(plane) + piece.first_position, windows_.peaks(plane),
-                windows_.taps(), coefficients_.weights(piece.group, piece.first_filter),
-                piece.filters, piece.positions},
-               sums);
+    const Overflows overflows = accumulate(
+        {windows_.values(plane) + piece.first_position, windows_.peaks(plane), windows_.taps(),
+         coefficients_.weights(piece.group, piece.first_filter), piece.filters, piece.positions},
+        sums);
     for (size_t i = 0; i < piece.filters; ++i) {
         const size_t filter = piece.first_filter + i;
         const double bias = defined(double{widen(coefficients_.bias(piece.group, filter))} +
@@ -93,6 +99,13 @@ void NeuralEngine::convolve_piece(const Task& task, const Piece& piece, Tensor& 
             .finish_sums(sums[i], bias, {values, piece.positions});
         place(task, piece, filter, values, result);
     }
+    if (overflows.none())
+        return false;
+    // The positions between the end of one row and the start of the next are the mock's own.
+    for (size_t at = 0; at < piece.positions; ++at)
+        if (overflows[at] && (piece.first_position + at) % windows_.pitch() < task.common.out_width)
+            return true;
+    return false;
 }
 
 /// Moves one filter's `values` from the piece's positions to their rows and columns.

@@ -10,8 +10,8 @@ namespace ane::mock {
 
 class NeuralEngine {
 public:
-    /// `result` has the task's output shape already.
-    void run(const Task& task, const KernelMemories& memories, const Tensor& source,
+    /// `result` has the task's output shape already. Returns whether an accumulator overflowed.
+    bool run(const Task& task, const KernelMemories& memories, const Tensor& source,
              Workers& workers, Tensor& result);
 
 private:
@@ -23,8 +23,8 @@ private:
     OutputStage output_stage(const Task& task, size_t channel) const;
     void take_maxima(const Task& task, const Tensor& source, Workers& workers,
                      Tensor& result) const;
-    void convolve(const Task& task, Workers& workers, Tensor& result) const;
-    void convolve_piece(const Task& task, const Piece& piece, Tensor& result) const;
+    bool convolve(const Task& task, Workers& workers, Tensor& result) const;
+    bool convolve_piece(const Task& task, const Piece& piece, Tensor& result) const;
     void place(const Task& task, const Piece& piece, size_t filter, const Half* values,
                Tensor& result) const;
 

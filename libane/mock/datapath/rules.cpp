@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/datapath/rules.hpp"
 
+#include "libane/mock/datapath/field.hpp"
+
 namespace ane::mock {
 namespace {
 
@@ -11,43 +13,9 @@ constexpr uint32_t max_ocg_log2 = 5;
 constexpr uint32_t max_shape = 4;
 constexpr uint32_t max_small_source = 8;
 constexpr uint32_t fp16_binary_point = 28;
-
-struct Field {
-    const char* name;
-    uint32_t value;
-};
-
-/// A field of `task`, with its name for the message.
-#define FIELD(path) (Field{#path, task.path})
-
-void one_of(Field field, std::initializer_list<uint32_t> known) {
-    require(std::find(known.begin(), known.end(), field.value) != known.end(),
-            "{} is {}, which has no known meaning in this task", field.name, field.value);
-}
-
-void all_are(uint32_t known, std::initializer_list<Field> fields) {
-    for (const Field& field : fields)
-        one_of(field, {known});
-}
-
-void not_zero(std::initializer_list<Field> fields) {
-    for (const Field& field : fields)
-        require(field.value != 0, "{} is 0, which hangs the engine", field.name);
-}
-
-void at_most(Field field, uint32_t limit) {
-    require(field.value <= limit, "{} is {}, above the limit of {}", field.name, field.value,
-            limit);
-}
-
-void follows(Field field, uint32_t expected, const char* from) {
-    require(field.value == expected, "{} is {}, but {} calls for {}", field.name, field.value, from,
-            expected);
-}
-
-void equal(Field field, Field other) {
-    follows(field, other.value, other.name);
-}
+constexpr uint32_t fp16_truncate = 3;
+constexpr uint32_t min_patch_width_log2 = 4;
+constexpr uint32_t max_patch_log2 = 9;
 
 void check_dimensions(const Task& task) {
     not_zero({FIELD(common.in_width), FIELD(common.in_height), FIELD(common.in_depth),
@@ -58,8 +26,6 @@ void check_dimensions(const Task& task) {
               FIELD(common.upsample_y)});
     all_are(1, {FIELD(common.in_depth), FIELD(common.out_depth), FIELD(common.kernel_depth),
                 FIELD(common.stride_z), FIELD(common.upsample_z)});
-    all_are(0, {FIELD(common.pad_front), FIELD(common.element_multiply),
-                FIELD(common.context_switch_in), FIELD(common.context_switch_out)});
 }
 
 /// Only a convolution has a window.
@@ -69,6 +35,11 @@ void check_pointwise(const Task& task) {
     all_are(0, {FIELD(common.pad_left), FIELD(common.pad_top)});
     equal(FIELD(common.out_width), FIELD(common.in_width));
     equal(FIELD(common.out_height), FIELD(common.in_height));
+}
+
+/// Apple always pairs the two. That a maximum may otherwise take in zeros is a guess.
+void check_maximum(const Task& task) {
+    follows(FIELD(l2.padding), ANE_PADDING_NEGATIVE_INFINITY, "a reduction by maximum");
 }
 
 void check_weight_format(const Task& task) {
@@ -96,28 +67,29 @@ void check_convolution(const Task& task) {
                 std::max(task.common.out_width, task.common.out_height) <= max_small_source,
             "common.small_source is set, but the output is {} x {}, above {} x {}",
             task.common.out_width, task.common.out_height, max_small_source, max_small_source);
-    if (task.ne.unit_weights)
-        one_of(FIELD(ne.palette), {0});
-    else
+    if (!task.ne.unit_weights)
         check_weight_format(task);
 }
 
 void check_neural_engine(const Task& task) {
-    require(task.common.patch_width_log2 == 0 && task.common.patch_height_log2 == 0,
-            "common.patch_width_log2 or patch_height_log2 is not 0, which hangs an NE task");
+    for (const Field& field : {FIELD(common.patch_width_log2), FIELD(common.patch_height_log2)})
+        require(field.value == 0, "{} is {}, which hangs an NE task", field.path, field.value);
     at_most(FIELD(common.cores_log2), max_cores_log2);
     at_most(FIELD(common.ocg_log2), max_ocg_log2);
     for (const Field& field :
          {FIELD(common.shape_min), FIELD(common.shape_preferred), FIELD(common.shape_max)})
         at_most(field, max_shape);
+    at_most(FIELD(common.shape_min), task.common.shape_preferred);
+    if (!task.common.small_source)
+        at_most(FIELD(common.shape_preferred), task.common.shape_max);
     follows(FIELD(header.enabled_cores), task.common.cores_log2 + 1, "common.cores_log2");
     one_of(FIELD(ne.op_mode), {ANE_OP_MODE_MAC, ANE_OP_MODE_MAX, ANE_OP_MODE_COPY});
     one_of(FIELD(ne.nonlinear), {ANE_NONLINEAR_NONE, ANE_NONLINEAR_RELU, ANE_NONLINEAR_TABLE});
-    all_are(0, {FIELD(ne.matrix_bias), FIELD(ne.channel_scale), FIELD(ne.matrix_vector_bias),
-                FIELD(ne.bias_shift), FIELD(ne.post_shift), FIELD(common.broadcast_width[0]),
-                FIELD(common.broadcast_height[0]), FIELD(common.broadcast_channel[0]),
-                FIELD(common.transpose_source[0]), FIELD(common.pe_transpose_result),
-                FIELD(l2.source_relu[0])});
+    all_are(0, {FIELD(common.broadcast_width[0]), FIELD(common.broadcast_height[0]),
+                FIELD(common.broadcast_channel[0]), FIELD(common.transpose_source[0]),
+                FIELD(common.pe_transpose_result), FIELD(l2.source_relu[0])});
+    if (task.ne.unit_weights)
+        all_are(0, {FIELD(ne.palette), FIELD(ne.sparse), FIELD(ne.mask_only)});
     if (task.common.unicast) {
         not_zero({FIELD(common.unicast_channels)});
         require(task.common.out_channels * task.fan_in() <= task.common.in_channels,
@@ -129,9 +101,12 @@ void check_neural_engine(const Task& task) {
         return check_convolution(task);
     check_pointwise(task);
     all_are(1, {FIELD(common.unicast), FIELD(ne.unit_weights)});
-    all_are(0, {FIELD(ne.channel_bias), FIELD(ne.palette)});
+    all_are(0, {FIELD(ne.channel_bias), FIELD(common.small_source)});
+    one_of(FIELD(ne.binary_point), {0, fp16_binary_point});
     if (task.ne.op_mode == ANE_OP_MODE_COPY)
-        one_of(FIELD(common.unicast_channels), {1});
+        return one_of(FIELD(common.unicast_channels), {1});
+    one_of(FIELD(ne.bias), {0});
+    check_maximum(task);
 }
 
 void check_planar_operation(const Task& task) {
@@ -157,15 +132,19 @@ void check_planar_engine(const Task& task) {
     check_pointwise(task);
     equal(FIELD(common.out_channels), FIELD(common.in_channels));
     one_of(FIELD(common.ne_transpose_result), {0});
+    require(task.common.patch_width_log2 >= min_patch_width_log2,
+            "common.patch_width_log2 is {}, below the {} of any known planar task",
+            task.common.patch_width_log2, min_patch_width_log2);
+    at_most(FIELD(common.patch_width_log2), max_patch_log2);
+    at_most(FIELD(common.patch_height_log2), max_patch_log2 - task.common.patch_width_log2);
     check_planar_operation(task);
     if (!task.reduces())
-        return all_are(0, {FIELD(pe.reduction), FIELD(pe.post_function)});
+        return all_are(0, {FIELD(pe.reduction), FIELD(pe.post_function), FIELD(pe.epsilon)});
     one_of(FIELD(pe.reduction), {ANE_REDUCTION_SUM, ANE_REDUCTION_MAX});
     one_of(FIELD(pe.post_function),
            {ANE_POST_FUNCTION_NONE, ANE_POST_FUNCTION_RECIPROCAL, ANE_POST_FUNCTION_RSQRT});
-    // Apple always pairs the two. That a maximum may otherwise take in zeros is a guess.
     if (task.pe.reduction == ANE_REDUCTION_MAX)
-        follows(FIELD(l2.padding), ANE_PADDING_NEGATIVE_INFINITY, "a reduction by maximum");
+        check_maximum(task);
 }
 
 void check_bar(const Task& task, Field enable, uint32_t bar) {
@@ -180,31 +159,30 @@ void check_interleave(Field in_dma, Field in_l2) {
     equal(in_l2, in_dma);
 }
 
+/// One transfer's fields must agree on its element.
+void check_element(Field format, Field in_memory, Field mode, Field l2_mode, Field truncate) {
+    const bool fp16 = format.value == ANE_FORMAT_FP16;
+    equal(in_memory, format);
+    follows(mode, fp16, format.path);
+    equal(l2_mode, mode);
+    follows(truncate, fp16 ? fp16_truncate : 0, format.path);
+}
+
 void check_source(const Task& task, unsigned i) {
-    one_of({"common.source_format", task.common.source_format[i]},
-           {ANE_FORMAT_UINT8, ANE_FORMAT_FP16});
+    one_of(ELEMENT(common.source_format, i), {ANE_FORMAT_UINT8, ANE_FORMAT_FP16});
     if (!task.source_operand(i).uses_dma())
         return;
-    check_bar(task, {"header.source_bar_enable", task.header.source_bar_enable[i]},
-              task.header.source_bar[i]);
+    check_bar(task, ELEMENT(header.source_bar_enable, i), task.header.source_bar[i]);
     check_interleave(FIELD(source.interleave), FIELD(l2.source_interleave));
-    follows({"source.memory_format", task.source.memory_format[i]}, task.common.source_format[i],
-            "common.source_format");
-    follows(FIELD(source.format_mode), task.common.source_format[i] == ANE_FORMAT_FP16,
-            "common.source_format");
-    equal(FIELD(l2.source_dma_format), FIELD(source.format_mode));
-    all_are(0, {{"source.shift", task.source.shift[i]},
-                {"source.offset_channel", task.source.offset_channel[i]},
-                {"source.compare_vector", task.source.compare_vector[i]},
-                FIELD(l2.source_compare_vector),
-                FIELD(l2.source_offset_channel)});
-    for (const uint32_t offset : task.source.pixel_offset)
-        one_of({"source.pixel_offset", offset}, {0});
+    check_element(ELEMENT(common.source_format, i), ELEMENT(source.memory_format, i),
+                  FIELD(source.format_mode), FIELD(l2.source_dma_format),
+                  ELEMENT(source.truncate, i));
 }
 
 void check_sources(const Task& task) {
     one_of(FIELD(l2.padding), {ANE_PADDING_ZERO, ANE_PADDING_NEGATIVE_INFINITY});
     one_of(FIELD(l2.source_type), {ANE_L2_TYPE_RESIDENT, ANE_L2_TYPE_KEPT, ANE_L2_TYPE_STREAMED});
+    not_zero({FIELD(source.interleave)});
     if (task.source_count() == 1)
         one_of(FIELD(l2.second_source_streamed), {0});
     const bool first = task.l2.source_type != ANE_L2_TYPE_RESIDENT;
@@ -215,6 +193,8 @@ void check_sources(const Task& task) {
     follows(FIELD(common.source_dma), second ? with_second : uint32_t{ANE_SOURCE_DMA_NORMAL},
             cause);
     equal(FIELD(header.source_in_dram), FIELD(source.enable));
+    if (first && (second || task.source_count() == 1))
+        follows(FIELD(header.spill_consumer), 0, "a task with no source in L2");
     for (unsigned i = 0; i < task.source_count(); ++i)
         check_source(task, i);
 }
@@ -222,31 +202,35 @@ void check_sources(const Task& task) {
 void check_result(const Task& task) {
     one_of(FIELD(common.result_format), {ANE_FORMAT_UINT8, ANE_FORMAT_FP16});
     one_of(FIELD(l2.result_type), {ANE_L2_TYPE_RESIDENT, ANE_L2_TYPE_KEPT, ANE_L2_TYPE_STREAMED});
-    not_zero({FIELD(l2.result_interleave)});
+    not_zero({FIELD(result.interleave), FIELD(l2.result_interleave)});
     follows(FIELD(result.enable), task.l2.result_type != ANE_L2_TYPE_RESIDENT, "l2.result_type");
     equal(FIELD(header.result_in_dram), FIELD(result.enable));
     if (task.l2.result_type != ANE_L2_TYPE_STREAMED)
         follows(FIELD(l2.result_queue), 0, "l2.result_type");
+    else
+        follows(FIELD(header.spill_producer), 0, "l2.result_type");
+    if (task.l2.result_queue)
+        all_are(0, {FIELD(l2.result_channel_stride), FIELD(l2.result_row_stride),
+                    FIELD(l2.result_depth_stride), FIELD(l2.result_group_stride)});
     if (!task.result.enable)
         return;
     check_bar(task, FIELD(header.result_bar_enable), task.header.result_bar);
     check_interleave(FIELD(result.interleave), FIELD(l2.result_interleave));
     equal(FIELD(result.queue), FIELD(l2.result_queue));
-    equal(FIELD(result.memory_format), FIELD(common.result_format));
-    follows(FIELD(result.format_mode), task.common.result_format == ANE_FORMAT_FP16,
-            "common.result_format");
-    equal(FIELD(l2.result_dma_format), FIELD(result.format_mode));
-    all_are(0, {FIELD(result.shift), FIELD(result.offset_channel), FIELD(result.compare_vector),
-                FIELD(result.compare_vector_fill), FIELD(l2.result_compare_vector),
-                FIELD(l2.result_offset_channel)});
+    check_element(FIELD(common.result_format), FIELD(result.memory_format),
+                  FIELD(result.format_mode), FIELD(l2.result_dma_format), FIELD(result.truncate));
 }
 
 void check_kernel_dma(const Task& task) {
-    if (!task.kernel_dma.enable)
-        return;
-    check_bar(task, FIELD(header.kernel_bar_enable[0]), task.header.kernel_bar[0]);
-    for (const uint32_t enable : task.kernel_dma.extra_enable)
-        one_of({"kernel_dma.extra_enable", enable}, {0});
+    if (task.kernel_dma.enable)
+        check_bar(task, FIELD(header.kernel_bar_enable[0]), task.header.kernel_bar[0]);
+    else
+        all_are(0, {FIELD(header.kernel_bar_enable[0]), FIELD(header.has_dependency),
+                    FIELD(ne.computed_kernel)});
+    // Coefficients that no core takes might stall the DMA, or reach the next task.
+    const size_t fed = task.kernel_dma.enable && task.has_coefficients() ? task.busy_cores() : 0;
+    for (size_t core = fed; core < ANE_CORE_COUNT; ++core)
+        follows(ELEMENT(kernel_dma.stream_enable, core), 0, "a core that takes no coefficients");
 }
 
 } // namespace

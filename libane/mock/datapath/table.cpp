@@ -47,6 +47,10 @@ double line(double x, uint32_t slope, uint32_t intercept) {
 // That a negative exponent is in two's complement is a guess; none has been seen.
 Table::Table(const TableWords& words) : words_(words) {
     ane_table_unpack(&fields_, words.data());
+    for (uint32_t i = 0; i < words.size(); ++i) {
+        const uint32_t stray = words[i] & ~ane_table_explained(i);
+        require(stray == 0, "bits {:#x} of word {} belong to no known field of `table`", stray, i);
+    }
     exponent_ = static_cast<int16_t>(fields_.exponent);
     require(fields_.mode <= ANE_TABLE_MODE_EXP2 || fields_.mode >= ANE_TABLE_MODE_SQRT,
             "table.mode is {}, which has no known meaning", fields_.mode);

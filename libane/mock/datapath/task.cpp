@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/datapath/task.hpp"
 
-#include <utility>
-
 namespace ane::mock {
 namespace {
 
@@ -22,13 +20,17 @@ Shape read_shape(const Task& task, unsigned index) {
 
 } // namespace
 
-bool Layout::nests(const Shape& shape, size_t row_bytes) const {
-    std::array<std::pair<size_t, size_t>, 3> axes{{{group_stride, shape.groups},
-                                                   {channel_stride, shape.channels},
-                                                   {row_stride, shape.height}}};
+Layout::Axes Layout::sorted_axes(const Shape& shape) const {
+    Axes axes{{{group_stride, shape.groups},
+               {channel_stride, shape.channels},
+               {row_stride, shape.height}}};
     std::sort(axes.begin(), axes.end());
+    return axes;
+}
+
+bool Layout::nests(const Shape& shape, size_t row_bytes) const {
     size_t extent = row_bytes;
-    for (const auto& [stride, count] : axes) {
+    for (const auto& [stride, count] : sorted_axes(shape)) {
         if (count > 1 && stride < extent)
             return false;
         extent += (count - 1) * stride;
@@ -50,22 +52,22 @@ Shape Task::output_shape() const {
             size_t{common.out_width} * common.upsample_x};
 }
 
-Operand Task::source_operand(unsigned index) const {
-    const Shape shape = read_shape(*this, index);
-    const bool transposed = common.transpose_source[index];
+Operand Task::source_operand(unsigned i) const {
+    const Shape shape = read_shape(*this, i);
+    const bool transposed = common.transpose_source[i];
     const uint32_t second_type =
         l2.second_source_streamed ? ANE_L2_TYPE_STREAMED : ANE_L2_TYPE_RESIDENT;
     return {
-        .name = index == 0 ? "source 1" : "source 2",
+        .name = i == 0 ? "source 1" : "source 2",
+        .l2_fields = i == 0 ? "l2.source_{}[0]" : "l2.source_{}[1]",
         .shape = transposed ? shape.transposed() : shape,
         .transposed = transposed,
-        .format = common.source_format[index],
-        .l2_type = index == 0 ? l2.source_type : second_type,
-        .l2 = {l2.source_base[index], l2.source_group_stride[index],
-               l2.source_channel_stride[index], l2.source_row_stride[index]},
-        .dram = {size_t{bars.at(header.source_bar[index])} + source.base[index],
-                 source.group_stride[index], source.plane_stride[index], source.row_stride[index],
-                 source.interleave},
+        .format = common.source_format[i],
+        .l2_type = i == 0 ? l2.source_type : second_type,
+        .l2 = {l2.source_base[i], l2.source_group_stride[i], l2.source_channel_stride[i],
+               l2.source_row_stride[i]},
+        .dram = {size_t{bars.at(header.source_bar[i])} + source.base[i], source.group_stride[i],
+                 source.plane_stride[i], source.row_stride[i], source.interleave},
     };
 }
 
@@ -73,6 +75,7 @@ Operand Task::result_operand() const {
     const bool transposed = on_ne() ? common.ne_transpose_result : common.pe_transpose_result;
     return {
         .name = "the result",
+        .l2_fields = "l2.result_{}",
         .shape = transposed ? output_shape().transposed() : output_shape(),
         .transposed = transposed,
         .format = common.result_format,

@@ -8,7 +8,6 @@ namespace {
 
 constexpr size_t burst_bytes = 16384;
 
-/// A line is one row in DRAM: of one channel, or of several interleaved.
 struct Line {
     size_t group, plane, y;
 };
@@ -16,9 +15,7 @@ struct Line {
 class Surface {
 public:
     explicit Surface(const Operand& operand)
-        : operand_(operand), lines_(operand.shape),
-          line_bytes_(align_up(operand.row_bytes() * operand.dram.interleave, ANE_DMA_ALIGNMENT)) {
-        lines_.channels = divide_up(lines_.channels, operand.dram.interleave);
+        : operand_(operand), lines_(operand.lines()), line_bytes_(operand.line_bytes()) {
         require_addressable(operand.name, operand.dram.end(lines_, line_bytes_));
     }
 
@@ -93,11 +90,10 @@ void load_source(const Operand& source, Bus& bus, Workers& workers, Tensor& into
                   [&](size_t first, size_t end) { surface.for_each_burst(first, end, load); });
 }
 
-void store_result(const Operand& result, const Tensor& from, std::byte filler, Bus& bus,
-                  Workers& workers) {
+void store_result(const Operand& result, const Tensor& from, Bus& bus, Workers& workers) {
     const Surface surface(result);
     const auto store = [&](uint32_t address, Line line, std::span<std::byte> burst) {
-        std::memset(burst.data(), std::to_integer<int>(filler), burst.size());
+        std::memset(burst.data(), std::to_integer<int>(poison), burst.size());
         surface.for_each_row(line, burst, [&](size_t g, size_t c, size_t y, std::byte* at) {
             pack_row(result, from.row(g, c, y), result.dram.interleave, at);
         });

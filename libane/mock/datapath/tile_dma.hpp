@@ -9,9 +9,9 @@ namespace ane::mock {
 
 void load_source(const Operand& source, Bus& bus, Workers& workers, Tensor& into);
 
-/// What a row leaves of its last unit becomes `filler`.
-void store_result(const Operand& result, const Tensor& from, std::byte filler, Bus& bus,
-                  Workers& workers);
+/// What a row leaves of its last unit becomes poison: that `zero_pad_last` fills it with zeros is
+/// only a guess, on which no program may rely.
+void store_result(const Operand& result, const Tensor& from, Bus& bus, Workers& workers);
 
 /// Throws Fault, naming `what`, if a transfer that ends at `end` leaves the 32-bit address space.
 inline void require_addressable(const char* what, size_t end) {

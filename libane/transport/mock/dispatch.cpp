@@ -122,6 +122,13 @@ std::string MockFile::diagnosis() const {
     return diagnosis_;
 }
 
+std::optional<uint32_t> MockFile::first_overflow(uint32_t context, uint64_t job) const {
+    const std::lock_guard lock(lock_);
+    const auto& overflows = contexts_.get(context)->first_overflows;
+    const auto found = overflows.find(job);
+    return found == overflows.end() ? std::nullopt : std::optional(found->second);
+}
+
 size_t MockFile::waits_in_progress() const {
     const std::lock_guard lock(lock_);
     return sync_objects_.waits_in_progress();

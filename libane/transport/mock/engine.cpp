@@ -58,7 +58,10 @@ void Engine::hand_back(ane_job& job, int error) {
         if (jobs_allowed_ > 0)
             --jobs_allowed_;
     }
-    job_done_(job, error, std::exchange(diagnosis_, {}));
+    Findings findings{std::exchange(diagnosis_, {})};
+    if (const auto overflow = first_overflows_.extract(&job))
+        findings.first_overflow = overflow.mapped();
+    job_done_(job, error, findings);
 }
 
 void Engine::enqueue(std::span<ane_job* const> jobs) {
@@ -102,6 +105,14 @@ void Engine::run() {
     }
 }
 
+void Engine::note_overflow(const mock::Step& step) {
+    if (!step.first_overflow)
+        return;
+    for (const ane_job* job : {driver_.running, driver_.following})
+        if (job && job->tm_queue == step.queue && job->slot == step.slot)
+            first_overflows_.emplace(job, *step.first_overflow);
+}
+
 void Engine::step() {
     if (now_ns_ >= driver_.deadline) {
         ane_engine_timer(&driver_, now_ns_);
@@ -109,7 +120,7 @@ void Engine::step() {
         ane_engine_interrupt(&driver_, now_ns_);
     } else if (task_manager_.has_work()) {
         now_ns_ += step_ns;
-        task_manager_.step(now_ns_);
+        note_overflow(task_manager_.step(now_ns_));
     } else if (driver_.running) {
         now_ns_ = driver_.deadline;
     }

@@ -7,18 +7,25 @@
 
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 namespace ane::transport {
 
+/// What the mock knows of a job, and a driver could not.
+struct Findings {
+    std::string diagnosis;                  ///< Why it hung, if it did.
+    std::optional<uint32_t> first_overflow; ///< The task.
+};
+
 /// Its time is virtual: a task takes the same short time however slow the host is, and when the
 /// hardware can do nothing more the clock jumps to the driver's next deadline.
 class Engine {
 public:
-    /// Called on the device thread. `diagnosis` says why the job hung, if it did.
-    using JobDone = std::function<void(ane_job& job, int error, const std::string& diagnosis)>;
+    /// Called on the device thread.
+    using JobDone = std::function<void(ane_job& job, int error, const Findings& findings)>;
 
     Engine(mock::Bus& bus, unsigned threads, JobDone job_done);
     /// Lets the current task finish, and hands back every job, cancelled.
@@ -37,6 +44,7 @@ private:
     void hand_back(ane_job& job, int error);
     void run();
     void step();
+    void note_overflow(const mock::Step& step);
 
     // Only the device thread touches these.
     mock::Datapath datapath_;
@@ -44,6 +52,7 @@ private:
     ane_engine driver_ = {};
     uint64_t now_ns_ = 0;
     std::string diagnosis_;
+    std::map<const ane_job*, uint32_t> first_overflows_; ///< Of jobs in flight.
     JobDone job_done_;
 
     mutable std::mutex mutex_; ///< Guards the next four. Never held while `job_done_` runs.

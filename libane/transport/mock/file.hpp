@@ -15,6 +15,7 @@ public:
     void* mmap(size_t bytes, uint64_t offset) override;
     void munmap(void* address, size_t bytes) override;
     std::string diagnosis() const override;
+    std::optional<uint32_t> first_overflow(uint32_t context, uint64_t job) const override;
 
     /// The hardware's own count, which no ioctl reveals.
     mock::SlotCounts jobs_started() const { return scheduler_.jobs_started(); }

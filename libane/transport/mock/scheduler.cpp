@@ -5,6 +5,12 @@
 #include <cerrno>
 
 namespace ane::transport {
+namespace {
+
+/// Far more than the jobs of one run.
+constexpr size_t remembered_overflows = 4096;
+
+} // namespace
 
 Job::Job(const std::shared_ptr<Program>& source, Context& owner)
     : ane_job{}, context(&owner), resources{source} {
@@ -20,8 +26,8 @@ void Job::bind(const drm_ane_binding& binding, const std::shared_ptr<Buffer>& bu
 Scheduler::Scheduler(mock::Bus& bus, unsigned threads, std::mutex& file_lock,
                      SyncObjects& sync_objects, std::string& diagnosis)
     : file_lock_(file_lock), sync_objects_(sync_objects), diagnosis_(diagnosis),
-      engine_(bus, threads, [this](ane_job& job, int error, const std::string& reason) {
-          end_job(static_cast<Job&>(job), error, reason);
+      engine_(bus, threads, [this](ane_job& job, int error, const Findings& findings) {
+          end_job(static_cast<Job&>(job), error, findings);
       }) {}
 
 void Scheduler::submit(const std::shared_ptr<Context>& context, std::list<Job> jobs) {
@@ -44,13 +50,17 @@ void Scheduler::release_ready_jobs() {
     engine_.enqueue(ready);
 }
 
-void Scheduler::end_job(Job& job, int error, const std::string& diagnosis) {
+void Scheduler::end_job(Job& job, int error, const Findings& findings) {
     const std::lock_guard lock(file_lock_);
     Context& context = *job.context;
     if (error == -ETIMEDOUT)
-        context.ban = diagnosis_ = diagnosis;
+        context.ban = diagnosis_ = findings.diagnosis;
 
     ane_history_end_job(context.history.get(), error);
+    if (findings.first_overflow)
+        context.first_overflows.emplace(context.history->ended, *findings.first_overflow);
+    if (context.first_overflows.size() > remembered_overflows)
+        context.first_overflows.erase(context.first_overflows.begin());
     context.released.pop_front();
     std::erase_if(busy_, [](const std::shared_ptr<Context>& other) {
         return other->waiting.empty() && other->released.empty();

@@ -32,6 +32,8 @@ struct Context {
     std::list<Job> released;        ///< To the engine.
     bool guilty = false;            ///< The engine's: only the device thread touches it.
     std::optional<std::string> ban; ///< Why one of its jobs hung, once one has.
+    /// By job number, for the latest jobs that had one.
+    std::map<uint64_t, uint32_t> first_overflows;
 };
 
 class Scheduler {
@@ -48,7 +50,7 @@ public:
 
 private:
     void release_ready_jobs();
-    void end_job(Job& job, int error, const std::string& diagnosis);
+    void end_job(Job& job, int error, const Findings& findings);
 
     std::mutex& file_lock_;
     SyncObjects& sync_objects_;

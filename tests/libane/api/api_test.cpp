@@ -48,6 +48,23 @@ bool becomes_readable(int fd) {
 
 } // namespace
 
+TEST(a_run_tells_of_its_first_overflow_and_the_next_run_starts_afresh) {
+    const ane::Program program = load(programs::shuffle());
+    ane::Instance instance(program);
+    assert_refused([&] { instance.describe_run(); }, "run the instance first");
+    instance.set_input(1, std::vector<int64_t>{0, 1, 2});
+    instance.set_input(0, Floats(6, -40000));
+    instance.run();
+    assert_true(output_of(instance) == Floats(6, 0));
+    const ane_run_info info = instance.describe_run();
+    assert_int_equal(info.overflowed, 1);
+    assert_string_equal(program.tasks().at(info.overflow_task).layer, "first");
+
+    instance.set_input(0, mixed_signs);
+    instance.run();
+    assert_int_equal(instance.describe_run().overflowed, 0);
+}
+
 TEST(an_instance_outlives_the_handles_that_it_came_from) {
     ane::Instance instance(load(programs::relu()));
     instance.set_input(0, mixed_signs);

@@ -77,7 +77,9 @@ void Rig::start(Dims dims) {
     source.format_mode = source.interleave = l2.source_dma_format = l2.source_interleave = 1;
     result.format_mode = result.interleave = l2.result_dma_format = l2.result_interleave = 1;
     source.memory_format[0] = source.memory_format[1] = result.memory_format = ANE_FORMAT_FP16;
-    result.zero_pad_last = 1;
+    source.truncate[0] = source.truncate[1] = result.truncate = 3;
+    result.zero_pad_last = header.switch_ready = header.switch_enable = 1;
+    l2.source_after_ne_result = l2.source_after_pe_result = 1;
 }
 
 void Rig::start_copy(Dims dims) {
@@ -135,6 +137,7 @@ void Rig::expect_result(Dims dims) {
     result.plane_stride = strides.plane;
     result.group_stride = strides.group;
     result.queue = l2.result_queue = 1;
+    l2.result_channel_stride = l2.result_row_stride = l2.result_group_stride = 0;
     l2.result_type = ANE_L2_TYPE_STREAMED;
     l2.result_base = result_buffer;
 }
@@ -170,14 +173,14 @@ void Rig::give_streams(const std::vector<Bytes>& streams) {
     }
 }
 
-void Rig::run() {
+ane::mock::Outcome Rig::run() {
     std::array<uint32_t, ANE_DATAPATH_WORDS> words{};
     if (const char* field = ane_datapath_pack(this, words.data()))
         throw std::logic_error(std::string(field) + " does not fit its field");
     for (const uint32_t block : block_addresses)
         for (uint32_t address = block; ane_datapath_index(address) >= 0; address += 4)
             datapath.write_register(address, words[ane_datapath_index(address)]);
-    datapath.execute(header, bars, memory);
+    return datapath.execute(header, bars, memory);
 }
 
 Bits Rig::results() {

@@ -59,8 +59,8 @@ struct Rig : ane_datapath {
     /// Gives each core its stream; an empty one is off.
     void give_streams(const std::vector<Bytes>& streams);
 
-    /// Writes the registers and executes them.
-    void run();
+    /// Writes the registers and executes them, as the next task of one job.
+    ane::mock::Outcome run();
     /// Runs, and returns the values in the buffer of expect_result().
     Bits results();
     /// Runs, and returns the Fault's message; empty if there is none.

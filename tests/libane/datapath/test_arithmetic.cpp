@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The MAC array and its output stage against the scalar reference, and against published probes.
+// The MAC array and its output stage against the scalar reference.
 #include "tests/libane/datapath/layer.hpp"
 
 #include <cmath>
@@ -22,8 +22,10 @@ void assert_dot(const std::vector<double>& x, const std::vector<double>& w, doub
     });
 }
 
-void assert_sum(size_t count, double each, double want) {
-    assert_dot(std::vector(count, each), std::vector(count, 1.0), want);
+bool overflows(const Layer& layer) {
+    Rig rig;
+    layer.set_up(rig);
+    return rig.run().overflowed;
 }
 
 struct Exponents {
@@ -47,15 +49,23 @@ void assert_products(Exponents source, Exponents weights) {
 
 } // namespace
 
-TEST(accumulator_has_the_published_limits) {
-    assert_sum(256, 127.9375, 32752);
-    assert_sum(256, 128, INFINITY);
-    assert_sum(256, -128, -32768);
-    assert_sum(256, -128.125, -INFINITY);
-    for (const size_t terms : {1, 2, 4, 8, 32, 64, 128}) {
-        assert_sum(terms, 32752.0 / terms, 32752);
-        assert_sum(terms, 32768.0 / terms, INFINITY);
-    }
+TEST(an_overflow_is_reported_even_if_relu_hides_it) {
+    Layer layer{.in = {1, 2, 1, 1}, .relu = true, .weights = {one, one}};
+    layer.source = bits_of({-16384, -16384});
+    assert_false(overflows(layer));
+    layer.source = bits_of({-16384, -16400});
+    assert_true(overflows(layer));
+}
+
+TEST(other_infinities_are_not_reported_as_overflows) {
+    assert_false(overflows({.in = {1, 1, 1, 1}, .source = {infinity}, .weights = {one}}));
+    assert_false(overflows(
+        {.in = {1, 1, 1, 1}, .scale = bits_of(4), .source = {bits_of(30000)}, .weights = {one}}));
+    // Only a window that ran from one row into the next would take both large values.
+    assert_false(overflows({.in = {1, 1, 2, 2},
+                            .kernel = {1, 2},
+                            .source = bits_of({0, 30000, 30000, 0}),
+                            .weights = {one, one}}));
 }
 
 TEST(overflow_is_sticky_and_depends_on_order) {

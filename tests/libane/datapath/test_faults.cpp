@@ -4,6 +4,8 @@
 
 #include "kernel/registers/ane_fields.h"
 
+#include <set>
+
 #include "tests/support/unit.hpp"
 
 using namespace rig;
@@ -41,6 +43,30 @@ void addition(Rig& rig) {
     rig.give_source(0, dims, Bits(dims.size(), one));
     rig.give_source(1, dims, Bits(dims.size(), one));
     rig.expect_result(dims);
+}
+
+void buffered(Rig& rig) {
+    addition(rig);
+    rig.result_in_l2({1, 3, 2, 40}, 0);
+}
+
+void kept(Rig& rig) {
+    copy(rig);
+    rig.l2.source_type = ANE_L2_TYPE_KEPT;
+}
+
+void in_place(Rig& rig) {
+    const Dims dims{1, 8, 1, 8};
+    rig.fill_l2(dims, Bits(dims.size(), one), 0);
+    rig.start_copy(dims);
+    rig.source_in_l2(0, dims, 0);
+    rig.result_in_l2(dims, 0);
+}
+
+void maximum(Rig& rig) {
+    copy(rig);
+    rig.ne.op_mode = ANE_OP_MODE_MAX;
+    rig.l2.padding = ANE_PADDING_NEGATIVE_INFINITY;
 }
 
 void reduction(Rig& rig) {
@@ -82,6 +108,8 @@ TEST(zeros_that_hang_fault) {
     assert_refuses(copy, result.interleave, 0);
     assert_refuses(copy, l2.result_interleave, 0);
     assert_refuses(copy, source.enable, 0);
+    assert_refuses(in_place, source.interleave, 0);
+    assert_refuses(in_place, result.interleave, 0);
 }
 
 TEST(other_settings_that_hang_fault) {
@@ -113,7 +141,80 @@ TEST(unknown_modes_fault_by_name) {
     assert_refuses(reduction, pe.reduction, 3);
 }
 
+TEST(values_that_no_known_program_has_fault_by_name) {
+    assert_refuses(copy, header.exceptions, 1);
+    assert_refuses(copy, header.debug_exceptions, 1);
+    assert_refuses(copy, header.skip, 1);
+    assert_refuses(copy, header.kpc, 1);
+    assert_refuses(copy, header.next_priority, 1);
+    assert_refuses(copy, header.queue_disable, 1);
+    assert_refuses(copy, header.next_bar, 1);
+    assert_refuses(copy, header.kernel_bar[1], 1);
+    assert_refuses(copy, header.kernel_bar_enable[3], 1);
+    assert_refuses(copy, common.info_network_id, 2);
+    assert_refuses(copy, common.power_category, 2);
+    assert_refuses(copy, common.broadcast_width[1], 1);
+    assert_refuses(copy, common.small_source, 1);
+    assert_refuses(copy, common.shape_min, 1);
+    assert_refuses(copy, common.shape_preferred, 1);
+    assert_refuses(copy, kernel_dma.stream_cache_hint[5], 3);
+    assert_refuses(copy, kernel_dma.extra_cache_hint[1], 3);
+    assert_refuses(copy, kernel_dma.extra_bytes[2], 128);
+    assert_refuses(copy, source.dependency_mode[0], 2);
+    assert_refuses(copy, source.cache_hint_reuse[1], 7);
+    assert_refuses(copy, result.cache_hint, 7);
+    assert_refuses(copy, l2.result_row_stride, 16);
+    assert_refuses(copy, ne.binary_point, 3);
+    assert_refuses(copy, ne.palette_bits, 4);
+    assert_refuses(copy, ne.sparse, 1);
+    assert_refuses(in_place, source.format_mode, 2);
+    assert_refuses(maximum, ne.bias, 1);
+    assert_refuses(maximum, l2.padding, 0);
+    assert_refuses(convolution, common.unicast_channels, 2);
+    assert_refuses(addition, common.patch_width_log2, 3);
+    assert_refuses(addition, common.patch_width_log2, 10);
+    assert_refuses(addition, common.patch_height_log2, 6);
+    assert_refuses(addition, common.cores_log2, 1);
+    assert_refuses(addition, ne.nonlinear, 1);
+    assert_refuses(addition, pe.epsilon, 1);
+}
+
+TEST(a_field_that_is_only_named_is_zero_unless_its_meaning_is_known) {
+    const std::set<std::string> understood = {"kernel_dma.extra_bytes", "ne.group_reuse"};
+    Rig rig;
+    convolution(rig);
+    std::array<uint32_t, ANE_DATAPATH_WORDS> words{};
+    assert_null(ane_datapath_pack(&rig, words.data()));
+    size_t tried = 0;
+    for (const ane_block* block : ane_datapath_blocks)
+        for (const ane_field& field : std::span(block->fields, block->field_count)) {
+            const std::string name = std::string(block->name) + "." + field.name;
+            if (field.evidence != std::string("named") || understood.contains(name) ||
+                name.starts_with("pe.") || name.find("_after_") != std::string::npos ||
+                name.find("zero_pad") != std::string::npos)
+                continue;
+            for (uint32_t i = 0; i < field.count; ++i, ++tried) {
+                // The second source's format does not count, as there is none.
+                if (i == 1 && (name == "source.truncate" || name == "source.memory_format"))
+                    continue;
+                auto changed = words;
+                const uint32_t bit = field.position + i * field.step;
+                changed[block->first_word + bit / 32] ^= 1U << bit % 32;
+                ane_datapath_unpack(&rig, changed.data());
+                unit::assert_contains(rig.fault(), name);
+            }
+        }
+    assert_true(tried > 0);
+}
+
 TEST(settings_that_disagree_fault) {
+    assert_refuses(copy, header.switch_ready, 0);
+    assert_refuses(copy, header.spill_consumer, 1);
+    assert_refuses(copy, header.spill_producer, 1);
+    assert_refuses(copy, header.has_dependency, 1);
+    assert_refuses(copy, header.kernel_bar_enable[0], 1);
+    assert_refuses(copy, ne.computed_kernel, 1);
+    assert_refuses(copy, kernel_dma.stream_enable[0], 1);
     assert_refuses(copy, header.result_bar_enable, 0);
     assert_refuses(copy, header.enabled_cores, 2);
     assert_refuses(copy, result.queue, 0);
@@ -133,9 +234,21 @@ TEST(unknown_registers_and_bits_fault) {
     copy(rig);
     rig.run();
     rig.datapath.write_register(ANE_NE_POST_SCALE_REG, 0x80003c00);
-    unit::assert_contains(
-        unit::thrown_by([&] { rig.datapath.execute(rig.header, rig.bars, rig.memory); }),
-        "bits 0x80000000 of register 0xc810");
+    const auto execute = [&] {
+        return unit::thrown_by([&] { rig.datapath.execute(rig.header, rig.bars, rig.memory); });
+    };
+    unit::assert_contains(execute(), "bits 0x80000000 of register 0xc810");
+
+    addition(rig);
+    for (const uint32_t address : {0x1f804, 0x4, 0x13830, 0x4800, 0x8800, 0xc800, 0x17800}) {
+        rig.run();
+        rig.datapath.write_register(address, rig.datapath.register_value(address) | 1U << 31);
+        unit::assert_contains(execute(), "belong to no known field");
+    }
+    // Apple's short tasks do not write the place of a stream that is off.
+    rig.run();
+    rig.datapath.write_register(ANE_KERNEL_DMA_STREAM_BASE_REG(15), UINT32_MAX);
+    assert_string_equal(execute().c_str(), "");
 }
 
 TEST(channel_stride_must_hold_a_strip_and_its_halo) {
@@ -144,8 +257,9 @@ TEST(channel_stride_must_hold_a_strip_and_its_halo) {
     rig.l2.source_channel_stride[0] = 2 * (128 + 8 + 8);
     rig.run();
     rig.l2.source_channel_stride[0] -= 16;
-    unit::assert_contains(rig.fault(), "l2.source_channel_stride of source 1 is 0x110");
-    assert_faults(addition, rig.l2.source_channel_stride[1] = 16, "channel_stride of source 2");
+    unit::assert_contains(rig.fault(), "l2.source_channel_stride[0] is 0x110");
+    assert_faults(addition, rig.l2.source_channel_stride[1] = 16, "channel_stride[1] is 0x10");
+    assert_faults(buffered, rig.l2.result_channel_stride = 16, "l2.result_channel_stride is 0x10");
 }
 
 TEST(tile_buffers_must_end_within_l2) {
@@ -154,27 +268,49 @@ TEST(tile_buffers_must_end_within_l2) {
     rig.l2.source_base[0] = ANE_L2_BYTES - 3 * rig.l2.source_row_stride[0];
     rig.run();
     rig.common.tile_height = 2;
-    unit::assert_contains(rig.fault(), "past the end of L2");
-    assert_faults(convolution, rig.l2.result_base = ANE_L2_BYTES - 0x7ff0, "the result occupies");
+    unit::assert_contains(rig.fault(), "from l2.source_base[0]) passes the end of L2");
+    assert_faults(convolution, rig.l2.result_base = ANE_L2_BYTES - 0x7ff0,
+                  "l2.result_base) passes");
+    rig.fill_l2({1, 1, 1, 8}, Bits(8), ANE_L2_BYTES - 16);
     rig.read_l2({1, 1, 1, 8}, ANE_L2_BYTES - 16);
     rig.common.in_width = rig.common.out_width = 9;
-    unit::assert_contains(rig.fault(), "source 1 occupies 0x1ffff0 to 0x200002");
+    unit::assert_contains(rig.fault(), "source 1 (0x1ffff0 to 0x200002");
 }
 
 TEST(tile_buffers_must_not_overlap) {
     assert_faults(addition, rig.l2.source_base[1] = rig.l2.source_base[0] + 16,
-                  "overlaps source 2");
-    assert_faults(copy, rig.l2.result_base = rig.l2.source_base[0], "overlaps the result");
+                  "overlaps the tile buffer of source 2");
+    assert_faults(copy, rig.l2.result_base = rig.l2.source_base[0], "from l2.result_base) in L2");
     assert_faults(convolution, rig.l2.source_row_stride[0] = 0, "overlaps itself");
 
     Rig rig;
     const Dims dims{1, 2, 1, 8};
+    for (const uint32_t base : {0x1000, 0})
+        rig.fill_l2(dims, Bits(dims.size()), base);
     rig.read_l2(dims, 0);
     rig.l2.source_channel_stride[0] = 0x1000;
     rig.l2.result_base = 16; // In the gap between the channels.
     rig.run();
     rig.l2.result_base = 0xff0;
-    unit::assert_contains(rig.fault(), "overlaps source 1");
+    unit::assert_contains(rig.fault(), "from l2.source_base[0]) overlaps");
+}
+
+TEST(tensors_in_l2_overlap_only_when_each_element_replaces_its_own) {
+    assert_faults(in_place, rig.l2.result_base = 16, "overlaps the result");
+    assert_faults(in_place, rig.l2.result_channel_stride = 32, "overlaps the result");
+    assert_faults(in_place, rig.common.ne_transpose_result = 1, "overlaps");
+    assert_faults(in_place, rig.l2.result_channel_stride = 0, "l2.result_channel_stride 0x0");
+    assert_faults(kept, rig.l2.source_row_stride[0] = 16, "source 1 overlaps itself");
+
+    Layer layer{.in = {1, 2, 1, 8}, .out_channels = 2};
+    layer.randomize(0);
+    Rig rig;
+    layer.set_up(rig);
+    rig.l2.source_type = rig.l2.result_type = ANE_L2_TYPE_KEPT;
+    rig.result_in_l2(layer.in, 0);
+    rig.run();
+    rig.l2.result_base = rig.l2.source_base[0];
+    unit::assert_contains(rig.fault(), "overlaps the result");
 }
 
 TEST(reused_weights_must_fit_kernel_memory) {
@@ -191,6 +327,7 @@ TEST(reused_weights_must_fit_kernel_memory) {
 TEST(streams_must_hold_their_contents) {
     assert_faults(convolution, rig.kernel_dma.stream_bytes[3] -= 64,
                   "shorter than the stream's contents");
+    assert_faults(convolution, rig.kernel_dma.stream_bytes[3] += 64, "longer than the");
     assert_faults(convolution, rig.kernel_dma.stream_enable[15] = 0, "stream_enable[15]");
     // Core 0 has two biases, then the count.
     assert_faults(sparse, --rig.memory.buffers[weight_bar][4], "that its count gives");

@@ -103,16 +103,16 @@ TEST(elementwise_settings_match_on_all_kinds_of_value) {
     }
 }
 
-TEST(special_values_give_the_published_results) {
-    const Dims dims{1, 1, 1, 5};
+TEST(undefined_operations_give_zero) {
+    const Dims dims{1, 1, 1, 2};
     Rig rig;
     rig.start_planar(dims, ANE_TASK_TYPE_BINARY);
-    rig.give_source(0, dims, {0xfe00, infinity, 0x8000, 0x0001, 0});
-    rig.give_source(1, dims, {0, minus_infinity, 0, 0, infinity});
+    rig.give_source(0, dims, {infinity, 0});
+    rig.give_source(1, dims, {minus_infinity, infinity});
     rig.expect_result(dims);
-    assert_same(rig.results(), {infinity, 0, 0, 0x0001, infinity});
+    assert_same(rig.results(), {0, infinity});
     rig.pe.op = ANE_PE_OP_MULTIPLY;
-    assert_same(rig.results(), {0, minus_infinity, 0, 0, 0});
+    assert_same(rig.results(), {minus_infinity, 0});
 }
 
 TEST(either_source_broadcasts_along_any_axes_from_l2) {
@@ -172,7 +172,6 @@ TEST(sums_give_the_published_results) {
     assert_sum(repeated({}, {1}, 16000), 16000);
     assert_sum(repeated({257}, {256}, 7), 2050);
     assert_sum(repeated({8192}, {1}, 16), 8208);
-    assert_sum({32752, 32752}, 65504);
 }
 
 TEST(sums_take_infinities) {

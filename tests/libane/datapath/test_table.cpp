@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-// Lookup tables, built here from the functions that they stand for.
+// Lookup tables.
 #include "tests/libane/datapath/layer.hpp"
+#include "tests/libane/datapath/tables.hpp"
 
 #include <cmath>
-#include <cstring>
 
 #include "tests/support/unit.hpp"
 
@@ -13,45 +13,8 @@ using reference::value_of;
 
 namespace {
 
-/// A table with no bounds whose knot i is `knot(i)`.
-ane_table table_of(uint32_t mode, uint32_t exponent, double (*knot)(double)) {
-    ane_table table{.low_bound = minus_infinity,
-                    .high_bound = infinity,
-                    .low_value = minus_infinity,
-                    .high_value = infinity,
-                    .exponent = exponent,
-                    .mode = mode};
-    for (int i = 0; i < ANE_TABLE_KNOTS; ++i)
-        table.knots[i] = bits_of(knot(i));
-    return table;
-}
-
 ane_table constant_table(double value) {
     return {.low_bound = infinity, .low_value = bits_of(value)};
-}
-
-Bytes stream_of(const ane_table& table) {
-    std::array<uint32_t, ANE_TABLE_WORDS> words{};
-    assert_null(ane_table_pack(&table, words.data()));
-    Bytes stream(ANE_TABLE_BYTES);
-    std::memcpy(stream.data(), words.data(), stream.size());
-    return stream;
-}
-
-void set_up(Rig& rig, const ane_table& table, const Bits& inputs) {
-    const auto count = static_cast<uint32_t>(inputs.size());
-    const Dims dims = count > 1024 ? Dims{1, 1, count / 1024, 1024} : Dims{1, 1, 1, count};
-    rig.start_copy(dims);
-    rig.ne.nonlinear = ANE_NONLINEAR_TABLE;
-    rig.give_streams({stream_of(table)});
-    rig.give_source(0, dims, inputs);
-    rig.expect_result(dims);
-}
-
-Bits look_up(const ane_table& table, const Bits& inputs) {
-    static Rig rig(2);
-    set_up(rig, table, inputs);
-    return rig.results();
 }
 
 /// Over every input. The error allowed is that of a chord, of three roundings and of a subnormal.
@@ -91,14 +54,6 @@ TEST(interpolation_works_outward_and_rounds_twice) {
         }
 }
 
-TEST(odd_table_restores_the_sign) {
-    ane_table table =
-        table_of(ANE_TABLE_MODE_FROM_ZERO, 3, [](double i) { return i == 8 ? 1.0 : 0; });
-    table.symmetry = ANE_TABLE_SYMMETRY_ODD;
-    assert_same(look_up(table, bits_of({0.875, 0.9375, 1, 1.125, -1, -1.0625})),
-                bits_of({0, 0.5, 1, 0, -1, -0.5}));
-}
-
 TEST(bounds_come_before_lines_and_lines_before_knots) {
     ane_table table =
         table_of(ANE_TABLE_MODE_CENTRED, ANE_TABLE_POINT_EXPONENT, [](double) { return 7.0; });
@@ -112,32 +67,16 @@ TEST(bounds_come_before_lines_and_lines_before_knots) {
 }
 
 TEST(exp2_covers_the_whole_range) {
-    ane_table table = table_of(ANE_TABLE_MODE_EXP2, 5, [](double i) { return std::exp2(i / 32); });
-    table.low_value = 0;
-    assert_approximates(table, [](double x) { return std::exp2(x); });
+    assert_approximates(exp2_table(), [](double x) { return std::exp2(x); });
 }
 
 TEST(roots_cover_the_whole_range) {
-    ane_table root = table_of(ANE_TABLE_MODE_SQRT, 4, [](double i) { return std::sqrt(i / 16); });
-    root.symmetry = ANE_TABLE_SYMMETRY_ZERO_IF_NEGATIVE;
-    root.low_bound = root.low_value = 0;
-    assert_approximates(root, [](double x) { return std::sqrt(x); });
-
-    ane_table inverse =
-        table_of(ANE_TABLE_MODE_RSQRT, 4, [](double i) { return std::sqrt(16 / i); });
-    inverse.symmetry = ANE_TABLE_SYMMETRY_ZERO_IF_NEGATIVE;
-    inverse.low_bound = inverse.high_value = 0;
-    inverse.low_value = infinity;
-    assert_approximates(inverse, [](double x) { return 1 / std::sqrt(x + 0.0); });
+    assert_approximates(sqrt_table(), [](double x) { return std::sqrt(x); });
+    assert_approximates(rsqrt_table(), [](double x) { return 1 / std::sqrt(x + 0.0); });
 }
 
 TEST(reciprocal_covers_the_whole_range) {
-    ane_table table =
-        table_of(ANE_TABLE_MODE_RECIPROCAL, 6, [](double i) { return 64 / (32 + i); });
-    table.symmetry = ANE_TABLE_SYMMETRY_ODD;
-    table.low_bound = table.high_value = 0;
-    table.low_value = infinity;
-    assert_approximates(table, [](double x) { return 1 / (x + 0.0); });
+    assert_approximates(reciprocal_table(), [](double x) { return 1 / (x + 0.0); });
 }
 
 TEST(each_core_uses_its_own_table_before_its_weights) {
@@ -165,10 +104,14 @@ TEST(many_tables_are_not_confused) {
 
 TEST(unknown_tables_fault) {
     Rig rig;
-    set_up(rig, {.mode = 3}, {one});
+    set_up_look_up(rig, {.mode = 3}, {one});
     unit::assert_contains(rig.fault(), "table.mode is 3");
-    set_up(rig, {.symmetry = 1}, {one});
+    set_up_look_up(rig, {.symmetry = 1}, {one});
     unit::assert_contains(rig.fault(), "table.symmetry is 1");
-    set_up(rig, {.exponent = 300}, {one});
+    set_up_look_up(rig, {.exponent = 300}, {one});
     unit::assert_contains(rig.fault(), "table.exponent is 300");
+    set_up_look_up(rig, constant_table(1), {one});
+    rig.run();
+    rig.memory.buffers[weight_bar][ANE_TABLE_BYTES - 4] = 1;
+    unit::assert_contains(rig.fault(), "bits 0x1 of word 31 belong to no known field of `table`");
 }

@@ -19,6 +19,7 @@ Bytes fill_l2(Machine& rig, Space& space) {
 }
 
 Bytes peek_l2(Machine& rig, Space& space) {
+    rig.datapath.allow_stale_l2(true);
     return rig.run(
         rig.prepare(space, chain(over_all_of_l2(peek_task)), {{result_bar, Bytes(ANE_L2_BYTES)}}));
 }
@@ -77,6 +78,15 @@ TEST(the_scrub_zeroes_every_kernel_memory) {
     Descriptor task = copy_task();
     task.header.kernel_bar[0] = ANE_BAR_CONSTANTS;
     task.header.kernel_bar_enable[0] = task.registers.kernel_dma.enable = 1;
+    // 16 channels on each core, with as many weights as fill its memory.
+    ane_common& common = task.registers.common;
+    common.in_channels = secret.size() / sizeof(uint16_t) / 16;
+    common.out_channels = ANE_CORE_COUNT * 16;
+    common.cores_log2 = common.ocg_log2 = 4;
+    common.unicast = 0;
+    task.header.enabled_cores = 5;
+    task.registers.ne = {.kernel_format = ANE_FORMAT_FP16, .binary_point = 28};
+    task.registers.l2.result_base = ANE_L2_BYTES / 2;
     std::ranges::fill(task.registers.kernel_dma.stream_enable, 1);
     std::ranges::fill(task.registers.kernel_dma.stream_bytes, secret.size());
     rig.run(rig.prepare(rig.host_space, chain({task}),

@@ -157,6 +157,44 @@ TEST(a_wild_burst_hangs) {
     rig.assert_hung("0x20000");
 }
 
+TEST(a_header_that_no_document_explains_hangs) {
+    const auto assert_hangs = [](size_t word, uint32_t (*set)(uint32_t, uint32_t),
+                                 const char* why) {
+        Rig rig;
+        TaskStream stream = chain({copy_task(), copy_task()});
+        patch(stream, second_task + word, set, 2);
+        rig.run(stream);
+        rig.assert_hung(why);
+    };
+    assert_hangs(ANE_HEADER_TASK_ID_REG, ane_header_task_id_set, "task 1: header.task_id is 2");
+    assert_hangs(
+        ANE_HEADER_SKIP_REG, [](uint32_t word, uint32_t bits) { return word | bits; },
+        "task 1: bits 0x2 of word 6 belong to no known field of `header`");
+}
+
+TEST(l2_passes_from_task_to_task_but_not_from_job_to_job) {
+    Descriptor keep = copy_task(), reuse = copy_task();
+    keep.registers.l2.source_type = ANE_L2_TYPE_KEPT;
+    reuse.registers.l2.source_type = ANE_L2_TYPE_RESIDENT;
+    reuse.registers.source.enable = reuse.header.source_in_dram = 0;
+    Rig rig;
+    rig.run(chain({keep, reuse}));
+    assert_int_equal(rig.drain(0).size(), 1);
+    rig.run(chain({reuse}));
+    rig.assert_hung("task 0: source 1 reads L2 at 0x0, where this job has left no data");
+
+    Rig preempted({.arbitration = Switches::Arbitration::BetweenTasks});
+    preempted.tm.write(0x21010 + 4 * 0x148, 5);
+    preempted.load(4, 0, 1);
+    preempted.ring(4, 1, chain({keep, reuse}));
+    preempted.tm.step(0);
+    preempted.tm.step(0);
+    preempted.load(0, 0, 2);
+    preempted.ring(0, 2, chain({keep}));
+    preempted.settle();
+    unit::assert_contains(preempted.tm.diagnosis(), "task 1: source 1 reads L2");
+}
+
 TEST(a_dart_fault_hangs) {
     Rig rig;
     Descriptor task = copy_task();

@@ -115,6 +115,10 @@ void ane_model_set_power(AneModel* model, AnePower power) {
     model->task_manager.set_power(states[power]);
 }
 
+void ane_model_allow_stale_l2(AneModel* model, bool allowed) {
+    model->datapath.allow_stale_l2(allowed);
+}
+
 AneNext ane_model_next(const AneModel* model) {
     const TaskManager& manager = model->task_manager;
     if (!manager.has_work())

@@ -53,6 +53,7 @@ bool ane_model_write(AneModel* model, uint32_t offset, uint32_t value);
 const char* ane_model_error(void);
 
 void ane_model_set_power(AneModel* model, AnePower power);
+void ane_model_allow_stale_l2(AneModel* model, bool allowed);
 AneNext ane_model_next(const AneModel* model);
 AneStep ane_model_step(AneModel* model, uint64_t now_ns);
 bool ane_model_interrupt(const AneModel* model);

@@ -42,7 +42,8 @@ TEST(isolation_a_buffer_cannot_be_named_or_mapped_by_another_file) {
     assert_int_equal(errno, EACCES);
 }
 
-TEST(isolation_l2_is_cleared_between_clients) {
+/// The device is set to let a job read L2 that it never wrote, as silicon does.
+TEST(leftovers_in_l2_are_cleared_between_clients) {
     const auto run_over_l2 = [](Client& client, auto task, uint32_t bar, const Buffer& buffer) {
         const Job job = {client.program(sample::over_all_of_l2(task)),
                          {{bar, buffer.handle, 0, ANE_L2_BYTES}}};

@@ -90,7 +90,10 @@ class Guest(Machine):
     def isolates_clients(self) -> None:
         """The engine stays powered, or L2 might be lost for no merit of the driver's."""
         self.run(f"echo on >{POWER_CONTROL}")
-        self.passes("driver-tests", "isolation_two_*", "isolation_l2_*")
+        self.passes("driver-tests", "isolation_two_*")
+        self.set_device("stale-l2", 1)
+        self.passes("driver-tests", "leftovers_*")
+        self.set_device("stale-l2", 0)
         self.run(f"echo auto >{POWER_CONTROL}")
 
     def passes_the_core(self) -> None:

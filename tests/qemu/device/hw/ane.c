@@ -68,6 +68,7 @@ static void take_step(void* opaque) {
     AneState* s = opaque;
     // On the host's clock, catching up would hold QEMU's lock for the whole of a job.
     const int64_t now = icount_enabled() ? s->step_time : ane_now();
+    ane_model_allow_stale_l2(s->model, s->stale_l2);
     const AneStep step = ane_model_step(s->model, now);
 
     if (step.job_started)
@@ -133,6 +134,7 @@ static void ane_init(Object* object) {
     ane_add_switches(s);
     s->task_ns = 1000;
     object_property_add_uint32_ptr(object, "task-ns", &s->task_ns, OBJ_PROP_FLAG_READWRITE);
+    object_property_add_uint32_ptr(object, "stale-l2", &s->stale_l2, OBJ_PROP_FLAG_READWRITE);
     memset(s->stray_offsets, 0xff, sizeof(s->stray_offsets));
     object_property_add_uint32_ptr(object, "stray-read-offset", &s->stray_offsets[ANE_DMA_READS],
                                    OBJ_PROP_FLAG_READWRITE);

@@ -52,6 +52,8 @@ struct AneState {
     bool interrupt_on_dart_line;
     bool one_dart;
     uint32_t start_ns, task_ns, access_ns;
+    /// Unless it is 0, a job may read L2 that it never wrote.
+    uint32_t stale_l2;
     /// For each unit, an offset in the page. An access that starts there lands far away.
     uint32_t stray_offsets[ANE_DMA_UNITS];
 

@@ -54,7 +54,8 @@ static int ane_check_link(const struct ane_task *task, u32 end, bool last, struc
 
 	if (last) {
 		if (header->next_offset || header->next_last_word || header->next_bar_enable)
-			return ane_task_refuse(task, why, "it is the last, but header.next_* is set");
+			return ane_task_refuse(task, why,
+					       "it is the last, but header.next_* is set");
 		return 0;
 	}
 

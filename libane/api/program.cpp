@@ -139,7 +139,7 @@ ane_error* ane_program_describe_entry(const ane_program* program, size_t entry,
                                 .engine_macs = static_cast<uint64_t>(loaded.entry.engine_macs),
                                 .host_macs = static_cast<uint64_t>(loaded.entry.host_macs)};
         for (const runtime::TaskFacts& task : loaded.tasks) {
-            facts.unattested_task_count += task.note && !task.note->guess.empty();
+            facts.unattested_task_count += !task.guess.empty();
             facts.dram_bytes += task.cost.dram_bytes();
             facts.modelled_seconds += task.cost.seconds;
         }
@@ -170,10 +170,10 @@ ane_error* ane_program_describe_host_node(const ane_program* program, size_t ent
 ane_error* ane_program_describe_task(const ane_program* program, size_t entry, size_t index,
                                      ane_task_info* info) {
     return guard([&] {
-        const auto& [job, note, cost] = pick(entry_of(program, entry).tasks, index, "task");
+        const auto& [job, note, cost, guess] = pick(entry_of(program, entry).tasks, index, "task");
         write_sized(info, {.job = job,
                            .layer = note ? text_or_null(note->layer) : nullptr,
-                           .guess = note ? text_or_null(note->guess) : nullptr,
+                           .guess = text_or_null(guess),
                            .kernel_bytes = static_cast<uint64_t>(cost.kernel_bytes),
                            .source_bytes = static_cast<uint64_t>(cost.source_bytes),
                            .result_bytes = static_cast<uint64_t>(cost.result_bytes),

@@ -27,6 +27,7 @@ public:
         unacknowledged_ = true;
     }
 
+    size_t size() const { return events_.size(); }
     void acknowledge() { unacknowledged_ = false; }
 
     /// Guess: it asks for the interrupt until it has been both emptied and acknowledged.

@@ -5,6 +5,7 @@ mock_dep = declare_dependency(
   link_with: static_library(
     'ane-mock',
     'event_fifo.cpp',
+    'switches.cpp',
     'task_chain.cpp',
     'task_manager.cpp',
     dependencies: mock_deps,

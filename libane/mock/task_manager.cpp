@@ -12,6 +12,8 @@ namespace {
 constexpr uint32_t word_bytes = sizeof(uint32_t);
 /// What the first two error registers of a healthy engine hold.
 constexpr uint32_t healthy = 0x22222222;
+/// What a FIFO holds under `full_fifo=wedges`. On silicon, 84 entries have been seen.
+constexpr size_t wedging_depth = 256;
 
 constexpr uint32_t tm_index(uint32_t offset) {
     return (offset - ANE_TM_ADDRESS) / word_bytes;
@@ -153,6 +155,12 @@ bool TaskManager::has_pending_tasks() const {
     return std::ranges::any_of(state_.queues, &Queue::pending_tasks);
 }
 
+bool TaskManager::has_other_valid_slot(uint32_t queue) const {
+    return std::ranges::any_of(state_.queues, [&](const Queue& other) {
+        return &other != &state_.queues[queue] && (other.slot(0).valid || other.slot(1).valid);
+    });
+}
+
 /// Guess: the bit drops when the job starts, which is a step later than its doorbell.
 bool TaskManager::idle() const {
     const bool busy = switches_.idle_bit == Switches::IdleBit::AtOnce ? arbitrate().has_value()
@@ -266,6 +274,8 @@ Step TaskManager::run_task(uint32_t queue, uint64_t now_ns) {
     Job& job = *state_.queues[queue].job;
     const uint32_t slot = job.slot;
     const Bars bars = std::to_array(state_.queues[queue].slot(slot).bar);
+    if (switches_.slot_loading == Switches::SlotLoading::LosesL2 && has_other_valid_slot(queue))
+        datapath_.enter_job(job.chain.tasks_done());
     const ane_header header = job.chain.load_task(datapath_, bars, descriptors_);
     const bool last = job.chain.tasks_left() == 1;
 
@@ -296,6 +306,9 @@ void TaskManager::post_events(const ane_header& header, uint32_t queue, uint64_t
     for (uint32_t fifo = 0; fifo < ANE_FIFO_COUNT; ++fifo)
         if (posts(masks[fifo], ANE_EVENT_FINISHED))
             state_.fifos[fifo].post(event, switches_.fifo_depth());
+    if (switches_.full_fifo == Switches::Risk::Wedges &&
+        std::max(state_.fifos[0].size(), state_.fifos[1].size()) > wedging_depth)
+        hang("an event FIFO is full");
     state_.has_interrupted |= fifos_want_interrupt();
 }
 

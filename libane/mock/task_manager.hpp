@@ -59,6 +59,8 @@ public:
     /// The level of the interrupt line.
     bool interrupt() const;
 
+    /// Also for a cause that only the host can see.
+    void hang(std::string reason);
     /// Why the engine hangs; empty if it does not. Only a power cycle ends a hang.
     const std::string& diagnosis() const { return state_.hang; }
     const SlotCounts& jobs_started() const { return jobs_started_; }
@@ -102,6 +104,7 @@ private:
     uint32_t read_queue_status(uint32_t offset, uint32_t otherwise) const;
     bool has_started_job() const;
     bool has_pending_tasks() const;
+    bool has_other_valid_slot(uint32_t queue) const;
     bool idle() const;
     bool fifos_want_interrupt() const;
     void lose_datapath_alone();
@@ -112,7 +115,6 @@ private:
     std::optional<uint32_t> execute(uint32_t queue, const ane_header& header, const Bars& bars);
     Step run_task(uint32_t queue, uint64_t now_ns);
     void post_events(const ane_header& header, uint32_t queue, uint64_t now_ns);
-    void hang(std::string reason);
 
     Datapath& datapath_;
     Bus& descriptors_;

@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* node_directory = "/dev/accel";
 constexpr const char* mock_name = "mock";
+constexpr std::string_view switched_mock = "mock:";
 constexpr uint32_t architecture_h13 = 13;
 
 /// The node belongs to some other accelerator.
@@ -47,6 +48,16 @@ std::shared_ptr<Device> open_node(const std::string& path, unsigned threads) {
 std::shared_ptr<Device> open_mock(unsigned threads, std::string why) {
     return std::make_shared<Device>(transport::open_mock(threads),
                                     DeviceDescription{mock_name, std::move(why)}, threads);
+}
+
+std::shared_ptr<Device> open_switched_mock(const std::string& name, unsigned threads) {
+    try {
+        return std::make_shared<Device>(
+            transport::open_mock(threads, name.substr(switched_mock.size())),
+            DeviceDescription{name}, threads);
+    } catch (const std::invalid_argument& error) {
+        throw InputError("{}", error.what());
+    }
 }
 
 std::shared_ptr<Device> open_any(unsigned threads) {
@@ -131,6 +142,8 @@ std::shared_ptr<Device> open_device(std::string name, unsigned threads) {
         return open_any(threads);
     if (name == mock_name)
         return open_mock(threads, {});
+    if (name.starts_with(switched_mock))
+        return open_switched_mock(name, threads);
     if (name.find('/') == std::string::npos)
         throw InputError("there is no device '{}'; the device, or ANE_DEVICE, must be auto, mock "
                          "or a path such as {}/accel0",

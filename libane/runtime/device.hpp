@@ -44,7 +44,8 @@ private:
 /// The machine's engines, usable or not, and then the mock.
 std::vector<DeviceDescription> list_devices();
 
-/// `name` is "auto", "mock" or a path; if empty, $ANE_DEVICE. 0 threads means one per processor.
+/// `name` is "auto", "mock", "mock:SWITCH=VALUE,..." or a path; if empty, $ANE_DEVICE.
+/// 0 threads means one per processor.
 std::shared_ptr<Device> open_device(std::string name, unsigned threads);
 
 } // namespace ane::runtime

@@ -3,6 +3,7 @@
 
 #include "compiler/program/layout.hpp"
 #include "compiler/support/error.hpp"
+#include "compiler/target/evidence.hpp"
 
 #include <algorithm>
 
@@ -38,7 +39,8 @@ LoadedEntry LoadedProgram::load(program::Entry& entry) const {
         const std::vector<target::DecodedTask> tasks = target::decode(job->tasks);
         for (size_t i = 0; i < tasks.size(); ++i)
             loaded.tasks.push_back({job_index, i < job->notes.size() ? &job->notes[i] : nullptr,
-                                    target::cost(tasks[i])});
+                                    target::cost(tasks[i]),
+                                    target::guess_about(tasks[i].registers)});
         ++job_index;
     }
     return loaded;

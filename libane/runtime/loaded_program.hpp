@@ -13,6 +13,7 @@ struct TaskFacts {
     size_t job = 0;
     const program::TaskNote* note = nullptr; ///< Null for a foreign program.
     target::Cost cost;
+    std::string guess; ///< From the descriptor, as a stored note may predate what is known now.
 };
 
 struct LoadedEntry {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace ane::transport {
 
@@ -22,6 +23,8 @@ public:
     virtual void munmap(void* address, size_t bytes) = 0;
     /// What the kernel's log would say of the latest refused or failed job; empty if unknown.
     virtual std::string diagnosis() const = 0;
+    /// The mock's answer to the module's `state` in debugfs. Empty for a node.
+    virtual std::string state() const { return {}; }
     /// The first task of an ended job to overflow an accumulator. Only a mock can tell.
     virtual std::optional<uint32_t> first_overflow(uint32_t /*context*/, uint64_t /*job*/) const {
         return std::nullopt;
@@ -31,7 +34,8 @@ public:
 /// Opens a device node through libdrm. Throws std::system_error; ENODEV if it is another driver's.
 std::unique_ptr<Transport> open_node(const std::string& path);
 
-/// Opens a mock engine of its own. 0 threads means one for each processor.
-std::unique_ptr<Transport> open_mock(unsigned threads);
+/// Opens a mock engine of its own. 0 threads means one for each processor. `switches` are as
+/// mock::parse_switches() takes them, and throw as it does.
+std::unique_ptr<Transport> open_mock(unsigned threads, std::string_view switches = {});
 
 } // namespace ane::transport

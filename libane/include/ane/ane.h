@@ -122,7 +122,8 @@ typedef struct ane_device_description {
 
 /**
  * `name` is "mock", the path of a device node, or "auto": the first usable engine, or else the
- * mock. NULL stands for $ANE_DEVICE, or for "auto" if that is unset.
+ * mock. NULL stands for $ANE_DEVICE, or for "auto" if that is unset. A name such as
+ * "mock:bias_order=after_scale" changes the mock's guesses, and is then the device's name.
  */
 ANE_CHECKED ane_error* ane_device_open(const char* name, const ane_device_options* options,
                                        ane_device** device);

@@ -115,12 +115,15 @@ const Half* expand_runs(std::span<const std::byte> block, size_t runs, const std
     return at == block.size() ? values : nullptr;
 }
 
-void read_sparse(StreamReader& reader, Ocg ocg, const std::byte* palette, bool small_source) {
+void read_sparse(const Task& task, StreamReader& reader, Ocg ocg, const std::byte* palette) {
     uint32_t count = 0;
     std::memcpy(&count, reader.take(sparse_count_bytes), sparse_count_bytes);
-    const size_t slots = align_up(ocg.filters, small_source ? 4 : 2);
-    const Half* values =
-        expand_runs({reader.take(count), count}, divide_up(ocg.taps * slots, sparse_run), palette);
+    const size_t slots = align_up(ocg.filters, task.common.small_source ? 4 : 2);
+    const size_t runs = divide_up(ocg.taps * slots, sparse_run);
+    require(task.guesses.skipped_zeros == Guesses::SkippedZeros::Works ||
+                count >= runs + ocg.filters * ocg.taps * sizeof(Half),
+            "the switch skipped_zeros makes a stream that leaves weights out hang");
+    const Half* values = expand_runs({reader.take(count), count}, runs, palette);
     require(values, "a sparse block of core {} does not have the {} bytes that its count gives",
             reader.core(), count);
     for (size_t slot = ocg.filters; slot < slots; ++slot)
@@ -134,7 +137,7 @@ void read_weights(const Task& task, StreamReader& reader, Ocg ocg, const std::by
     if (task.ne.unit_weights)
         std::fill_n(ocg.weights, ocg.filters * ocg.taps, half_one);
     else if (task.ne.sparse)
-        read_sparse(reader, ocg, palette, task.common.small_source);
+        read_sparse(task, reader, ocg, palette);
     else if (task.ne.palette)
         read_indexed(reader, ocg, palette, task.ne.palette_bits);
     else

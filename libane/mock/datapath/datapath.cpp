@@ -2,6 +2,7 @@
 #include "libane/mock/datapath/datapath.hpp"
 
 #include "libane/mock/datapath/dram_hazards.hpp"
+#include "libane/mock/datapath/forms.hpp"
 #include "libane/mock/datapath/l2_hazards.hpp"
 #include "libane/mock/datapath/neural_engine.hpp"
 #include "libane/mock/datapath/planar_engine.hpp"
@@ -15,7 +16,7 @@
 namespace ane::mock {
 
 struct Datapath::State {
-    explicit State(unsigned threads) : workers(threads) {}
+    State(unsigned threads, const Guesses& guesses) : workers(threads), guesses(guesses) {}
 
     void check(const Task& task) const;
     void fetch(const Operand& operand, Bus& bus, Tensor& into);
@@ -23,6 +24,7 @@ struct Datapath::State {
     void deliver(const Task& task, Bus& bus);
 
     Workers workers;
+    Guesses guesses;
     RegisterFile registers;
     L2 l2;
     KernelMemories kernel_memories;
@@ -48,6 +50,8 @@ void Datapath::State::fetch(const Operand& operand, Bus& bus, Tensor& into) {
         load_source(operand, bus, workers, stored);
     else if (!stale_l2_allowed)
         l2.require_written(operand);
+    if (operand.uses_dma() && guesses.source_padding == Guesses::SourcePadding::Leaks)
+        add_padding(operand, bus, workers, stored);
     if (operand.l2_type == ANE_L2_TYPE_KEPT)
         l2.write(operand, stored);
     if (!operand.streamed())
@@ -73,11 +77,14 @@ void Datapath::State::deliver(const Task& task, Bus& bus) {
     const Tensor& stored = operand.transposed ? transposed : result;
     if (!operand.streamed())
         l2.write(operand, stored);
+    if (operand.uses_dma() && guesses.row_padding == Guesses::RowPadding::NextUnit)
+        spoil_next_units(operand, stored, bus, workers);
     if (operand.uses_dma())
         store_result(operand, stored, bus, workers);
 }
 
-Datapath::Datapath(unsigned threads) : state_(std::make_unique<State>(threads)) {}
+Datapath::Datapath(unsigned threads, const Guesses& guesses)
+    : state_(std::make_unique<State>(threads, guesses)) {}
 
 Datapath::~Datapath() = default;
 
@@ -93,18 +100,20 @@ void Datapath::enter_job(uint32_t task_index) {
 }
 
 Outcome Datapath::execute(const ane_header& header, const Bars& bars, Bus& bus) try {
-    const Task task{state_->registers.fields(), header, bars, state_->task_index};
+    const Task task{state_->registers.fields(), header, bars, state_->task_index, state_->guesses};
     state_->check(task);
     const TileBuffers tile_buffers = locate_tile_buffers(task);
     // Sources are read whole before anything is written: Apple's tasks work in place.
     for (unsigned i = 0; i < task.source_count(); ++i)
         state_->fetch(task.source_operand(i), bus, state_->sources[i]);
     const Outcome outcome = state_->compute(task, bus);
+    apply_failing_forms(task, state_->kernel_memories, state_->result);
     // By now the task's reads are known to lie within the address space.
     state_->dram_hazards.check(task);
     state_->l2_hazards.check(task, tile_buffers);
     for (const Extent& buffer : tile_buffers)
         state_->l2.spoil(buffer);
+    state_->l2.spoil(queue_overrun(task, tile_buffers.back()));
     state_->deliver(task, bus);
     // Last, because a task that a DART has refused runs again.
     state_->dram_hazards.record(task);

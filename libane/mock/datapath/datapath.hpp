@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/registers/ane_regs.h"
+#include "libane/mock/datapath/guesses.hpp"
 
 #include <array>
 #include <cstddef>
@@ -44,7 +45,7 @@ struct Outcome {
 class Datapath {
 public:
     /// `threads` never changes a result. 0 means one for each processor.
-    explicit Datapath(unsigned threads);
+    explicit Datapath(unsigned threads, const Guesses& guesses = {});
     ~Datapath();
 
     /// Registers keep their values from task to task. Throws Fault if there is none at `address`.

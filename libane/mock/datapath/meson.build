@@ -4,6 +4,7 @@ datapath_lib = static_library(
   files(
     'coefficients.cpp',
     'datapath.cpp',
+    'forms.cpp',
     'dram_hazards.cpp',
     'kernel_memory.cpp',
     'l2.cpp',

@@ -37,7 +37,8 @@ bool NeuralEngine::run(const Task& task, const KernelMemories& memories, const T
 
 OutputStage NeuralEngine::output_stage(const Task& task, size_t channel) const {
     return {widen_field(task.ne.post_scale), task.ne.nonlinear == ANE_NONLINEAR_RELU,
-            task.ne.nonlinear == ANE_NONLINEAR_TABLE ? &coefficients_.table(channel) : nullptr};
+            task.ne.nonlinear == ANE_NONLINEAR_TABLE ? &coefficients_.table(channel) : nullptr,
+            task.guesses};
 }
 
 void NeuralEngine::take_maxima(const Task& task, const Tensor& source, Workers& workers,

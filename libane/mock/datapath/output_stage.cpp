@@ -82,7 +82,35 @@ namespace ane::mock {
 HWY_EXPORT(round_sums);
 HWY_EXPORT(round_maxima);
 
+namespace {
+
+/// The stage for one value, under any setting of its switches. It is far slower.
+Half finish_one(const OutputStage& stage, double value, double bias) {
+    const Guesses& guesses = stage.guesses;
+    const auto prepared = [&](bool matters, Guesses::Rounding rounding) -> double {
+        return matters && rounding == Guesses::Rounding::Twice ? widen(narrow(value)) : value;
+    };
+    const bool bias_first = guesses.bias_order == Guesses::BiasOrder::BeforeScale;
+    if (bias_first)
+        value = defined(prepared(bias != 0, guesses.bias_rounding) + bias);
+    value = defined(prepared(stage.scale != 1, guesses.scale_rounding) * stage.scale);
+    if (!bias_first)
+        value = defined(prepared(bias != 0, guesses.bias_rounding) + bias);
+    if (!stage.table)
+        return narrow(stage.relu && value <= 0 ? 0 : value);
+    if (guesses.table_input == Guesses::TableInput::Rounded)
+        value = widen(narrow(value));
+    return stage.table->evaluate(value, guesses.line_rounding);
+}
+
+} // namespace
+
 void OutputStage::finish_sums(const double* sums, double bias, std::span<Half> results) const {
+    if (!guesses.has_likeliest_output_stage()) {
+        for (size_t at = 0; at < results.size(); ++at)
+            results[at] = finish_one(*this, sums[at], bias);
+        return;
+    }
     HWY_DYNAMIC_DISPATCH(round_sums)(*this, sums, bias, results);
     if (table)
         table->apply(results);
@@ -90,6 +118,14 @@ void OutputStage::finish_sums(const double* sums, double bias, std::span<Half> r
 
 void OutputStage::finish_maxima(const Half* values, size_t planes, size_t plane_size,
                                 std::span<Half> results) const {
+    // With no bias and no sum, only a table's switches matter.
+    if (table && !guesses.has_likeliest_output_stage()) {
+        const OutputStage maxima = {1, false, nullptr, guesses};
+        maxima.finish_maxima(values, planes, plane_size, results);
+        for (Half& value : results)
+            value = finish_one(*this, widen(value), 0);
+        return;
+    }
     HWY_DYNAMIC_DISPATCH(round_maxima)(*this, values, planes, plane_size, results);
     if (table)
         table->apply(results);

@@ -11,6 +11,7 @@ struct OutputStage {
     float scale;
     bool relu;
     const Table* table; ///< Or null.
+    const Guesses& guesses;
 
     /// Finishes the accumulator's `sums`. That bias comes before scale is a guess.
     void finish_sums(const double* sums, double bias, std::span<Half> results) const;

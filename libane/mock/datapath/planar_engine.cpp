@@ -38,6 +38,7 @@ void PlanarEngine::run(const Task& task, const std::array<Tensor, 2>& sources, W
                        Tensor& result) {
     const Shape shape = task.input_shape();
     PlanarWork work{task.pe,
+                    task.guesses,
                     task.l2.source_relu[0] != 0,
                     task.l2.source_relu[1] != 0,
                     broadcast(sources[0], shape, {}, workers, first_),

@@ -37,9 +37,17 @@ HWY_INLINE Floats operate(uint32_t op, Floats a, Floats b) {
     }
 }
 
+HWY_INLINE Floats round_to_half(Floats values) {
+    Half halves[max_lanes];
+    store_halves(values, halves, lanes());
+    return load_halves(halves, lanes());
+}
+
 /// Everything before the final scale, for `count` elements from `first`. Fills whole vectors.
-void combine(const PlanarWork& work, size_t first, size_t count, float* to) {
+void combine(const PlanarWork& work, size_t first, size_t count, Guesses::Width width, float* to) {
     const ane_pe pe = work.pe;
+    const bool scale_first = work.guesses.planar_order == Guesses::PlanarOrder::ScaleFirst;
+    const bool relu_last = work.guesses.planar_relu == Guesses::PlanarRelu::Last;
     const Floats scale = floats(widen_field(pe.scale));
     // With a bias that is never -0 no value is, whichever zero a target's Max or Min returns.
     const Floats bias = floats(widen_field(pe.bias) + 0.F);
@@ -52,11 +60,22 @@ void combine(const PlanarWork& work, size_t first, size_t count, float* to) {
         Floats value = operate(pe.op, a, b);
         if (work.gain)
             value = hn::Mul(value, load_operand(work.gain + at, left, work.relu_second, false));
-        value = without_nan(hn::Add(without_nan(hn::Mul(value, scale)), bias));
+        if (width == Guesses::Width::Fp16)
+            value = round_to_half(value);
+        if (pe.relu && !relu_last)
+            value = relu(value);
+        value = without_nan(scale_first ? hn::Add(without_nan(hn::Mul(value, scale)), bias)
+                                        : hn::Mul(without_nan(hn::Add(value, bias)), scale));
         if (pe.condition == ANE_CONDITION_ABS)
             value = hn::Abs(value);
-        hn::StoreU(pe.relu ? relu(value) : value, FloatTag(), to + i);
+        hn::StoreU(pe.relu && relu_last ? relu(value) : value, FloatTag(), to + i);
     }
+}
+
+/// Takes `result`, which is `exact` rounded, back toward zero if that was a tie and it is odd.
+void make_tie_even(float exact, Half& result) {
+    if (result % 2 != 0 && widen(result) - exact == exact - widen(result - 1))
+        --result;
 }
 
 void map_elements(const PlanarWork& work, size_t begin, size_t end, Half* results) {
@@ -64,10 +83,12 @@ void map_elements(const PlanarWork& work, size_t begin, size_t end, Half* result
     float values[batch];
     for (; begin < end; begin += batch) {
         const size_t count = std::min(batch, end - begin);
-        combine(work, begin, count, values);
+        combine(work, begin, count, work.guesses.planar_precision, values);
         for (size_t i = 0; i < count; i += lanes())
             store_halves(hn::Mul(hn::LoadU(FloatTag(), values + i), final_scale),
                          results + begin + i, count - i);
+        for (size_t i = 0; work.guesses.planar_rounding == Guesses::Ties::Even && i < count; ++i)
+            make_tie_even(values[i] * hn::GetLane(final_scale), results[begin + i]);
     }
 }
 
@@ -100,6 +121,14 @@ double add_batch(double total, float* values, size_t count) {
     return total;
 }
 
+double add_singly(Guesses::SumRule rule, double total, const float* values, size_t count) {
+    for (const float value : std::span(values, count))
+        total = rule == Guesses::SumRule::Exact
+                    ? defined(total + value)
+                    : hn::GetLane(add_truncated(floats(static_cast<float>(total)), floats(value)));
+    return total;
+}
+
 double max_batch(double largest, float* values, size_t count) {
     std::fill(values + count, values + align_up(count, lanes()), -INFINITY);
     Floats peak = floats(-INFINITY);
@@ -114,8 +143,13 @@ double reduce_elements(const PlanarWork& work, size_t begin, size_t end) {
     float values[batch];
     for (; begin < end; begin += batch) {
         const size_t count = std::min(batch, end - begin);
-        combine(work, begin, count, values);
-        reduced = by_max ? max_batch(reduced, values, count) : add_batch(reduced, values, count);
+        combine(work, begin, count, work.guesses.planar_range, values);
+        if (by_max)
+            reduced = max_batch(reduced, values, count);
+        else if (work.guesses.sum_rule == Guesses::SumRule::Fours)
+            reduced = add_batch(reduced, values, count);
+        else
+            reduced = add_singly(work.guesses.sum_rule, reduced, values, count);
     }
     return reduced;
 }
@@ -137,8 +171,17 @@ void planar_elementwise(const PlanarWork& work, size_t begin, size_t end, Half* 
 // That the post functions are exact up to the last rounding is a guess.
 Half planar_reduce(const PlanarWork& work, size_t begin, size_t end) {
     const double reduced = HWY_DYNAMIC_DISPATCH(reduce_elements)(work, begin, end);
-    const double scaled = defined(reduced * std::bit_cast<float>(work.pe.final_scale));
-    const double value = defined(scaled + widen_field(work.pe.epsilon)) + 0.0;
+    const Guesses& guesses = work.guesses;
+    const auto epsilon_if = [&](Guesses::Epsilon place) {
+        return guesses.epsilon == place ? widen_field(work.pe.epsilon) : 0.F;
+    };
+    float scale = std::bit_cast<float>(work.pe.final_scale);
+    if (guesses.mean_scale == Guesses::Width::Fp16)
+        scale = widen(narrow(scale));
+    const double scaled = defined((reduced + epsilon_if(Guesses::Epsilon::BeforeScale)) * scale);
+    double value = defined(scaled + epsilon_if(Guesses::Epsilon::AfterScale)) + 0.0;
+    if (guesses.post_functions == Guesses::PostFunctions::RoundedInput)
+        value = widen(narrow(value));
     switch (work.pe.post_function) {
     case ANE_POST_FUNCTION_RECIPROCAL:
         return narrow(1 / value);

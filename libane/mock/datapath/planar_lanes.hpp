@@ -10,6 +10,7 @@ namespace ane::mock {
 /// The task's settings and its operands, all of the same shape.
 struct PlanarWork {
     const ane_pe& pe;
+    const Guesses& guesses;
     bool relu_first, relu_second;
     const Half* first;
     const Half* second; ///< Or null.

@@ -38,8 +38,10 @@ Reduced reduce_range(double x, uint32_t mode, int exponent) {
 }
 
 /// That a line is rounded once, at its end, is a guess.
-double line(double x, uint32_t slope, uint32_t intercept) {
-    return defined(x * widen_field(slope)) + widen_field(intercept);
+double line(double x, uint32_t slope, uint32_t intercept, Guesses::Rounding rounding) {
+    const double product = defined(x * widen_field(slope));
+    return (rounding == Guesses::Rounding::Once ? product : widen(narrow(product))) +
+           widen_field(intercept);
 }
 
 } // namespace
@@ -67,15 +69,14 @@ void Table::apply(std::span<Half> values) const {
         std::atomic<Half>& entry = outputs_[value];
         Half inverted = entry.load(std::memory_order_relaxed);
         if (inverted == 0) [[unlikely]] {
-            inverted = static_cast<Half>(~evaluate(value));
+            inverted = static_cast<Half>(~evaluate(widen(value), {}));
             entry.store(inverted, std::memory_order_relaxed);
         }
         value = static_cast<Half>(~inverted);
     }
 }
 
-Half Table::evaluate(Half input) const {
-    double x = widen(input);
+Half Table::evaluate(double x, Guesses::Rounding lines) const {
     if (x < 0 && fields_.symmetry == ANE_TABLE_SYMMETRY_ZERO_IF_NEGATIVE)
         return 0;
     const double sign = x < 0 && fields_.symmetry == ANE_TABLE_SYMMETRY_ODD ? -1 : 1;
@@ -84,15 +85,15 @@ Half Table::evaluate(Half input) const {
         return narrow(sign * widen_field(fields_.low_value));
     if (x >= widen_field(fields_.high_bound))
         return narrow(sign * widen_field(fields_.high_value));
-    return narrow(sign * evaluate_between_bounds(x));
+    return narrow(sign * evaluate_between_bounds(x, lines));
 }
 
-double Table::evaluate_between_bounds(double x) const {
+double Table::evaluate_between_bounds(double x, Guesses::Rounding lines) const {
     const auto [position, origin, power] = reduce_range(x, fields_.mode, exponent_);
     if (position < -origin)
-        return line(x, fields_.low_slope, fields_.low_intercept);
+        return line(x, fields_.low_slope, fields_.low_intercept, lines);
     if (position > last_knot - origin)
-        return line(x, fields_.high_slope, fields_.high_intercept);
+        return line(x, fields_.high_slope, fields_.high_intercept, lines);
     return std::ldexp(interpolate(position, origin), power);
 }
 

@@ -20,10 +20,11 @@ public:
     const TableWords& words() const { return words_; }
     /// Replaces each value by the table's. Several threads may call this at once.
     void apply(std::span<Half> values) const;
+    /// Works one output out afresh, for an input that need not be an fp16 value.
+    Half evaluate(double x, Guesses::Rounding lines) const;
 
 private:
-    Half evaluate(Half input) const;
-    double evaluate_between_bounds(double x) const;
+    double evaluate_between_bounds(double x, Guesses::Rounding lines) const;
     double interpolate(double position, double origin) const;
 
     TableWords words_;

@@ -90,6 +90,7 @@ struct Task : ane_datapath {
     const ane_header& header;
     const Bars& bars;
     uint32_t index; ///< In its job.
+    const Guesses& guesses;
 
     bool on_ne() const { return common.task_type == ANE_TASK_TYPE_NE; }
     bool convolves() const { return on_ne() && ne.op_mode == ANE_OP_MODE_MAC; }

@@ -160,6 +160,15 @@ TileBuffers locate_tile_buffers(const Task& task) {
     return buffers;
 }
 
+Extent queue_overrun(const Task& task, Extent queue) {
+    constexpr size_t large_planar_queue = 512 << 10;
+    const auto size = task.on_ne() ? task.guesses.queue_size : task.guesses.planar_queue_size;
+    if (!task.l2.result_queue || size == Guesses::QueueSize::Enough)
+        return {};
+    const size_t bytes = task.on_ne() ? 2 * (queue.end - queue.begin) : large_planar_queue;
+    return {queue.end, std::min<size_t>(queue.begin + bytes, ANE_L2_BYTES)};
+}
+
 bool has_several_work_units(const Task& task) {
     const ane_common& common = task.common;
     return common.out_width > work_unit_pixels >> common.shape_preferred ||

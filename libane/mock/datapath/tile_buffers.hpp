@@ -16,4 +16,7 @@ TileBuffers locate_tile_buffers(const Task& task);
 /// Whether the task takes more than one NE work unit, and so uses each weight more than once.
 bool has_several_work_units(const Task& task);
 
+/// What the result's `queue` overwrites beyond its room: nothing, unless a switch says so.
+Extent queue_overrun(const Task& task, Extent queue);
+
 } // namespace ane::mock

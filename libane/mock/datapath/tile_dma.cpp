@@ -106,4 +106,24 @@ void store_result(const Operand& result, const Tensor& from, Bus& bus, Workers& 
                   [&](size_t first, size_t end) { surface.for_each_burst(first, end, store); });
 }
 
+void add_padding(const Operand& source, Bus& bus, Workers& workers, Tensor& loaded) {
+    if (source.row_bytes() * source.dram.interleave % ANE_DMA_ALIGNMENT == 0)
+        return;
+    Operand wider = source;
+    const size_t width = wider.shape.width++;
+    Tensor padded;
+    load_source(wider, bus, workers, padded);
+    for (size_t row = 1; row * width <= source.shape.size(); ++row) {
+        Half& last = loaded.data()[row * width - 1];
+        if (const float next = widen(padded.data()[row * (width + 1) - 1]); next != 0)
+            last = narrow(widen(last) + next);
+    }
+}
+
+void spoil_next_units(const Operand& result, const Tensor& from, Bus& bus, Workers& workers) {
+    Operand shifted = result;
+    shifted.dram.base += ANE_DMA_ALIGNMENT;
+    store_result(shifted, from, bus, workers);
+}
+
 } // namespace ane::mock

@@ -19,4 +19,10 @@ inline void require_addressable(const char* what, size_t end) {
             end);
 }
 
+// What the DMA engines do if a guess about row padding is wrong.
+/// Adds the value that follows each row in its unit, if there is one, to the row's last.
+void add_padding(const Operand& source, Bus& bus, Workers& workers, Tensor& loaded);
+/// Overwrites the unit that follows each row. The result itself must be stored afterwards.
+void spoil_next_units(const Operand& result, const Tensor& from, Bus& bus, Workers& workers);
+
 } // namespace ane::mock

@@ -47,8 +47,8 @@ bool is_the_drivers(unsigned long request) {
 
 } // namespace
 
-MockFile::MockFile(unsigned threads)
-    : scheduler_(address_space_, threads, lock_, sync_objects_, diagnosis_) {}
+MockFile::MockFile(unsigned threads, const mock::Switches& switches)
+    : scheduler_(address_space_, threads, switches, lock_, sync_objects_, diagnosis_) {}
 
 void MockFile::dispatch(unsigned long request, void* argument) {
     const auto file = [&](auto handler) { call(*this, handler, request, argument); };
@@ -134,8 +134,9 @@ size_t MockFile::waits_in_progress() const {
     return sync_objects_.waits_in_progress();
 }
 
-std::unique_ptr<Transport> open_mock(unsigned threads) {
-    return std::make_unique<MockFile>(threads);
+std::unique_ptr<Transport> open_mock(unsigned threads, std::string_view switches) {
+    return std::make_unique<MockFile>(
+        threads, mock::parse_switches(switches, {.memory = mock::Switches::Memory::Marker}));
 }
 
 } // namespace ane::transport

@@ -5,6 +5,7 @@
 #include "kernel/userspace/ane_core.hpp"
 #include "libane/mock/task_manager.hpp"
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <map>
@@ -27,7 +28,7 @@ public:
     /// Called on the device thread.
     using JobDone = std::function<void(ane_job& job, int error, const Findings& findings)>;
 
-    Engine(mock::Bus& bus, unsigned threads, JobDone job_done);
+    Engine(mock::Bus& bus, unsigned threads, const mock::Switches& switches, JobDone job_done);
     /// Lets the current task finish, and hands back every job, cancelled.
     ~Engine();
 
@@ -35,8 +36,14 @@ public:
     void enqueue(std::span<ane_job* const> jobs);
     /// Stands still once this many more jobs have ended, until it is called again or closed.
     void allow_jobs(uint64_t count);
-    /// As of the latest job to end.
+    /// Says that the DARTs' TLBs were flushed while there were jobs.
+    void flush_during_job() { flushed_ = true; }
+    uint32_t slot_count() const;
+
+    // Both are as of the latest job to end.
     mock::SlotCounts jobs_started() const;
+    /// In the words of the module's debugfs file.
+    std::string state() const;
 
 private:
     ane_engine_config hooks();
@@ -44,7 +51,12 @@ private:
     void hand_back(ane_job& job, int error);
     void run();
     void step();
+    void suffer_from_darts();
+    void publish();
     void note_overflow(const mock::Step& step);
+
+    const mock::Switches switches_;
+    std::atomic<bool> flushed_ = false;
 
     // Only the device thread touches these.
     mock::Datapath datapath_;
@@ -55,11 +67,15 @@ private:
     std::map<const ane_job*, uint32_t> first_overflows_; ///< Of jobs in flight.
     JobDone job_done_;
 
-    mutable std::mutex mutex_; ///< Guards the next four. Never held while `job_done_` runs.
+    mutable std::mutex mutex_; ///< Guards the next five. Never held while `job_done_` runs.
     std::vector<ane_job*> inbox_;
     bool closing_ = false;
     uint64_t jobs_allowed_ = UINT64_MAX;
     mock::SlotCounts jobs_started_ = {};
+    struct {
+        ane_engine_counts counts;
+        bool polled, ring_early, wedged;
+    } state_ = {};
     std::condition_variable wake_;
 
     std::thread thread_;

@@ -50,7 +50,7 @@ void MockFile::get_capability(drm_get_cap& args) {
 void MockFile::query(drm_ane_query& args) {
     require(ane_check_query, &args);
     drm_ane_device_info info;
-    ane_describe_device(&info, 0, ANE_SLOT_COUNT, privileged);
+    ane_describe_device(&info, 0, scheduler_.slot_count(), privileged);
     if (args.pointer) {
         const auto room = user_span<char>(args.pointer, args.size);
         std::ranges::fill(room, 0);
@@ -63,6 +63,7 @@ void MockFile::create_buffer(drm_ane_bo_create& args) {
     require(ane_check_bo_create, &args);
     args.handle =
         buffers_.add(std::make_shared<Buffer>(address_space_, create_memory_file(args.size)));
+    scheduler_.note_mapping();
 }
 
 void MockFile::close_buffer(drm_gem_close& args) {

@@ -9,12 +9,13 @@ namespace ane::transport {
 
 class MockFile final : public Transport {
 public:
-    explicit MockFile(unsigned threads);
+    MockFile(unsigned threads, const mock::Switches& switches);
 
     int ioctl(unsigned long request, void* argument) override;
     void* mmap(size_t bytes, uint64_t offset) override;
     void munmap(void* address, size_t bytes) override;
     std::string diagnosis() const override;
+    std::string state() const override { return scheduler_.state(); }
     std::optional<uint32_t> first_overflow(uint32_t context, uint64_t job) const override;
 
     /// The hardware's own count, which no ioctl reveals.

@@ -23,10 +23,10 @@ void Job::bind(const drm_ane_binding& binding, const std::shared_ptr<Buffer>& bu
     resources.push_back(buffer);
 }
 
-Scheduler::Scheduler(mock::Bus& bus, unsigned threads, std::mutex& file_lock,
-                     SyncObjects& sync_objects, std::string& diagnosis)
+Scheduler::Scheduler(mock::Bus& bus, unsigned threads, const mock::Switches& switches,
+                     std::mutex& file_lock, SyncObjects& sync_objects, std::string& diagnosis)
     : file_lock_(file_lock), sync_objects_(sync_objects), diagnosis_(diagnosis),
-      engine_(bus, threads, [this](ane_job& job, int error, const Findings& findings) {
+      engine_(bus, threads, switches, [this](ane_job& job, int error, const Findings& findings) {
           end_job(static_cast<Job&>(job), error, findings);
       }) {}
 
@@ -36,6 +36,11 @@ void Scheduler::submit(const std::shared_ptr<Context>& context, std::list<Job> j
     context->history->submitted += jobs.size();
     context->waiting.splice(context->waiting.end(), jobs);
     release_ready_jobs();
+}
+
+void Scheduler::note_mapping() {
+    if (!busy_.empty())
+        engine_.flush_during_job();
 }
 
 void Scheduler::release_ready_jobs() {

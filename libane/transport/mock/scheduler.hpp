@@ -39,12 +39,16 @@ struct Context {
 class Scheduler {
 public:
     /// Takes `file_lock` when a job ends, to signal `sync_objects` and to set `diagnosis`.
-    Scheduler(mock::Bus& bus, unsigned threads, std::mutex& file_lock, SyncObjects& sync_objects,
-              std::string& diagnosis);
+    Scheduler(mock::Bus& bus, unsigned threads, const mock::Switches& switches,
+              std::mutex& file_lock, SyncObjects& sync_objects, std::string& diagnosis);
 
     /// Needs the file's lock.
     void submit(const std::shared_ptr<Context>& context, std::list<Job> jobs);
+    /// Says that a buffer has been mapped. Needs the file's lock.
+    void note_mapping();
 
+    uint32_t slot_count() const { return engine_.slot_count(); }
+    std::string state() const { return engine_.state(); }
     void allow_jobs(uint64_t count) { engine_.allow_jobs(count); }
     mock::SlotCounts jobs_started() const { return engine_.jobs_started(); }
 

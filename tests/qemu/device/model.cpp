@@ -3,9 +3,7 @@
 
 #include "libane/mock/task_manager.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
+#include <utility>
 
 namespace {
 
@@ -24,30 +22,20 @@ bool succeeds(Action action) {
     }
 }
 
-/// `names` are in the order of the enumeration.
-template <typename Setting>
-void choose(Setting& setting, const char* value, std::initializer_list<std::string_view> names) {
-    if (!value)
-        return;
-    const auto* name = std::ranges::find(names, value);
-    if (name == names.end())
-        throw std::invalid_argument(
-            fmt::format("'{}' is not one of {}", value, fmt::join(names, ", ")));
-    setting = static_cast<Setting>(name - names.begin());
-}
-
 Switches parse(const AneSwitches& given) {
-    Switches to;
-    choose(to.interrupt, given.interrupt, {"level", "never", "stuck"});
-    choose(to.second_slot, given.second_slot, {"works", "broken"});
-    choose(to.busy_doorbell, given.busy_doorbell, {"held", "lost", "wedges"});
-    choose(to.arbitration, given.arbitration, {"lowest-first", "highest-first", "between-tasks"});
-    choose(to.events, given.events, {"masks", "small-fifo", "early"});
-    choose(to.idle_bit, given.idle_bit, {"late", "at-once"});
-    choose(to.read_after_fault, given.read_after_fault, {"harmless", "fatal"});
-    choose(to.power_cycle, given.power_cycle, {"resets", "needs-parent"});
-    choose(to.memory, given.memory, {"kept", "marker"});
-    return to;
+    Switches switches;
+    for (const auto& [name, value] : {std::pair{"interrupt", given.interrupt},
+                                      {"second_slot", given.second_slot},
+                                      {"busy_doorbell", given.busy_doorbell},
+                                      {"arbitration", given.arbitration},
+                                      {"events", given.events},
+                                      {"idle_bit", given.idle_bit},
+                                      {"read_after_fault", given.read_after_fault},
+                                      {"power_cycle", given.power_cycle},
+                                      {"memory", given.memory}})
+        if (value)
+            set_switch(switches, name, value);
+    return switches;
 }
 
 class DartBus final : public Bus {

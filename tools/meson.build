@@ -1,12 +1,21 @@
-cli_dependencies = [libane_compiler_dep, support_dep, json_dep, threads_dep]
+# What every tool needs. It is apart so that ane-selftest links no compiler.
+console_dependencies = [support_dep, json_dep, threads_dep]
+console_lib = static_library(
+  'console',
+  files('cli/arguments.cpp', 'cli/console.cpp'),
+  cpp_args: version_define,
+  include_directories: public_include,
+  dependencies: [console_dependencies, dependency('CLI11', include_type: 'system')],
+)
+console_dep = declare_dependency(link_with: console_lib, dependencies: console_dependencies)
+
+cli_dependencies = [libane_compiler_dep, console_dep]
 
 stb_image_lib = static_library('stb-image', 'cli/stb_image.c', override_options: 'warning_level=0')
 cli_lib = static_library(
   'cli',
   files(
-    'cli/arguments.cpp',
     'cli/compilation.cpp',
-    'cli/console.cpp',
     'cli/destinations.cpp',
     'cli/facts.cpp',
     'cli/image_input.cpp',
@@ -16,7 +25,7 @@ cli_lib = static_library(
   ),
   cpp_args: version_define,
   link_with: stb_image_lib,
-  dependencies: [cli_dependencies, dependency('CLI11', include_type: 'system')],
+  dependencies: cli_dependencies,
 )
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: cli_dependencies)
 
@@ -49,4 +58,34 @@ executable(
   dependencies: [cli_dep, program_dep],
   install: true,
   install_rpath: install_rpath,
+)
+
+executable(
+  'ane-selftest',
+  files(
+    'ane-selftest/bench.cpp',
+    'ane-selftest/client.cpp',
+    'ane-selftest/finding.cpp',
+    'ane-selftest/main.cpp',
+    'ane-selftest/print.cpp',
+    'ane-selftest/probes/apple.cpp',
+    'ane-selftest/probes/arithmetic.cpp',
+    'ane-selftest/probes/catalogue.cpp',
+    'ane-selftest/probes/driver.cpp',
+    'ane-selftest/probes/forms.cpp',
+    'ane-selftest/probes/l2.cpp',
+    'ane-selftest/probes/samples.cpp',
+    'ane-selftest/probes/silicon.cpp',
+    'ane-selftest/report.cpp',
+    'ane-selftest/session.cpp',
+    'ane-selftest/system.cpp',
+    'ane-selftest/trial/streams.cpp',
+    'ane-selftest/trial/tasks.cpp',
+    'ane-selftest/trial/transfers.cpp',
+    'ane-selftest/trial/trial.cpp',
+    'ane-selftest/trial/values.cpp',
+  ),
+  cpp_args: version_define,
+  dependencies: [console_dep, runtime_dep],
+  install: true,
 )

@@ -61,6 +61,12 @@ void add_compile_flags(CLI::App& app, CompileFlags& flags) {
     add_image_flags(app, flags.image);
 }
 
+void add_device(CLI::App& app, std::string& device) {
+    app.add_option("--device", device,
+                   "auto, mock, mock:SWITCH=VALUE,... or a path (default: $ANE_DEVICE, auto)")
+        ->type_name("NAME");
+}
+
 void add_basics(CLI::App& app, bool& json) {
     app.add_flag("--json", json, "Print one JSON object, and nothing else, on stdout");
     app.set_version_flag("--version", app.get_name() + " " ANE_VERSION);
@@ -118,9 +124,7 @@ std::optional<RunArguments> parse_run(int argc, char** argv) {
                    "An .npy, .pb, JPEG or PNG file; with none, inputs are random");
     app.add_option("-o,--output", arguments.output_directory, "Write each output here as .npy")
         ->type_name("DIR");
-    app.add_option("--device", arguments.device,
-                   "auto, mock or a path (default: $ANE_DEVICE, auto)")
-        ->type_name("NAME");
+    add_device(app, arguments.device);
     CLI::Option* top =
         add_count(app, "--top", arguments.top, 1, INT32_MAX, "Print the best classes");
     app.add_option("--labels", arguments.labels, "Their names, one on each line")
@@ -171,6 +175,29 @@ std::optional<DumpArguments> parse_dump(int argc, char** argv) {
     add_basics(app, arguments.json);
     if (!parse(app, argc, argv))
         return std::nullopt;
+    return arguments;
+}
+
+std::optional<SelftestArguments> parse_selftest(int argc, char** argv) {
+    SelftestArguments arguments;
+    CLI::App app("Sees whether a Neural Engine behaves as the mock does, and which guesses about "
+                 "it are wrong.\nIt may hang the engine, and at worst the machine: save your work.",
+                 "ane-selftest");
+    add_device(app, arguments.device);
+    app.add_option("-o,--report", arguments.report,
+                   "Kept up to date as the probes run (default: " + arguments.report + ")")
+        ->type_name("FILE");
+    add_repeatable(app, "--only", arguments.only, "NAME", "Run this probe, and no unnamed one")
+        ->delimiter(',');
+    add_repeatable(app, "--skip", arguments.skip, "NAME", "Leave this probe out")->delimiter(',');
+    app.add_flag("--list", arguments.list, "List the probes, and what is not probed, and exit");
+    add_basics(app, arguments.json);
+    app.footer("Exit status: 0 nothing disagrees; 1 a disagreement or a device failure; "
+               "2 bad usage.");
+    if (!parse(app, argc, argv))
+        return std::nullopt;
+    if (arguments.report.empty())
+        refuse(app, "--report needs a file name");
     return arguments;
 }
 

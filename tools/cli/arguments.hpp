@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The command lines of the three tools.
+// The command lines of the tools.
 #pragma once
 
 #include <cstdint>
@@ -61,9 +61,19 @@ struct DumpArguments {
     bool json = false;
 };
 
+struct SelftestArguments {
+    std::string device;
+    std::string report = "ane-selftest.json";
+    std::vector<std::string> only;
+    std::vector<std::string> skip;
+    bool list = false;
+    bool json = false;
+};
+
 // Each gives nothing if it has answered --help or --version, and throws InputError for bad usage.
 std::optional<RunArguments> parse_run(int argc, char** argv);
 std::optional<CompileArguments> parse_compile(int argc, char** argv);
 std::optional<DumpArguments> parse_dump(int argc, char** argv);
+std::optional<SelftestArguments> parse_selftest(int argc, char** argv);
 
 } // namespace ane::cli

@@ -80,8 +80,9 @@ def test_guesses_are_reported_whatever_the_format(ane_run, ane_compile, tmp_path
     for program in (anep, anec):
         report = ane_compile.json(model, "-o", program)
         assert (report["unattested_tasks"], report["macs"]["engine"]) == (1, 150)
-    ane_run.refuses(anep, "--attested-only", saying=["wide", "more than 3 columns"])
-    assert "does not record guesses" in ane_run(anec, "--attested-only").stderr
+    ane_run.refuses(anep, "--attested-only", saying=["wide", "convolution 5x5"])
+    assert ane_run.json(anec)["unattested_tasks"] == 1
+    ane_run.refuses(anec, "--attested-only", saying=["task 0", "convolution 5x5"])
 
 
 def test_hwx_is_not_written(ane_compile, convolution, tmp_path):

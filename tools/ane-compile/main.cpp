@@ -86,7 +86,7 @@ void compile(const CompileArguments& arguments) {
 
     // Loading it also proves that the file will be readable.
     const Program program = described(blob);
-    // An .anec file does not record guesses or multiply-adds, but its maker should hear of them.
+    // An .anec file does not record multiply-adds, but its maker should hear of them.
     const std::optional twin =
         anec ? std::optional(described(compilation.compile_plain())) : std::nullopt;
     const Program& facts = twin ? *twin : program;

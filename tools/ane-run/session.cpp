@@ -33,13 +33,13 @@ void check_restrictions(const Program& program, const RunArguments& arguments) {
                          nodes[0].name, nodes[0].op, nodes[0].reason);
     if (!arguments.compile.attested_only)
         return;
-    for (const ane_task_info& task : program.tasks()) {
-        if (!task.layer)
-            return warn("--attested-only has no effect, as this format does not record guesses");
+    for (size_t index = 0; const ane_task_info& task : program.tasks()) {
         if (task.guess)
-            throw InputError("--attested-only was given, but node '{}' rests on the guess {}; "
+            throw InputError("--attested-only was given, but task {}{} rests on the guess {}; "
                              "compile the model with that option",
-                             task.layer, task.guess);
+                             index, task.layer ? fmt::format(" (node '{}')", task.layer) : "",
+                             task.guess);
+        ++index;
     }
 }
 

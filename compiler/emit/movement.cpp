@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/emit/blocks.hpp"
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/support/error.hpp"
 #include "compiler/target/tiling.hpp"
 
 #include <algorithm>
@@ -49,17 +50,23 @@ struct L2Geometry {
 };
 
 L2Geometry l2_geometry(const Buffer& buffer, const View& view, const TileBuffer& tile) {
+    ensure(view.sizes[Column] == 1 || view.strides[Column] == view.interleave * element_bytes,
+           "columns are adjacent, as no field has their stride");
     if (buffer.kind != Buffer::Kind::L2) {
         const auto depth = uint32_t(view.sizes[Channel] * tile.channel_stride);
         return {uint32_t(tile.address), uint32_t(tile.channel_stride), uint32_t(tile.row_stride),
                 depth, depth};
     }
-    const auto stride = [&](Axis axis, int64_t if_unused) {
-        return uint32_t(view.sizes[axis] > 1 ? view.strides[axis] : if_unused);
+    // Strides that the hardware ignores get those of a packed tensor, as far as the field allows.
+    const auto ignored = [](int64_t packed_stride) {
+        return uint32_t(std::min<int64_t>(packed_stride, ANE_L2_BYTES - ANE_L2_ALIGNMENT));
+    };
+    const auto stride = [&](Axis axis, int64_t packed_stride) {
+        return view.sizes[axis] > 1 ? uint32_t(view.strides[axis]) : ignored(packed_stride);
     };
     const PerAxis packed = l2_strides(view.sizes);
     return {uint32_t(buffer.address + view.offset), stride(Channel, packed[Channel]),
-            stride(Row, packed[Row]), uint32_t(packed[Group]), stride(Group, 0)};
+            stride(Row, packed[Row]), ignored(packed[Group]), stride(Group, 0)};
 }
 
 void set_hints(ane_source& dma, size_t source, const CacheHints& hints) {

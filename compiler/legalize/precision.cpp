@@ -43,13 +43,18 @@ double boost_from_weights(const Rewriter& graph, const Node& conv) {
     return 1 / gain;
 }
 
+/// Whether rounding each of so many products costs a sum of this size more than fp16 itself does.
+bool loses_digits(double peak, double terms) {
+    return peak <= std::sqrt(terms) / 32;
+}
+
 double boost_from_range(const Rewriter& graph, const Node& conv, float range) {
     const Tensor& weights = *graph.constant(conv.inputs[1]);
     double peak = range / std::get<Conv>(conv.op).scale;
     if (conv.inputs.size() > 2) {
-        // Pay for the extra task only where rounding would cost more than fp16 itself does.
+        // Pay for the extra task only where it helps.
         const double terms = double(weights.floats.size()) / double(weights.shape[0]);
-        if (peak > std::sqrt(terms) / 32)
+        if (!loses_digits(peak, terms))
             return 1;
         peak += largest_magnitude(graph.constant(conv.inputs[2])->floats);
     }
@@ -72,7 +77,40 @@ ValueId boosted(Rewriter& graph, Node conv, float boost) {
     return after ? graph.add(*after, {restored}) : restored;
 }
 
+/// The last step of a softmax along the value's rows, which multiplies by one over their sums.
+std::optional<Node> normalization_behind(const Rewriter& graph, ValueId value) {
+    std::optional node = graph.producer(value);
+    if (!node || !is_binary(*node, Binary::Kind::Mul))
+        return std::nullopt;
+    const std::optional sum = graph.producer(node->inputs[1]);
+    const bool normalizes = sum && as<Reduce>(sum) &&
+                            sum->activation == Unary{Unary::Kind::Reciprocal} &&
+                            graph.shape(sum->output).back() == 1;
+    return normalizes ? node : std::nullopt;
+}
+
 } // namespace
+
+Replacement boost_small_product(Rewriter& graph, const Node& node,
+                                std::optional<ProductRanges> ranges) {
+    const auto terms = double(graph.shape(node.inputs[0]).back());
+    std::optional softmax = normalization_behind(graph, node.inputs[0]);
+    double wanted = 1;
+    if (ranges && ranges->result > 0 && loses_digits(ranges->result, terms))
+        wanted = std::min({boosted_peak / ranges->result, boosted_peak * 16 / ranges->left,
+                           1.0 / half_min_normal});
+    else if (!ranges && softmax) // its rows add up to 1, so values below 1024 cannot overflow
+        wanted = std::min(terms / 32, 32.0);
+    if (wanted < 4)
+        return std::nullopt;
+    const float boost = std::ldexp(1.0F, std::ilogb(wanted));
+    Node product = node;
+    ValueId& factor = softmax ? softmax->inputs[1] : product.inputs[0];
+    factor = graph.by_scalar(Binary::Kind::Mul, factor, boost);
+    if (softmax)
+        product.inputs[0] = graph.add(*softmax);
+    return graph.by_scalar(Binary::Kind::Mul, graph.add(product), 1 / boost);
+}
 
 Replacement boost_small_sums(Rewriter& graph, const Node& node, std::optional<float> range) {
     const auto* conv = as<Conv>(node);

@@ -29,6 +29,20 @@ Replacement multiply_by_convolving(Rewriter& graph, const Node& node) {
     return graph.reshape(graph.transpose(image, {0, 2, 3, 1}), graph.shape(node.output));
 }
 
+Replacement stack_left_matrices(Rewriter& graph, const Node& node) {
+    if (!as<MatMul>(node))
+        return std::nullopt;
+    const Shape left = graph.shape(node.inputs[0]);
+    const Shape right = graph.shape(node.inputs[1]);
+    const int64_t rows = element_count(left) / left.back();
+    if (rows == left.end()[-2] || element_count(right) != left.back() * right.back())
+        return std::nullopt;
+    const ValueId product =
+        graph.add(MatMul{}, {graph.reshape(node.inputs[0], {rows, left.back()}),
+                             graph.reshape(node.inputs[1], {left.back(), right.back()})});
+    return graph.reshape(product, graph.shape(node.output));
+}
+
 Replacement split_long_product(Rewriter& graph, const Node& node) {
     if (!as<MatMul>(node))
         return std::nullopt;

@@ -14,6 +14,7 @@ using rewrite::ValueId;
 
 // products.cpp
 Replacement multiply_by_convolving(Rewriter& graph, const Node& node);
+Replacement stack_left_matrices(Rewriter& graph, const Node& node);
 Replacement split_long_product(Rewriter& graph, const Node& node);
 
 // convolution.cpp
@@ -38,6 +39,13 @@ Replacement split_long_reduction(Rewriter& graph, const Node& node);
 // precision.cpp
 /// `range` is the largest result that calibration saw, if there was any.
 Replacement boost_small_sums(Rewriter& graph, const Node& node, std::optional<float> range);
+/// What calibration saw of a product of two computed tensors.
+struct ProductRanges {
+    float left = 0;
+    float result = 0;
+};
+Replacement boost_small_product(Rewriter& graph, const Node& node,
+                                std::optional<ProductRanges> ranges);
 Replacement split_gate(Rewriter& graph, const Node& node, std::optional<float> range);
 Replacement split_subnormal_factor(Rewriter& graph, const Node& node);
 

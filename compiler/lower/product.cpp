@@ -71,7 +71,8 @@ View write_kernel(Store& store, const View& left, int64_t interleave) {
                          left.sizes,
                          {0, group_bytes, row_share, 0, interleave * element_bytes},
                          interleave};
-    if (left.sizes[Channel] > 1 && left.strides[Channel] == element_bytes)
+    if (left.sizes[Column] > 1 ? left.strides[Column] != element_bytes
+                               : left.strides[Channel] == element_bytes)
         store.add_task({.work = Copy{},
                         .sources = {left.swapped()},
                         .result = kernel.swapped(),

@@ -69,12 +69,16 @@ bool has_few_passes(const Graph& graph, const Node& node) {
     if (!as<MatMul>(node) || is_matrix(node.inputs[0]) || is_matrix(node.inputs[1]))
         return true;
     const Shape& shape = graph[node.output].shape;
-    const int64_t matrices = element_count({shape.begin(), shape.end() - 2});
-    const int64_t rounds =
-        ceil_div(shape.end()[-2], ANE_CORE_COUNT * target::max_kernel_interleave);
+    const Shape& right = graph[node.inputs[1]].shape;
+    const int64_t rows = element_count(shape) / std::max<int64_t>(shape.back(), 1);
+    // Matrices that share their right side are stacked.
+    const int64_t height =
+        element_count({right.begin(), right.end() - 2}) == 1 ? rows : shape.end()[-2];
+    const int64_t blocks = rows / std::max<int64_t>(height, 1) *
+                           ceil_div(height, ANE_CORE_COUNT * target::max_kernel_interleave);
     const int64_t parts =
         ceil_div(graph[node.inputs[0]].shape.back(), target::max_pointwise_inputs);
-    return matrices * rounds * parts <= 4096;
+    return blocks * parts <= 4096;
 }
 
 bool slices_forwards(const Graph& /*graph*/, const Node& node) {

@@ -125,7 +125,7 @@ private:
             Task& after = users.try_emplace(index, before).first->second;
             after.l2_floor = std::max(after.l2_floor, end);
             const std::optional passes = count_passes(chain_, after);
-            if (!passes || passes > count_passes(chain_, before))
+            if (!passes || (passes > 1 && passes > count_passes(chain_, before)))
                 return chain_.buffers.pop_back();
         }
         for (auto& [index, task] : users)

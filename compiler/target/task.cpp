@@ -92,9 +92,8 @@ View View::swapped() const {
 }
 
 Convolution convolution_over(Window rows, Window columns, bool depthwise) {
-    constexpr int64_t paired_taps = 9;
-    const bool paired =
-        depthwise && columns.taps == paired_taps && columns.stride == 1 && rows.stride == 1;
+    constexpr Window of_the_samples = {.taps = 9, .stride = 1, .pad = 4};
+    const bool paired = depthwise && columns == of_the_samples && rows.stride == 1;
     if (paired)
         columns.stride = 2;
     return {.rows = rows, .columns = columns, .depthwise = depthwise, .paired = paired};

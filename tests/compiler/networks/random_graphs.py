@@ -266,7 +266,7 @@ class Attending(Algebraic):
 
     def build(self):
         shape = tuple(self.pick(1, 2, 3) for _ in range(self.between(0, 2)))
-        shape += (self.pick(2, 16, 32, 50, 100), self.between(8, 70))
+        shape += (self.pick(2, 16, 32, 33, 50, 65, 130), self.between(8, 70))
         self.seen = [Tensor(self.input(*shape), shape)]
         steps = [self.attend, self.attend, self.norm, self.product, self.rearrange]
         for _ in range(self.between(1, 5)):

@@ -44,7 +44,7 @@ def test_host_work_on_inputs_comes_before_the_one_job(ane_run):
 
 def test_a_product_of_very_many_computed_matrices(ane_run):
     g = GraphBuilder()
-    report = check(ane_run, g, g.MatMul(g.input(4100, 3, 4), g.input(4, 5)))
+    report = check(ane_run, g, g.MatMul(g.input(4100, 3, 4), g.input(4100, 4, 5)))
     assert report["macs"] == {"engine": 0, "host": 4100 * 60}
     assert report["submits"] == 0
 

@@ -105,3 +105,9 @@ def test_too_many_tasks_are_refused(ane_compile, tmp_path):
     g = GraphBuilder()
     model = g.model(g.Conv(g.input(70000, 1, 1, 1), g.weights(2, 1, 1, 1), name="wide"))
     ane_compile.refuses(model, "-o", tmp_path / "a.anep", saying=["wide", "65535", "batch"])
+
+
+def test_a_transposed_copy_that_nearly_fills_l2(ane_run):
+    g = GraphBuilder()
+    y = g.ReduceMean(g.input(1, 16, 224, 224), axes=[1])
+    check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER)

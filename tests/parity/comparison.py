@@ -135,7 +135,7 @@ def pair_of(index: int, theirs: Task, ours: Task, streams: list[list[bytes]]) ->
 
 
 def compare(case: Path, folder: Path, ane_compile: Tool, ane_dump: Tool) -> Comparison:
-    """Leaves the model and both programs in `folder`. Ours has Apple's surfaces and unscaled weights."""
+    """Leaves the model and both programs in `folder`."""
     if str(case.parent.parent) not in sys.path:
         sys.path.append(str(case.parent.parent))
     trial = importlib.import_module("check").Trial(case)

@@ -2,6 +2,7 @@
 """Our programs against Apple's, and Documentation/parity.md against both."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -69,8 +70,12 @@ def test_weight_streams_are_identical(comparisons):
 
 
 def test_each_difference_has_its_reason(comparisons):
-    fields = {name for each in comparisons for pair in each.pairs for name in pair.differences}
-    assert fields == listed_under("Fields")
+    pairs = [pair for each in comparisons for pair in each.pairs]
+    fields = Counter(name for pair in pairs for name in pair.differences)
+    assert set(fields) == listed_under("Fields")
+    for names, count in re.findall(r"^\| (`.*`) \| (\d+) \|", PAGE, re.MULTILINE):
+        assert sum(fields[name] for name in re.findall("`([^`]+)`", names)) == int(count), names
+    assert f"{len(pairs)} pairs have {sum(pair.field_count for pair in pairs):,} fields" in PAGE
     assert {each.name for each in comparisons if not each.same_lowering} == listed_under(
         "Lowerings"
     )

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""ane-run for arm64, through libdrm and the node, against the same on the host's mock."""
+"""The tools for arm64, through libdrm and the node, against the mock."""
 
 import json
 
 import numpy as np
 import onnx
 
+from qemu.harness.guest import HANG_MESSAGE
 from support.graph_builder import GraphBuilder
 
 
@@ -34,3 +35,28 @@ def test_tensors_of_many_pages_give_the_mocks_bits(boot, ane_compile, ane_run, t
     (files["expected.npy"],) = (tmp_path / "out").iterdir()
 
     boot(files=files).network_is_right()
+
+
+def test_the_selftest_agrees_and_finds_a_leak_when_there_is_one(guest):
+    def wrong_probes(*names):
+        guest.attempt(f"ane-selftest -o /tmp/report.json --only {','.join(names)}")
+        report = json.loads(guest.run("cat /tmp/report.json && rm /tmp/report.json"))
+        assert report["complete"] and not report["mock"]
+        return report, [probe for probe in report["probes"] if probe["name"] in report["wrong"]]
+
+    guest.expect(HANG_MESSAGE)
+    guest.set_device("stale-l2", 1)
+    # The datapath is the mock's own, so most of its probes would show nothing new here.
+    names = ["copy", "computed_kernel", "interrupt", "second_slot", "events", "full_fifo"]
+    names += ["slot_loading", "tlb_flush", "table_switch", "clearing", "power_cycle"]
+    report, wrong = wrong_probes(*names)
+    assert wrong == [] and report["counts"]["agrees"] == len(names)
+    assert report["driver"]["capabilities"]["chip"] == "t8103"
+    assert report["driver"]["parameters"]["second_slot"] == "-1"
+
+    # This engine's L2 survives the power cycle that now replaces the clearing job.
+    guest.restart("scrub=0")
+    _, (leak,) = wrong_probes("clearing")
+    assert "another file read" in leak["detail"]
+    guest.set_device("stale-l2", 0)
+    guest.restart()

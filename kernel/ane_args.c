@@ -263,8 +263,10 @@ int ane_job_bind(struct ane_job *job, const struct drm_ane_binding *binding, u32
 		return ane_refuse(why, -EINVAL, "BAR %u: %llu bytes at %llu in a buffer of %llu",
 				  bar, binding->size, binding->offset, bo_size);
 	if (binding->size < job->program->extent[bar])
-		return ane_refuse(why, -EINVAL, "BAR %u has %llu bytes, but the program reaches %u",
-				  bar, binding->size, job->program->extent[bar]);
+		return ane_refuse(why, -EINVAL,
+				  "task %u: its sizes and %s addresses reach %u bytes of BAR %u, which has %llu",
+				  job->program->extent_task[bar], job->program->extent_block[bar],
+				  job->program->extent[bar], bar, binding->size);
 
 	job->bars[bar] = bo_address + binding->offset;
 	job->bound_bars |= BIT(bar);

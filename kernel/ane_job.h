@@ -15,6 +15,8 @@
  * @used_bars: Bit n is set if some DMA goes through BAR n.
  * @written_bars: Bit n is set if that DMA writes.
  * @extent: For each BAR, the bytes from its base that DMA can reach.
+ * @extent_task: The task that reaches so far, for a refusal's message.
+ * @extent_block: The name of the registers by which it does.
  */
 struct ane_program {
 	u32 task_count;
@@ -23,6 +25,8 @@ struct ane_program {
 	u32 used_bars;
 	u32 written_bars;
 	u32 extent[ANE_BAR_COUNT];
+	u32 extent_task[ANE_BAR_COUNT];
+	const char *extent_block[ANE_BAR_COUNT];
 };
 
 /**

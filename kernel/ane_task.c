@@ -41,6 +41,7 @@ static u64 ane_surface_end(const struct ane_surface *surface)
 /* One of a task's DMA engines, and the BAR that its header gives it. */
 struct ane_dma {
 	const char *name;
+	const char *block;
 	const char *bar_field;
 	u32 bar;
 	bool bar_enabled;
@@ -60,8 +61,11 @@ static int ane_reach(const struct ane_task *task, const struct ane_dma *dma, u64
 		return ane_task_refuse(task, why, "the %s reaches %llu bytes, beyond any buffer",
 				       dma->name, end);
 
-	if (end > program->extent[dma->bar])
+	if (end > program->extent[dma->bar]) {
 		program->extent[dma->bar] = end;
+		program->extent_task[dma->bar] = task->index;
+		program->extent_block[dma->bar] = dma->block;
+	}
 	program->used_bars |= BIT(dma->bar);
 	if (dma->writes)
 		program->written_bars |= BIT(dma->bar);
@@ -82,6 +86,7 @@ static int ane_bound_source(const struct ane_task *task, u32 i, struct ane_progr
 	const struct ane_source *source = &task->regs.source;
 	const struct ane_dma dma = {
 		.name = i ? "second source" : "source",
+		.block = "source",
 		.bar_field = "header.source_bar",
 		.bar = task->header.source_bar[i],
 		.bar_enabled = task->header.source_bar_enable[i],
@@ -122,6 +127,7 @@ static int ane_bound_result(const struct ane_task *task, struct ane_program *pro
 	const struct ane_result *result = &task->regs.result;
 	const struct ane_dma dma = {
 		.name = "result",
+		.block = "result",
 		.bar_field = "header.result_bar",
 		.bar = task->header.result_bar,
 		.bar_enabled = task->header.result_bar_enable,
@@ -166,6 +172,7 @@ static int ane_bound_stream(const struct ane_task *task, u32 core, struct ane_pr
 	const struct ane_kernel_dma *kernel = &task->regs.kernel_dma;
 	const struct ane_dma dma = {
 		.name = "coefficient stream",
+		.block = "kernel_dma",
 		.bar_field = "header.kernel_bar",
 		.bar = task->header.kernel_bar[0],
 		.bar_enabled = task->header.kernel_bar_enable[0],

@@ -10,7 +10,8 @@ namespace {
 
 ane_refusal why;
 
-constexpr ane_program program = {.used_bars = 1U << 4, .extent = {0, 0, 0, 0, 128}};
+constexpr ane_program program = {
+    .used_bars = 1U << 4, .extent = {0, 0, 0, 0, 128}, .extent_block = {"", "", "", "", "result"}};
 
 int bind(drm_ane_binding binding) {
     ane_job job;
@@ -73,7 +74,7 @@ TEST(a_binding_may_end_exactly_where_its_buffer_does) {
     assert_int_equal(bind({.bar = 4, .offset = 0x4000 - 128, .size = 128}), 0);
     assert_int_equal(bind({.bar = 4, .offset = 0x4000 - 64, .size = 128}), -EINVAL);
     assert_int_equal(bind({.bar = 4, .size = 127}), -EINVAL);
-    unit::assert_contains(why.text, "BAR 4 has 127 bytes, but the program reaches 128");
+    unit::assert_contains(why.text, "reach 128 bytes of BAR 4, which has 127");
 }
 
 TEST(a_binding_cannot_wrap_around) {

@@ -34,6 +34,7 @@ FIELDS = {
     "l2.source_base[0]": (0x4808, 0, 21),
     "l2.source_channel_stride[0]": (0x480C, 0, 21),
     "l2.result_base": (0x4834, 0, 21),
+    "result.base": (0x17804, 0, 32),
     "result.bypass_end_of_write": (0x17800, 27, 1),
     "kernel_dma.stream_bytes[0]": (0x1F888, 0, 32),
 }
@@ -114,6 +115,11 @@ def test_the_mock_names_the_task_and_the_field(ane_run, changed, name, task, fie
 )
 def test_so_does_the_validator_where_it_comes_first(ane_run, changed, field, value):
     ane_run.refuses(changed(PAD, 1, field, value), saying=["driver refused", "task 1: ", field])
+
+
+def test_a_transfer_past_its_buffer_is_refused(ane_run, changed):
+    program = changed(PAD, 1, "result.base", 0x10000)
+    ane_run.refuses(program, saying=["task 1: ", "result addresses reach", "BAR 4"])
 
 
 def test_a_consumer_without_its_dependent_bits_is_refused(ane_run, changed):

@@ -100,6 +100,13 @@ def test_the_run_goes_on_after_hangs(tool, path):
     assert report["counts"]["not_judged"] == 3 and report["out_of_service"] is None
 
 
+def test_skipping_a_probe_that_hangs_spares_those_that_build_on_it(tool, path):
+    device = "mock:sparse_padding=hangs"
+    report = tool.json("-o", path, "--device", device, "--skip", "sparse_padding")
+    assert report["wrong"] == []
+    assert find(report, "small_sparse")["detail"] == "it needs sparse_padding"
+
+
 def test_an_engine_out_of_service_still_gets_a_whole_report(tool, path):
     device = "mock:small_sparse=hangs,power_cycle=needs_parent"
     assert "out of service" in tool("-o", path, "--device", device, status=1).stdout

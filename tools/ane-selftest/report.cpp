@@ -155,6 +155,9 @@ std::string list_text(const std::vector<Entry>& entries) {
 ReportFile::ReportFile(fs::path path) : path_(std::move(path)) {
     std::error_code absent;
     is_stream_ = fs::is_other(path_, absent);
+    // A link such as /dev/stdout leads nowhere once its file has been replaced.
+    if (fs::is_symlink(path_, absent) && fs::is_regular_file(path_, absent))
+        path_ = fs::canonical(path_);
 }
 
 std::string ReportFile::unfinished_probe() const {

@@ -24,6 +24,8 @@ std::vector<Entry> select_probes(const cli::SelftestArguments& arguments) {
             const bool wanted = (arguments.only.empty() || has(arguments.only, probe.name)) &&
                                 !has(arguments.skip, probe.name);
             entries.push_back({stage, probe, {wanted ? Outcome::Pending : Outcome::Skipped}});
+            // A probe is skipped by name because it hangs, and so would those that build on it.
+            entries.back().lacks_prerequisite = has(arguments.skip, probe.name);
             known.push_back(probe.name);
             any |= wanted;
         }

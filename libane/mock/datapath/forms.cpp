@@ -95,6 +95,12 @@ bool reads_l2(const Task& t) {
     return any_source(t, [](const Operand& source, unsigned) { return !source.uses_dma(); });
 }
 
+bool is_inside_l2_chain(const Task& t) {
+    if (t.source_count() == 2)
+        return !t.source.enable;
+    return (t.convolves() || t.reduces()) && !t.result.enable;
+}
+
 bool is_skewed(const Task& t) {
     return any_source(t, [](const Operand& source, unsigned) {
         return source.streamed() &&
@@ -122,13 +128,15 @@ bool waits_for_all(const ane_l2& l2) {
 
 constexpr std::array all_forms = {
     // Windows.
-    FORM(oblong_kernel, Garbled, t.common.kernel_width != t.common.kernel_height),
+    FORM(oblong_kernel, Garbled,
+         t.common.kernel_width != t.common.kernel_height && t.subpixels() == 1),
     FORM(wide_kernel, Hangs, is_wide(t)),
     FORM(tall_kernel, Hangs, t.common.kernel_height > 9),
     FORM(strided_wide_kernel, Garbled, is_wide(t) && is_strided(t)),
     FORM(row_stride, Garbled, t.common.stride_y > t.common.stride_x),
     FORM(upsampling, Garbled, t.subpixels() > 1),
-    FORM(dense_upsampling, Garbled, t.subpixels() > 1 && !t.common.unicast),
+    FORM(column_stride, Garbled, t.common.stride_x > t.common.stride_y && t.subpixels() == 1),
+    FORM(uneven_padding, Garbled, t.common.pad_left != (t.common.kernel_width - 1) / 2),
     // What follows them.
     FORM(bias_table, Garbled, looks_up(t) && t.ne.channel_bias),
     FORM(depthwise_relu, Garbled, is_depthwise(t) && rectifies(t)),
@@ -141,6 +149,9 @@ constexpr std::array all_forms = {
     FORM(strided_transpose, Hangs, is_strided(t) && t.common.ne_transpose_result),
     FORM(window_transpose, Hangs, has_window(t) && t.common.ne_transpose_result),
     FORM(elementwise_transpose, Garbled, t.common.pe_transpose_result && !t.reduces()),
+    FORM(rectified_ops, Garbled, !t.on_ne() && t.pe.relu && t.pe.op != ANE_PE_OP_ADD),
+    FORM(inverse_rms, Garbled,
+         t.reduces() && t.pe.op == ANE_PE_OP_SQUARE_OF_SUM && t.pe.post_function),
     FORM(table_lines, Garbled,
          looks_up(t) && first_table(memories).exponent == ANE_TABLE_POINT_EXPONENT),
     FORM(table_modes, Garbled, looks_up(t) && first_table(memories).mode > ANE_TABLE_MODE_CENTRED),
@@ -173,6 +184,7 @@ constexpr std::array all_forms = {
     // Operands.
     FORM(top_of_l2, Garbled, t.l2.source_base[0] >= ANE_L2_BYTES / 4 * 3),
     FORM(l2_resident, Garbled, reads_l2(t)),
+    FORM(l2_chains, Garbled, is_inside_l2_chain(t)),
     FORM(single_wait, Garbled, reads_l2(t) && !t.l2.source_dependent && !waits_for_all(t.l2)),
     FORM(dependent, Hangs, t.l2.source_dependent),
     FORM(in_place, Garbled,

@@ -15,6 +15,9 @@ void planar_planes(Trials& trials) {
     planar_out(difference, {difference.input(image), difference.input(image)}, {.subtracts = true});
     Trial& residual = trials.add("add and ReLU");
     planar_out(residual, {residual.input(image), residual.input(image)}, {.relu = true});
+    Trial& rectified = trials.add("ReLU on source 2");
+    planar_out(rectified, {rectified.input(image), rectified.input(image)})
+        .registers.l2.source_relu[1] = 1;
     for (const auto& [label, work] : {std::pair{"copy", Planar{}},
                                       {"scale", {.scale = -1.5F}},
                                       {"bias", {.bias = 0.75F}},
@@ -94,9 +97,12 @@ void small_sparse(Trials& trials) {
 }
 
 void upsampling(Trials& trials) {
-    Trial& t = trials.add();
-    convolve_out(t, t.input(image), image.channels,
-                 depthwise({.rows = 9, .columns = 9, .column_stride = 2, .upsampling = 2}));
+    Kernel kernel = depthwise({.rows = 9, .columns = 9, .column_stride = 2, .upsampling = 2});
+    Trial& square = trials.add("9x9");
+    convolve_out(square, square.input(image), image.channels, kernel);
+    kernel.rows = 1;
+    Trial& row = trials.add("1x9 with a bias");
+    convolve_out(row, row.input(image), image.channels, biased(kernel));
 }
 
 void ne_transpose(Trials& trials) {
@@ -231,7 +237,10 @@ Probes apple_probes() {
          "In that mode, a sparse stream pads to a multiple of 4",
          {"small_source", "sparse_padding"},
          small_sparse},
-        {"upsampling", "A 9x9 kernel works as two columns at stride 2", {"depthwise"}, upsampling},
+        {"upsampling",
+         "A kernel of 9 columns works as two results at stride 2",
+         {"sparse_padding"},
+         upsampling},
         {"ne_transpose", "The cores swap channels and columns", {"dense_finish"}, ne_transpose},
         {"reductions", "A plane reduces to its sum or maximum", {"planar_planes"}, reductions},
         {"planar_transpose", "Reduced channels can form a row", {"reductions"}, planar_transpose},

@@ -34,7 +34,7 @@ std::span<const Unprobed> unprobed() {
         {"Comparisons, reduction by minimum, other padding and NE modes", unused},
         {"8-bit data and weights, palettes, per-channel scales, matrix bias, shifts", unused},
         {"Dilation, stride 3, upsampled rows, transposed convolution", unused},
-        {"ReLU on a planar source; a transposed one; a table with a negative exponent", unused},
+        {"ReLU on planar source 1; a transposed source; a negative table exponent", unused},
         {"Result rows that overlap; whether row padding is zeroed", unused},
         {"Sizes and combinations other than those tried, such as 65,536 channels",
          "probes are small; `ane-run --compare` checks a whole model"},

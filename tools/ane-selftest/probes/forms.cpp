@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace ane::selftest {
 namespace {
 
@@ -13,7 +15,7 @@ Probe::Build kernels(std::vector<Kernel> windows) {
     return [windows = std::move(windows)](Trials& trials) {
         for (const Kernel& kernel : windows) {
             const std::string size = fmt::format("{}x{}", kernel.rows, kernel.columns);
-            const bool sparse = kernel.row_stride > 1;
+            const bool sparse = kernel.is_sparse();
             Trial& dense = trials.add(size);
             convolve_out(dense, dense.input({3, 20, 32}), sparse ? sparse_channels : 16, kernel);
             if (sparse)
@@ -145,17 +147,47 @@ void kernel_memory(Trials& trials) {
 
 void long_stream(Trials& trials) {
     constexpr uint32_t each_core = 32;
-    constexpr uint32_t inputs = 2 * ANE_KERNEL_MEMORY_BYTES / element_bytes / each_core;
-    Trial& t = trials.add();
-    convolve_out(t, t.input({inputs, 1, 4}, coarse(0.5F)), ANE_CORE_COUNT * each_core,
-                 {.one_stream = true});
+    for (const uint32_t kib : {128, 1024}) {
+        Trial& t = trials.add(fmt::format("{} KiB", kib));
+        const uint32_t inputs = (kib << 10) / element_bytes / each_core;
+        convolve_out(t, t.input({inputs, 1, 1}, coarse(0.5F)), ANE_CORE_COUNT * each_core,
+                     {.one_stream = true});
+    }
 }
 
-void dense_upsampling(Trials& trials) {
-    for (const uint32_t size : {5, 7}) {
-        Trial& t = trials.add(fmt::format("{0}x{0}", size));
-        convolve_out(t, t.input({3, 12, 32}), 32,
-                     biased({.rows = size, .columns = size, .column_stride = 2, .upsampling = 2}));
+void uneven_padding(Trials& trials) {
+    for (const uint32_t stride : {1, 2}) {
+        for (const uint32_t pad : {0, 2}) {
+            Trial& t = trials.add(fmt::format("{} before, at stride {}", pad, stride));
+            ane_common& common = convolve_out(t, t.input(image), sparse_channels, square(3, stride))
+                                     .registers.common;
+            common.pad_left = common.pad_top = pad;
+        }
+    }
+}
+
+void rectified_ops(Trials& trials) {
+    for (const auto& [label, op] : {std::pair{"multiply", ANE_PE_OP_MULTIPLY},
+                                    {"max", ANE_PE_OP_MAX},
+                                    {"min", ANE_PE_OP_MIN}}) {
+        Trial& t = trials.add(label);
+        planar_out(t, {t.input(image), t.input(image)}, {.op = op, .relu = true});
+    }
+}
+
+void inverse_rms(Trials& trials) {
+    // Each mean square is a power of 4, so that no step rounds.
+    const auto powers = [](Random& random, size_t index) {
+        return std::ldexp(random() % 2 ? 1.F : -1.F, static_cast<int>(index / 16 % 3));
+    };
+    for (const bool transposed : {true, false}) {
+        Trial& t = trials.add(transposed ? "transposed" : "plain");
+        planar_out(t, {t.input({16, 1, 16}, powers)},
+                   {.op = ANE_PE_OP_SQUARE_OF_SUM,
+                    .reduction = ANE_REDUCTION_SUM,
+                    .final_scale = 1.F / 16,
+                    .post_function = ANE_POST_FUNCTION_RSQRT,
+                    .transposed = transposed});
     }
 }
 
@@ -298,10 +330,19 @@ Probes form_probes() {
          "Rows can be strided when columns are not",
          {"strided"},
          kernels({{.row_stride = 2}, {.rows = 3, .columns = 3, .row_stride = 2}})},
-        {"dense_upsampling",
-         "A dense kernel also works as two columns at stride 2",
-         {"upsampling", "bias"},
-         dense_upsampling},
+        {"column_stride",
+         "Columns can be strided when rows are not",
+         {"strided"},
+         kernels({{.column_stride = 2}, {.rows = 3, .columns = 3, .column_stride = 2}})},
+        {"uneven_padding", "Padding need not be centred", {"conv_3x3", "strided"}, uneven_padding},
+        {"rectified_ops",
+         "ReLU follows a product, a maximum or a minimum",
+         {"planar_planes"},
+         rectified_ops},
+        {"inverse_rms",
+         "One task squares, averages and takes the reciprocal root",
+         {"planar_transpose"},
+         inverse_rms},
         {"bias_table", "A convolution takes a bias and a table", {"dense_finish"}, bias_table},
         {"window_transpose",
          "A convolution with a window takes transposition",

@@ -58,6 +58,23 @@ void l2_resident(Trials& trials) {
     planar_out(spaced, {spaced.input(image), tensor});
 }
 
+void l2_chains(Trials& trials) {
+    Trial& cores = trials.add("two convolutions");
+    const Tensor middle = cores.resident(image);
+    convolve(cores, cores.input(image), middle, square(3));
+    convolve_out(cores, middle, image.channels, {});
+
+    Trial& both = trials.add("two sources");
+    const Tensor first = stage(both, both.input(image));
+    planar_out(both, {first, stage(both, both.input(image))}, {.subtracts = true});
+
+    Trial& reduced = trials.add("reduction");
+    const Tensor maxima = reduced.resident({image.channels});
+    planar(reduced, {stage(reduced, reduced.input(image))}, maxima,
+           {.reduction = ANE_REDUCTION_MAX});
+    copy_out(reduced, maxima);
+}
+
 void single_wait(Trials& trials) {
     each_edge(trials, true, [](ane_l2& l2, bool from_cores) {
         wait_for_l2(l2, false);
@@ -127,6 +144,10 @@ Probes l2_probes() {
          "A result stays in L2 for a task that waits for every earlier use",
          {"conv_3x3", "post_scale", "planar_planes", "concatenation"},
          l2_resident},
+        {"l2_chains",
+         "Convolutions and reductions can write L2, and both planar sources can lie there",
+         {"l2_resident", "reductions"},
+         l2_chains},
         {"single_wait",
          "It is enough to wait for the result of the engine that wrote it",
          {"l2_resident"},

@@ -6,7 +6,7 @@
 
 namespace ane::selftest {
 
-/// Its padding keeps the size of the source, less the stride. Strided rows make it sparse.
+/// Its padding keeps the size of the source, less the stride.
 struct Kernel {
     uint32_t rows = 1, columns = 1;
     uint32_t row_stride = 1, column_stride = 1;
@@ -18,6 +18,9 @@ struct Kernel {
     bool one_stream = false;  ///< All cores read the first one's.
     /// Where the task before has put the weights, with a plane for each core.
     std::optional<Tensor> computed;
+
+    /// Apple's one dense stream with a stride is an upsampled single row.
+    bool is_sparse() const { return upsampling > 1 ? rows > 1 : row_stride * column_stride > 1; }
 };
 
 /// Gives the streams to `task`, whose common and NE blocks are complete.

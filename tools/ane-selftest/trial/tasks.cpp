@@ -134,7 +134,7 @@ Descriptor& convolve(Trial& trial, const Tensor& from, const Tensor& to, const K
     else if (!kernel.depthwise)
         common.ocg_log2 = std::clamp(ceil_log2(out.channels) - all_cores_log2, 0,
                                      common.small_source && !finish.transposed ? 5 : 4);
-    task.registers.ne.sparse = kernel.row_stride > 1;
+    task.registers.ne.sparse = kernel.is_sparse();
     task.registers.ne.channel_bias = kernel.bias != nullptr;
     load_streams(trial, task, kernel, finish.table);
     return add_task(trial, task, {from}, to, walk);

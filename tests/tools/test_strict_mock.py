@@ -24,6 +24,8 @@ FIELDS = {
     "header.dependency": (10, 0, 16),
     "common.in_width": (0x0, 0, 15),
     "common.in_depth": (0x4, 0, 15),
+    "common.source_format[1]": (0x8, 2, 2),
+    "ne.kernel_format": (0xC800, 0, 2),
     "common.tile_height": (0x28, 0, 15),
     "common.power_category": (0x3C, 0, 4),
     "source.dependency_mode[0]": (0x13800, 18, 2),
@@ -97,6 +99,8 @@ def index_of_register(words, address):
         (PAD, 1, "l2.source_base[0]", 0x1F0000, "task 1: the tile buffer of source 1"),
         (SPLIT, 0, "kernel_dma.stream_bytes[0]", 0x10040, "task 0: kernel_dma.stream_bytes[0] is"),
         (SOFTMAX, 3, "common.tile_height", 0, "task 3: common.tile_height is 0"),
+        (CHAIN, 0, "common.source_format[1]", 1, "task 0: common.source_format[1] is 1"),
+        (CHAIN, 0, "ne.kernel_format", 3, "task 0: ne.kernel_format is 3"),
         (SOFTMAX, 4, "common.power_category", 9, "task 4: common.power_category is 9"),
     ],
 )

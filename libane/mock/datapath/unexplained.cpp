@@ -22,6 +22,7 @@ void check_common(const Task& task) {
                 FIELD(common.info_task_id), FIELD(common.info_queue)});
     one_of(FIELD(common.info_network_id), {0, 1});
     one_of(FIELD(common.power_category), {0, 1});
+    one_of(FIELD(common.source_format[1]), {ANE_FORMAT_UINT8, ANE_FORMAT_FP16});
     if (!task.common.unicast)
         one_of(FIELD(common.unicast_channels), {1});
     if (task.source_count() == 1)
@@ -69,6 +70,7 @@ void check_tile_dma(const Task& task) {
 void check_cores(const Task& task) {
     all_are(0, {FIELD(ne.matrix_bias), FIELD(ne.channel_scale), FIELD(ne.matrix_vector_bias),
                 FIELD(ne.bias_shift), FIELD(ne.post_shift)});
+    one_of(FIELD(ne.kernel_format), {0, ANE_FORMAT_FP16});
     if (!task.ne.palette)
         one_of(FIELD(ne.palette_bits), {0, 8});
     if (task.on_ne())

@@ -109,8 +109,8 @@ constexpr std::array constraints = {
     Constraint{"the engine computes only in floating point", is_floating_point},
     Constraint{"the engine cannot hold an empty tensor", has_no_empty_tensor},
     Constraint{"a convolution's weights and bias must be constant", has_constant_kernel},
-    Constraint{"a product of two computed tensors may have at most 4,096 blocks of 64 rows and "
-               "4,096 terms",
+    Constraint{"a product of two computed tensors may have at most 4,096 blocks, each of 64 rows "
+               "by 4,096 terms",
                has_few_passes},
     Constraint{"the engine cannot step backwards through a tensor", slices_forwards},
     Constraint{"a constant is NaN or beyond fp16's range of 65504", has_half_constants},

@@ -101,14 +101,14 @@ class Runner(Tool):
     def __init__(self, scratch: Path) -> None:
         super().__init__("ane-run", scratch)
 
-    def input_options(self, inputs: Mapping[str, np.ndarray]) -> list[str]:
-        """Save the arrays and return the -i options that name them."""
+    def input_options(self, inputs: Mapping[str, np.ndarray], flag: str = "-i") -> list[str]:
+        """Save the arrays and return the options that name them."""
         directory = self._new_directory()
         options = []
         for index, (name, array) in enumerate(inputs.items()):
             path = directory / f"input{index}.npy"
             np.save(path, array)
-            options += ["-i", f"{name}={path}"]
+            options += [flag, f"{name}={path}"]
         return options
 
     def infer(

@@ -64,7 +64,7 @@ def test_the_small_shares_of_a_long_softmax_survive(ane_run):
 def test_calibration_rescues_small_operands(ane_run):
     g = GraphBuilder()
     y = g.MatMul(*(g.input_of(g.rng.normal(0, 0.01, (64, 64)).astype(np.float32)) for _ in "ab"))
-    samples = ["--calibrate" if word == "-i" else word for word in ane_run.input_options(g.inputs)]
+    samples = ane_run.input_options(g.inputs, "--calibrate")
     check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER, *samples)
 
 

@@ -52,7 +52,7 @@ def test_a_product_of_very_many_computed_matrices(ane_run):
 def test_calibration_sees_overflow_in_a_product_of_computed_matrices(ane_run):
     g = GraphBuilder()
     y = g.MatMul(*(g.input_of(np.full((4, 4), 100, np.float32)) for _ in range(2)))
-    samples = ["--calibrate" if word == "-i" else word for word in ane_run.input_options(g.inputs)]
+    samples = ane_run.input_options(g.inputs, "--calibrate")
     (node,) = check(ane_run, g, y, *samples)["host_nodes"]
     assert "40000" in node["reason"]
 

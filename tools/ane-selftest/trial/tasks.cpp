@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/ane-selftest/trial/tasks.hpp"
 
+#include "compiler/support/arithmetic.hpp"
+
 #include <algorithm>
 #include <bit>
 
@@ -16,10 +18,6 @@ constexpr int narrowest_patch_log2 = 4, widest_patch_log2 = 9, patch_area_log2 =
 constexpr uint32_t small_source_size = 8;
 constexpr uint32_t fp16_binary_point = 28;
 constexpr uint32_t no_palette_bits = 8;
-
-int ceil_log2(uint32_t value) {
-    return static_cast<int>(std::bit_width(value - 1));
-}
 
 Descriptor pointwise_task(const Shape& in, const Shape& out) {
     Descriptor task;

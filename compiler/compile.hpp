@@ -28,7 +28,8 @@ constexpr std::array<std::string_view, 6> phase_names = {"import",   "fuse",    
 struct Options {
     HostUse host_use = HostUse::AsNeeded;
     bool attested_only = false;
-    /// Whether weights may be scaled by powers of two, so that small products survive.
+    /// Whether weights may be scaled by powers of two, and gates split, so that small values
+    /// survive.
     bool rescale = true;
     /// Give each input and then each output, in the model's order, a buffer of its own, laid out
     /// as Apple's NCHW surfaces are, with leading ones added: what an `.anec` file can describe.

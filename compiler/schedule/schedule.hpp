@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Scheduling: in what pieces? Layers keep the model's order.
+// Scheduling: in what pieces, and what stays in L2? Layers keep the model's order.
 #pragma once
 
 #include "compiler/target/task.hpp"

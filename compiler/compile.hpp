@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/program/program.hpp"
+#include "compiler/target/weight_format.hpp"
 
 #include <functional>
 #include <map>
@@ -31,6 +32,7 @@ struct Options {
     /// Whether weights may be scaled by powers of two, and gates split, so that small values
     /// survive.
     bool rescale = true;
+    target::WeightFormat weights = target::WeightFormat::Fp16;
     /// Give each input and then each output, in the model's order, a buffer of its own, laid out
     /// as Apple's NCHW surfaces are, with leading ones added: what an `.anec` file can describe.
     bool plain_surfaces = false;

@@ -42,6 +42,7 @@ compiler_lib = static_library(
     'partition/placement.cpp',
     'partition/ranges.cpp',
     'partition/segments.cpp',
+    'prepare.cpp',
     'rewrite/patterns.cpp',
     'rewrite/rewriter.cpp',
     'schedule/absorb.cpp',

@@ -40,7 +40,7 @@ void add_passes(Chain& chain, Task task) {
 
 } // namespace
 
-void run(Chain& chain, bool attested_only) {
+void run(Chain& chain, bool attested_only, target::WeightFormat /*weights*/) {
     absorb_copies(chain);
     split_guesses(chain, attested_only);
     keep_in_l2(chain);

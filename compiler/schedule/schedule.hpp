@@ -3,10 +3,12 @@
 #pragma once
 
 #include "compiler/target/task.hpp"
+#include "compiler/target/weight_format.hpp"
 
 namespace ane::schedule {
 
 /// Replaces each whole layer with tiled passes that fit the hardware's extents and memories.
-void run(target::Chain& chain, bool attested_only);
+void run(target::Chain& chain, bool attested_only,
+         target::WeightFormat weights = target::WeightFormat::Fp16);
 
 } // namespace ane::schedule

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/prepare.hpp"
+
+#include "compiler/fuse/fuse.hpp"
+#include "compiler/legalize/legalize.hpp"
+#include "compiler/partition/ranges.hpp"
+#include "compiler/support/error.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace ane::compiler {
+namespace {
+
+using graph::Graph;
+using graph::Node;
+
+/// Accounts for the model's own nodes, before any rewrite changes them.
+void report_placement(const Graph& graph, const partition::Placement& placement,
+                      program::Entry& entry) {
+    std::set<std::string> reported;
+    for (const Node& node : graph.nodes) {
+        const bool on_host = placement.on_host(node);
+        (on_host ? entry.host_macs : entry.engine_macs) += multiply_adds(graph, node);
+        if (on_host && reported.insert(node.origin.name).second)
+            entry.host_nodes.push_back({node.origin, placement.reason(node)});
+    }
+}
+
+void refuse_host_nodes(std::span<const program::HostNode> nodes, std::string_view why) {
+    std::string list;
+    for (const program::HostNode& node : nodes.first(std::min<size_t>(nodes.size(), 8)))
+        list += fmt::format("; node '{}' ({}): {}", node.origin.name, node.origin.op, node.reason);
+    if (!nodes.empty())
+        throw InputError("{} of the model's nodes would run on the host, {}{}", nodes.size(), why,
+                         list);
+}
+
+void expose_layers(Graph& graph) {
+    std::set<std::string> exposed = {""};
+    for (const graph::Port& output : graph.outputs)
+        exposed.insert(output.name);
+    for (const Node& node : graph.nodes)
+        if (const graph::Value& value = graph[node.output];
+            is_float(value.type) && exposed.insert(value.name).second)
+            graph.outputs.push_back({value.name, node.output});
+}
+
+/// The model as the graph phases leave it.
+struct Rewritten {
+    partition::Placement placement;
+    Graph fused;
+    Graph legal;
+};
+
+/// Rewriting changes what overflows, so calibration judges its result, and it starts again whenever
+/// that moves nodes to the host.
+Rewritten place_and_rewrite(const Graph& imported, const Options& options) {
+    Rewritten result;
+    if (options.host_use == HostUse::Always)
+        for (const Node& node : imported.nodes)
+            result.placement.send_to_host(node, "the whole model was asked to run on the host");
+    const auto on_engine = [&](const Node& node) { return !result.placement.on_host(node); };
+    std::vector<float> ranges;
+    do {
+        result.placement = partition::place(imported, result.placement);
+        result.fused = imported;
+        fuse::run(result.fused, on_engine);
+        result.legal = result.fused;
+        if (options.expose_layers)
+            expose_layers(result.legal);
+        legalize::run(result.legal, on_engine, options.attested_only);
+        ranges = partition::measure_ranges(result.legal, options.calibration);
+    } while (partition::evict_overflows(result.legal, ranges, result.placement));
+    if (options.rescale)
+        legalize::rescale(result.legal, on_engine, ranges);
+    return result;
+}
+
+} // namespace
+
+partition::Placement prepare(Graph& graph, const Options& options, program::Entry& entry) {
+    graph.prune();
+    dump(options, "import", graph);
+    Rewritten rewritten = place_and_rewrite(graph, options);
+    report_placement(graph, rewritten.placement, entry);
+    if (options.host_use == HostUse::Never)
+        refuse_host_nodes(entry.host_nodes, "which was ruled out");
+    if (options.plain_surfaces)
+        refuse_host_nodes(entry.host_nodes, "which only the anep format can express");
+    dump(options, "fuse", rewritten.fused);
+    dump(options, "legalize", rewritten.legal);
+    graph = std::move(rewritten.legal);
+    return std::move(rewritten.placement);
+}
+
+} // namespace ane::compiler

@@ -105,14 +105,18 @@ void set_dump(const ane_compile_options& given, compiler::Options& options) {
 compiler::Options options_of(const ane_compile_options& given) {
     constexpr std::array host_uses = {compiler::HostUse::AsNeeded, compiler::HostUse::Never,
                                       compiler::HostUse::Always};
+    constexpr std::array weight_formats = {target::WeightFormat::Fp16, target::WeightFormat::Int8,
+                                           target::WeightFormat::Palette4};
     if (given.format > ANE_FILE_ANEC)
         throw InputError("the compiler writes only .anep and .anec files");
-    if (given.host_use >= host_uses.size() || (given.flags & ~known_flags) != 0)
+    if (given.host_use >= host_uses.size() || given.weights >= weight_formats.size() ||
+        (given.flags & ~known_flags) != 0)
         throw InputError("an option is set that this version does not know; upgrade libane");
     if ((given.flags & ANE_COMPILE_SHORT_ANEC_HEADER) && given.format != ANE_FILE_ANEC)
         throw InputError("only an .anec file can have the short header; choose that format");
     compiler::Options options;
     options.host_use = host_uses[given.host_use];
+    options.weights = weight_formats[given.weights];
     options.attested_only = given.flags & ANE_COMPILE_ATTESTED_ONLY;
     options.rescale = !(given.flags & ANE_COMPILE_NO_RESCALE);
     options.plain_surfaces =

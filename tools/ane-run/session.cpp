@@ -19,6 +19,7 @@ void warn_of_unused_flags(const RunArguments& arguments) {
                                       std::pair("--const", !flags.constants.empty()),
                                       std::pair("--state", !flags.states.empty()),
                                       std::pair("--calibrate", !flags.calibration.empty()),
+                                      std::pair("--weights", !flags.weights.empty()),
                                       std::pair("--no-rescale", flags.no_rescale),
                                       std::pair("--dump", !flags.dump_phase.empty())})
         if (given)

@@ -50,6 +50,10 @@ void add_compile_flags(CLI::App& app, CompileFlags& flags) {
                    "Keep this pair on the device between runs; * on both sides matches many");
     add_repeatable(app, "--calibrate", flags.calibration, "NAME=FILE",
                    "Sample inputs from which to choose fp16-safe scales");
+    app.add_option("--weights", flags.weights,
+                   "Store weights as fp16 (the default), or as the lossy int8 or palette4")
+        ->type_name("FORMAT")
+        ->check(CLI::IsMember({"fp16", "int8", "palette4"}).description(""));
     app.add_flag("--no-host", flags.no_host, "Refuse rather than run any node on the host");
     app.add_flag("--attested-only", flags.attested_only,
                  "Use no descriptor form that rests on a guess");

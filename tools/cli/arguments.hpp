@@ -23,6 +23,7 @@ struct CompileFlags {
     std::vector<std::string> constants;
     std::vector<std::string> states;
     std::vector<std::string> calibration;
+    std::string weights; ///< Empty for the default.
     bool no_host = false;
     bool attested_only = false;
     bool no_rescale = false;

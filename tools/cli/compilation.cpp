@@ -103,6 +103,9 @@ Compiler Compilation::prepare() const {
 
 ane_compile_options Compilation::options() const {
     ane_compile_options options = Compiler::default_options();
+    options.weights = flags_.weights == "int8"       ? ANE_WEIGHTS_INT8
+                      : flags_.weights == "palette4" ? ANE_WEIGHTS_PALETTE4
+                                                     : ANE_WEIGHTS_FP16;
     if (flags_.attested_only)
         options.flags |= ANE_COMPILE_ATTESTED_ONLY;
     if (flags_.no_rescale)

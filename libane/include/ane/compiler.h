@@ -80,6 +80,14 @@ enum {
     ANE_COMPILE_SHORT_ANEC_HEADER = 1 << 4,
 };
 
+/** How weights are stored. Arithmetic is fp16 with each. */
+typedef uint32_t ane_weight_format;
+enum {
+    ANE_WEIGHTS_FP16 = 0,     /**< Sparse where that is smaller. */
+    ANE_WEIGHTS_INT8 = 1,     /**< Lossy, and its encoding rests on a guess. */
+    ANE_WEIGHTS_PALETTE4 = 2, /**< Likewise: 4-bit indices into a palette. */
+};
+
 typedef struct ane_compile_options {
     size_t size;
     ane_file_format format; /**< ANE_FILE_ANEP, the default, or ANE_FILE_ANEC. */
@@ -89,6 +97,7 @@ typedef struct ane_compile_options {
     const char* dump_phase;
     void (*dump)(void* context, const char* text);
     void* dump_context;
+    uint64_t weights; /**< An ane_weight_format. */
 } ane_compile_options;
 
 /** The name of each phase in turn, and then NULL. */

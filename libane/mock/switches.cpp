@@ -43,6 +43,7 @@ std::vector<SwitchName> list_switches() {
         SWITCH(all.datapath, scale_rounding, "once", "twice"),
         SWITCH(all.datapath, line_rounding, "once", "twice"),
         SWITCH(all.datapath, table_input, "rounded", "unrounded"),
+        SWITCH(all.datapath, scale_place, "sum", "weights"),
         SWITCH(all.datapath, planar_order, "scale_first", "bias_first"),
         SWITCH(all.datapath, planar_relu, "last", "first"),
         SWITCH(all.datapath, planar_rounding, "ties_away", "ties_even"),

@@ -255,17 +255,11 @@ Step TaskManager::start_job(uint32_t queue) {
 }
 
 /// Guess: L2 does not survive another job's turn, or Apple's programs would need no spill slots.
-/// Returns Step::first_overflow.
-std::optional<uint32_t> TaskManager::execute(uint32_t queue, const ane_header& header,
-                                             const Bars& bars) {
-    Job& job = *state_.queues[queue].job;
-    const uint32_t task = job.chain.tasks_done();
+Outcome TaskManager::execute(uint32_t queue, const ane_header& header, const Bars& bars) {
+    const uint32_t task = state_.queues[queue].job->chain.tasks_done();
     if (std::exchange(state_.latest_queue, queue) != queue || task == 0)
         datapath_.enter_job(task);
-    if (!datapath_.execute(header, bars, tensors_).overflowed || job.overflowed)
-        return std::nullopt;
-    job.overflowed = true;
-    return task;
+    return datapath_.execute(header, bars, tensors_);
 }
 
 /// Guess: each task reads the BARs afresh, so loading over a running job's slot does harm. Its
@@ -285,13 +279,14 @@ Step TaskManager::run_task(uint32_t queue, uint64_t now_ns) {
         return {Step::Kind::TaskRan, queue, slot};
     }
 
-    const auto first_overflow = state_.deranged ? std::nullopt : execute(queue, header, bars);
+    const Outcome outcome = state_.deranged ? Outcome{} : execute(queue, header, bars);
     job.chain.finish_task(header);
     if (!job.end_reported)
         post_events(header, queue, now_ns);
     if (last)
         state_.queues[queue].job.reset();
-    return {last ? Step::Kind::JobEnded : Step::Kind::TaskRan, queue, slot, first_overflow};
+    return {last ? Step::Kind::JobEnded : Step::Kind::TaskRan, queue, slot, header.task_id,
+            outcome};
 }
 
 /// Guess: each FIFO has its mask. What causes the codes other than "finished" is unknown, so they

@@ -26,9 +26,8 @@ struct Step {
     enum class Kind { None, JobStarted, TaskRan, JobEnded, Stalled, Hung } kind = Kind::None;
     uint32_t queue = 0;
     uint32_t slot = 0;
-    /// The task's index, if it is the first of its job to overflow an accumulator. No register of
-    /// the hardware tells this.
-    std::optional<uint32_t> first_overflow;
+    uint32_t task = 0; ///< Its index in the job, if one ran.
+    Outcome outcome;   ///< No register of the hardware tells this.
 };
 
 /// It has no thread and no clock: the host calls step(), and serialises all calls.
@@ -70,7 +69,6 @@ private:
         TaskChain chain;
         uint32_t slot;
         bool end_reported = false;
-        bool overflowed = false;
     };
 
     struct Queue {
@@ -112,7 +110,7 @@ private:
     std::optional<uint32_t> arbitrate() const;
     uint32_t choose_slot(uint32_t queue, uint32_t network_id) const;
     Step start_job(uint32_t queue);
-    std::optional<uint32_t> execute(uint32_t queue, const ane_header& header, const Bars& bars);
+    Outcome execute(uint32_t queue, const ane_header& header, const Bars& bars);
     Step run_task(uint32_t queue, uint64_t now_ns);
     void post_events(const ane_header& header, uint32_t queue, uint64_t now_ns);
 

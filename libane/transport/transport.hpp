@@ -8,8 +8,15 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ane::transport {
+
+/// A task that made an infinity from finite values.
+struct Overflow {
+    uint32_t task = 0;           ///< Its index in the job.
+    bool in_accumulator = false; ///< Otherwise a value passed the range of fp16.
+};
 
 /// One open file. Destroying it closes the file. Every call is safe from any thread.
 class Transport {
@@ -25,8 +32,15 @@ public:
     virtual std::string diagnosis() const = 0;
     /// The mock's answer to the module's `state` in debugfs. Empty for a node.
     virtual std::string state() const { return {}; }
-    /// The first task of an ended job to overflow an accumulator. Only a mock can tell.
-    virtual std::optional<uint32_t> first_overflow(uint32_t /*context*/, uint64_t /*job*/) const {
+    /// Those of an ended job, in order. Only a mock can tell.
+    virtual std::vector<Overflow> overflows(uint32_t /*context*/, uint64_t /*job*/) const {
+        return {};
+    }
+    /// The first task of an ended job to overflow an accumulator.
+    std::optional<uint32_t> first_overflow(uint32_t context, uint64_t job) const {
+        for (const Overflow& overflow : overflows(context, job))
+            if (overflow.in_accumulator)
+                return overflow.task;
         return std::nullopt;
     }
 };

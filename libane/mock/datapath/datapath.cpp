@@ -62,12 +62,14 @@ void Datapath::State::fetch(const Operand& operand, Bus& bus, Tensor& into) {
 
 Outcome Datapath::State::compute(const Task& task, Bus& bus) {
     result.reshape(task.output_shape());
-    if (!task.on_ne()) {
-        planar_engine.run(task, sources, workers, result);
-        return {};
+    OverflowFlags flags;
+    if (task.on_ne()) {
+        kernel_memories.load(task, bus, workers);
+        neural_engine.run(task, kernel_memories, sources[0], workers, result, flags);
+    } else {
+        planar_engine.run(task, sources, workers, result, flags);
     }
-    kernel_memories.load(task, bus, workers);
-    return {.overflowed = neural_engine.run(task, kernel_memories, sources[0], workers, result)};
+    return {flags.accumulator, flags.rounding};
 }
 
 void Datapath::State::deliver(const Task& task, Bus& bus) {

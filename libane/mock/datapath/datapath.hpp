@@ -37,9 +37,12 @@ public:
 
 using Bars = std::array<uint32_t, ANE_BAR_COUNT>;
 
+/// Like silicon, the mock carries on after either.
 struct Outcome {
-    /// Finite products took an accumulator out of its range. Like silicon, the mock carries on.
+    /// Finite products took an accumulator out of its range.
     bool overflowed = false;
+    /// A finite value became an fp16 infinity, by rounding or in a table.
+    bool rounded_to_infinity = false;
 };
 
 class Datapath {

@@ -76,6 +76,21 @@ ane_table first_table(const KernelMemories& memories) {
     return table;
 }
 
+bool is_indexed(const Task& t) {
+    return t.convolves() && t.ne.palette && !t.ne.mask_only;
+}
+
+bool palettes_differ(const Task& t, const KernelMemories& memories) {
+    const auto palette = [&](size_t core) {
+        return memories.stream(core).subspan(looks_up(t) ? ANE_TABLE_BYTES : 0,
+                                             sizeof(Half) << t.ne.palette_bits);
+    };
+    for (size_t core = 1; core < t.busy_cores(); ++core)
+        if (!std::ranges::equal(palette(core), palette(0)))
+            return true;
+    return false;
+}
+
 template <typename Test>
 bool any_source(const Task& t, const Test& test) {
     return test(t.source_operand(0), 0) || (t.source_count() > 1 && test(t.source_operand(1), 1));
@@ -168,6 +183,13 @@ constexpr std::array all_forms = {
              t.kernel_dma.stream_bytes[0] > ANE_KERNEL_MEMORY_BYTES / 2),
     FORM(long_stream, Hangs,
          t.kernel_dma.enable&& t.kernel_dma.stream_bytes[0] > ANE_KERNEL_MEMORY_BYTES),
+    FORM(int8_weights, Garbled, t.convolves() && t.ne.kernel_format == ANE_FORMAT_INT8),
+    FORM(indexed_weights, Garbled, is_indexed(t)),
+    FORM(core_palettes, Garbled, is_indexed(t) && palettes_differ(t, memories)),
+    FORM(channel_scales, Garbled, t.convolves() && t.ne.channel_scale),
+    FORM(dense_stride, Hangs,
+         t.convolves() && !t.ne.sparse && t.subpixels() == 1 &&
+             t.common.stride_x * t.common.stride_y > 1),
     FORM(computed_kernel, Garbled, is_computed(t)),
     FORM(kernel_interleave, Garbled, is_computed(t) && t.common.ocg_log2 == 0),
     FORM(kernel_rounds, Garbled, is_computed(t) && t.common.out_channels > round_channels(t)),

@@ -11,6 +11,8 @@ struct Guesses {
     /// Twice: the sum, or a line's product, is rounded to fp16 before the step as well as after.
     enum class Rounding { Once, Twice } bias_rounding = {}, scale_rounding = {}, line_rounding = {};
     enum class TableInput { Rounded, Unrounded } table_input = {};
+    /// Whether a channel's scale multiplies its finished sum, or each of its weights.
+    enum class ScalePlace { Sum, Weights } scale_place = {};
 
     enum class PlanarOrder { ScaleFirst, BiasFirst } planar_order = {};
     /// Whether ReLU follows the scale and the bias, or precedes both.

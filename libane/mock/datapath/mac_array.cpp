@@ -18,9 +18,7 @@ namespace {
 
 static_assert(2 * max_lanes <= mac_tile && mac_positions % mac_tile == 0);
 
-/// Products and sums below are in units of the accumulator's last place.
-constexpr float units_per_one = 0x1p16F;
-constexpr double accumulator_range = 0x1p31;
+// Products and sums below are in units of the accumulator's last place.
 /// Within `run_range` of this value, the last place of an fp32 is 1.
 constexpr float run_origin = 0x1.8p23F;
 constexpr float run_range = 0x1p22F;
@@ -55,14 +53,6 @@ struct Plan {
 };
 
 using Totals = int32_t[mac_filters][mac_positions];
-
-/// 2^(-16 - e) for a weight whose exponent is e. Subnormals of either operand count as e = -14.
-HWY_INLINE Floats threshold_of(Floats weight) {
-    const Floats power =
-        hn::Max(from_bits(hn::And(bits_of(weight), ints(float_exponent_mask))), floats(0x1p-14F));
-    const Ints quotient = hn::Sub(ints((2 * 127 - 16) << float_fraction_bits), bits_of(power));
-    return hn::IfThenElseZero(hn::Lt(power, floats(0x1p-2F)), from_bits(quotient));
-}
 
 template <size_t Filters>
 void prepare_chunk(const MacBlock& block, size_t first, size_t count, Chunk& chunk) {
@@ -120,12 +110,6 @@ size_t plan_taps(const MacBlock& block, std::span<const Tap> taps, const Chunk& 
     return tap;
 }
 
-/// The source values whose products count. Magnitudes order as integers, which compare faster.
-HWY_INLINE Floats kept(Floats source, Floats threshold) {
-    const auto dropped = hn::Gt(bits_of(threshold), bits_of(hn::Abs(source)));
-    return from_bits(hn::IfThenZeroElse(dropped, bits_of(source)));
-}
-
 /// How the sum of small products is kept.
 struct SmallProducts {
     static HWY_INLINE Floats start() { return floats(run_origin); }
@@ -139,9 +123,7 @@ struct LargeProducts {
     static HWY_INLINE Ints start() { return ints(0); }
     static HWY_INLINE Ints add(Ints sum, Floats source, Floats weight) {
         const Floats exact = hn::Mul(source, from_bits(hn::AndNot(ints(1), bits_of(weight))));
-        // A product has 22 bits, so adding a half is exact, or leaves an even integer alone.
-        const Floats half = hn::CopySignToAbs(floats(0.5F), exact);
-        return hn::Add(sum, hn::ConvertTo(IntTag(), hn::Add(exact, half)));
+        return hn::Add(sum, round_product(exact));
     }
     static HWY_INLINE Ints total(Ints sum) { return sum; }
 };

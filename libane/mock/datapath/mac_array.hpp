@@ -13,6 +13,10 @@
 
 namespace ane::mock {
 
+/// In units of the accumulator's last place.
+constexpr float units_per_one = 0x1p16F;
+constexpr double accumulator_range = 0x1p31;
+
 constexpr size_t mac_filters = 4;
 constexpr size_t mac_positions = 1024;
 /// The array works on this many positions at once, at most, and may read as many beyond the last.

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/datapath/neural_engine.hpp"
 
-#include <atomic>
-
 namespace ane::mock {
 namespace {
 
@@ -11,6 +9,7 @@ constexpr size_t max_products = size_t{1} << 38;
 /// The source values that a run of positions should read, to stay in the second-level cache.
 constexpr size_t cached_values = 65536;
 constexpr size_t min_run = 256;
+constexpr size_t max_few_pixels = 8;
 
 /// The length of the equal runs into which a plane's positions are cut.
 size_t run_length(const Task& task, size_t positions) {
@@ -19,20 +18,40 @@ size_t run_length(const Task& task, size_t positions) {
     return align_up(divide_up(positions, divide_up(positions, longest)), mac_tile);
 }
 
+/// Whether a pointwise layer is faster with the lanes across filters than across positions.
+bool has_few_pixels(const Task& task) {
+    const size_t pixels = task.input_shape().plane_size();
+    const size_t filters =
+        std::min(size_t{1} << task.common.ocg_log2, task.common.out_channels / task.busy_cores());
+    const bool pointwise = task.taps() == task.fan_in() && task.subpixels() == 1 &&
+                           task.common.pad_left == 0 && task.common.pad_top == 0 &&
+                           task.common.out_width == task.common.in_width &&
+                           task.common.out_height == task.common.in_height;
+    return pointwise && pixels <= std::min(filters, max_few_pixels) && !task.common.unicast &&
+           !task.ne.unit_weights && !task.ne.group_reuse &&
+           task.guesses.has_likeliest_output_stage();
+}
+
+double total_bias(const Task& task, Half own) {
+    return defined(double{widen(own)} + widen_field(task.ne.bias));
+}
+
 } // namespace
 
-bool NeuralEngine::run(const Task& task, const KernelMemories& memories, const Tensor& source,
-                       Workers& workers, Tensor& result) {
-    coefficients_.decode(task, memories, workers);
-    if (!task.convolves()) {
-        take_maxima(task, source, workers, result);
-        return false;
-    }
-    require(result.shape().size() * coefficients_.taps() <= max_products,
+void NeuralEngine::run(const Task& task, const KernelMemories& memories, const Tensor& source,
+                       Workers& workers, Tensor& result, OverflowFlags& flags) {
+    if (task.ne.nonlinear == ANE_NONLINEAR_TABLE)
+        coefficients_.load_tables(task, memories);
+    if (!task.convolves())
+        return take_maxima(task, source, workers, result, flags);
+    if (has_few_pixels(task) && try_few_pixels(task, memories, source, workers, result, flags))
+        return;
+    coefficients_.load_filters(task, memories, workers);
+    require(result.shape().size() * task.taps() <= max_products,
             "the convolution has more than the {} products that the mock takes in one task",
             max_products);
     windows_.arrange(task, source, workers);
-    return convolve(task, workers, result);
+    convolve(task, workers, result, flags);
 }
 
 OutputStage NeuralEngine::output_stage(const Task& task, size_t channel) const {
@@ -42,7 +61,7 @@ OutputStage NeuralEngine::output_stage(const Task& task, size_t channel) const {
 }
 
 void NeuralEngine::take_maxima(const Task& task, const Tensor& source, Workers& workers,
-                               Tensor& result) const {
+                               Tensor& result, OverflowFlags& flags) const {
     Shape shape = result.shape();
     // A copy that treats all channels alike need not stop at each small plane.
     if (shape == source.shape() && task.ne.nonlinear != ANE_NONLINEAR_TABLE)
@@ -53,15 +72,57 @@ void NeuralEngine::take_maxima(const Task& task, const Tensor& source, Workers& 
             const size_t plane = first / plane_size, offset = first % plane_size;
             const size_t group = plane / shape.channels, channel = plane % shape.channels;
             const size_t count = std::min(end - first, plane_size - offset);
-            output_stage(task, channel)
-                .finish_maxima(source.row(group, channel * task.fan_in(), 0) + offset,
-                               task.fan_in(), plane_size, {result.data() + first, count});
+            if (output_stage(task, channel)
+                    .finish_maxima(source.row(group, channel * task.fan_in(), 0) + offset,
+                                   task.fan_in(), plane_size, {result.data() + first, count}))
+                flags.rounding = true;
             first += count;
         }
     });
 }
 
-bool NeuralEngine::convolve(const Task& task, Workers& workers, Tensor& result) const {
+/// Fails where the order of additions might matter.
+bool NeuralEngine::try_few_pixels(const Task& task, const KernelMemories& memories,
+                                  const Tensor& source, Workers& workers, Tensor& result,
+                                  OverflowFlags& flags) {
+    const size_t weights =
+        bounded_product("the kernel", {task.common.groups, task.common.out_channels, task.taps()});
+    const size_t count = source.shape().plane_size();
+    pixels_.resize(std::max(pixels_.size(), task.common.groups * count));
+    for (size_t i = 0; i < task.common.groups * count; ++i)
+        pixels_[i].load(source.row(i / count, 0, 0) + i % count, task.taps(), count);
+    std::atomic<bool> failed = false;
+    const auto compute = [&](const Ocg& ocg) {
+        double sums[max_ocg_filters];
+        for (size_t i = 0; i < count && !failed; ++i) {
+            if (pixels_[ocg.group * count + i].try_accumulate(ocg, sums))
+                finish_pixel(task, ocg, sums, result.row(ocg.group, ocg.first_filter, 0) + i,
+                             flags);
+            else
+                failed = true;
+        }
+    };
+    workers.each(task.busy_cores(), weights / task.busy_cores(),
+                 [&](size_t core) { decode_ocgs(task, memories.stream(core), core, compute); });
+    return !failed;
+}
+
+void NeuralEngine::finish_pixel(const Task& task, const Ocg& ocg, double* sums, Half* first_result,
+                                OverflowFlags& flags) const {
+    for (size_t i = 0; i < ocg.filters; ++i)
+        sums[i] = (sums[i] + total_bias(task, ocg.biases[i])) * widen(ocg.scales[i]);
+    Half values[max_ocg_filters];
+    Overflows lost;
+    // Adding -0 changes no value, not even the sign of a zero.
+    output_stage(task, ocg.first_filter).finish_sums(sums, -0.0, {values, ocg.filters}, lost);
+    for (size_t i = 0; i < ocg.filters; ++i)
+        first_result[i * task.input_shape().plane_size()] = values[i];
+    if (lost.any())
+        flags.rounding = true;
+}
+
+void NeuralEngine::convolve(const Task& task, Workers& workers, Tensor& result,
+                            OverflowFlags& flags) const {
     // Filters go together only if they read the same channels.
     const size_t together = task.common.unicast ? task.subpixels() : mac_filters;
     const size_t filters = task.common.out_channels * task.subpixels();
@@ -69,20 +130,18 @@ bool NeuralEngine::convolve(const Task& task, Workers& workers, Tensor& result) 
     const size_t positions = windows_.positions();
     const size_t length = run_length(task, positions);
     const size_t runs = divide_up(positions, length);
-    const size_t cost = length * together * divide_up(coefficients_.taps(), 4);
-    std::atomic<bool> overflowed = false;
+    const size_t cost = length * together * divide_up(task.taps(), 4);
     workers.each(task.common.groups * runs * blocks, cost, [&](size_t index) {
         const size_t filter = index % blocks * together;
         const size_t position = index / blocks % runs * length;
         const Piece piece{index / blocks / runs, filter, std::min(together, filters - filter),
                           position, std::min(length, positions - position)};
-        if (convolve_piece(task, piece, result))
-            overflowed = true;
+        convolve_piece(task, piece, result, flags);
     });
-    return overflowed;
 }
 
-bool NeuralEngine::convolve_piece(const Task& task, const Piece& piece, Tensor& result) const {
+void NeuralEngine::convolve_piece(const Task& task, const Piece& piece, Tensor& result,
+                                  OverflowFlags& flags) const {
     size_t plane = piece.group * task.common.in_channels;
     if (task.common.unicast)
         plane += piece.first_filter / task.subpixels() * task.fan_in();
@@ -91,20 +150,29 @@ bool NeuralEngine::convolve_piece(const Task& task, const Piece& piece, Tensor& 
         {windows_.values(plane) + piece.first_position, windows_.peaks(plane), windows_.taps(),
          coefficients_.weights(piece.group, piece.first_filter), piece.filters, piece.positions},
         sums);
+    Overflows lost;
     for (size_t i = 0; i < piece.filters; ++i) {
         const size_t filter = piece.first_filter + i;
-        const double bias = defined(double{widen(coefficients_.bias(piece.group, filter))} +
-                                    widen_field(task.ne.bias));
+        OutputStage stage = output_stage(task, filter / task.subpixels());
+        stage.scale *= widen(coefficients_.scale(piece.group, filter));
         Half values[mac_positions];
-        output_stage(task, filter / task.subpixels())
-            .finish_sums(sums[i], bias, {values, piece.positions});
+        stage.finish_sums(sums[i], total_bias(task, coefficients_.bias(piece.group, filter)),
+                          {values, piece.positions}, lost);
         place(task, piece, filter, values, result);
     }
-    if (overflows.none())
+    if (has_result_among(task, piece, overflows))
+        flags.accumulator = true;
+    if (has_result_among(task, piece, lost))
+        flags.rounding = true;
+}
+
+/// The positions between the end of one row and the start of the next are the mock's own.
+bool NeuralEngine::has_result_among(const Task& task, const Piece& piece,
+                                    const Overflows& marks) const {
+    if (marks.none())
         return false;
-    // The positions between the end of one row and the start of the next are the mock's own.
     for (size_t at = 0; at < piece.positions; ++at)
-        if (overflows[at] && (piece.first_position + at) % windows_.pitch() < task.common.out_width)
+        if (marks[at] && (piece.first_position + at) % windows_.pitch() < task.common.out_width)
             return true;
     return false;
 }

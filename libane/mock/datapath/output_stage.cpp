@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/datapath/output_stage.hpp"
 
+#include "libane/mock/datapath/overflow.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "libane/mock/datapath/output_stage.cpp"
 #include <hwy/foreach_target.h> // Must precede the other Highway headers.
@@ -103,32 +105,76 @@ Half finish_one(const OutputStage& stage, double value, double bias) {
     return stage.table->evaluate(value, guesses.line_rounding);
 }
 
+/// Calls `visit(index)` for each infinity, unless the `table` that follows has levelled off there.
+template <typename Visit>
+void for_each_infinity(std::span<const Half> values, const Table* table, const Visit& visit) {
+    if (!has_infinity(values))
+        return;
+    constexpr Half largest = half_infinity - 1;
+    std::array<Half, 4> ends = {largest, half_infinity, half_sign | largest,
+                                half_sign | half_infinity};
+    if (table)
+        table->apply(ends);
+    const std::array matters = {ends[0] != ends[1], ends[2] != ends[3]};
+    for (size_t at = 0; at < values.size(); ++at)
+        if (is_infinite(values[at]) && matters[values[at] / half_sign])
+            visit(at);
+}
+
+/// Applies the table, if there is one, and visits the infinities before and after it.
+template <typename Visit>
+void look_up(const Table* table, std::span<Half> values, const Visit& visit) {
+    for_each_infinity(values, table, visit);
+    if (!table)
+        return;
+    table->apply(values);
+    for_each_infinity(values, nullptr, visit);
+}
+
+/// An infinity that comes of anything else was read as one, or is a table's pole.
+bool can_overflow(double value) {
+    return std::isfinite(value) && value != 0;
+}
+
 } // namespace
 
-void OutputStage::finish_sums(const double* sums, double bias, std::span<Half> results) const {
+void OutputStage::finish_sums(const double* sums, double bias, std::span<Half> results,
+                              Overflows& lost) const {
+    const auto mark = [&](size_t at) {
+        if (can_overflow((sums[at] + bias) * scale))
+            lost[at] = true;
+    };
     if (!guesses.has_likeliest_output_stage()) {
         for (size_t at = 0; at < results.size(); ++at)
             results[at] = finish_one(*this, sums[at], bias);
-        return;
+        return for_each_infinity(results, nullptr, mark);
     }
     HWY_DYNAMIC_DISPATCH(round_sums)(*this, sums, bias, results);
-    if (table)
-        table->apply(results);
+    look_up(table, results, mark);
 }
 
-void OutputStage::finish_maxima(const Half* values, size_t planes, size_t plane_size,
+bool OutputStage::finish_maxima(const Half* values, size_t planes, size_t plane_size,
                                 std::span<Half> results) const {
+    bool lost = false;
+    const auto mark = [&](size_t at) {
+        float largest = -INFINITY;
+        for (size_t plane = 0; plane < planes; ++plane)
+            largest = std::max(largest, widen(values[plane * plane_size + at]));
+        lost |= can_overflow(double{largest} * scale);
+    };
     // With no bias and no sum, only a table's switches matter.
     if (table && !guesses.has_likeliest_output_stage()) {
         const OutputStage maxima = {1, false, nullptr, guesses};
         maxima.finish_maxima(values, planes, plane_size, results);
         for (Half& value : results)
             value = finish_one(*this, widen(value), 0);
-        return;
+        for_each_infinity(results, nullptr, mark);
+        return lost;
     }
     HWY_DYNAMIC_DISPATCH(round_maxima)(*this, values, planes, plane_size, results);
-    if (table)
-        table->apply(results);
+    if (table || scale != 1)
+        look_up(table, results, mark);
+    return lost;
 }
 
 } // namespace ane::mock

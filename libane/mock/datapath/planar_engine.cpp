@@ -35,7 +35,7 @@ const Half* broadcast(const Tensor& source, const Shape& shape, std::optional<si
 } // namespace
 
 void PlanarEngine::run(const Task& task, const std::array<Tensor, 2>& sources, Workers& workers,
-                       Tensor& result) {
+                       Tensor& result, OverflowFlags& flags) {
     const Shape shape = task.input_shape();
     PlanarWork work{task.pe,
                     task.guesses,
@@ -55,11 +55,11 @@ void PlanarEngine::run(const Task& task, const std::array<Tensor, 2>& sources, W
     if (task.reduces())
         workers.each(shape.planes(), plane_size, [&](size_t plane) {
             result.data()[plane] =
-                planar_reduce(work, plane * plane_size, (plane + 1) * plane_size);
+                planar_reduce(work, plane * plane_size, (plane + 1) * plane_size, flags);
         });
     else
         workers.share(shape.size(), 1, [&](size_t begin, size_t end) {
-            planar_elementwise(work, begin, end, result.data());
+            planar_elementwise(work, begin, end, result.data(), flags);
         });
 }
 

@@ -2,6 +2,7 @@
 // The planar engine: elementwise work with broadcasting, gain and offset, and plane reductions.
 #pragma once
 
+#include "libane/mock/datapath/overflow.hpp"
 #include "libane/mock/datapath/task.hpp"
 #include "libane/mock/datapath/workers.hpp"
 
@@ -11,7 +12,7 @@ class PlanarEngine {
 public:
     /// `result` has the task's output shape already.
     void run(const Task& task, const std::array<Tensor, 2>& sources, Workers& workers,
-             Tensor& result);
+             Tensor& result, OverflowFlags& flags);
 
 private:
     /// Room for operands that have to be repeated to the full shape.

@@ -164,12 +164,36 @@ namespace ane::mock {
 HWY_EXPORT(map_elements);
 HWY_EXPORT(reduce_elements);
 
-void planar_elementwise(const PlanarWork& work, size_t begin, size_t end, Half* results) {
+namespace {
+
+bool has_finite_settings(const ane_pe& pe) {
+    return std::isfinite(widen_field(pe.scale) + widen_field(pe.bias) + widen_field(pe.epsilon) +
+                         std::bit_cast<float>(pe.final_scale));
+}
+
+/// An operand that the task lacks repeats the first.
+std::array<const Half*, 3> operands_of(const PlanarWork& work) {
+    return {work.first, work.second ? work.second : work.first, work.gain ? work.gain : work.first};
+}
+
+} // namespace
+
+void planar_elementwise(const PlanarWork& work, size_t begin, size_t end, Half* results,
+                        OverflowFlags& flags) {
     HWY_DYNAMIC_DISPATCH(map_elements)(work, begin, end, results);
+    if (!has_infinity({results + begin, results + end}) || !has_finite_settings(work.pe))
+        return;
+    const auto [a, b, c] = operands_of(work);
+    Half made = 0;
+    for (size_t i = begin; i < end; ++i)
+        made |= Half{is_infinite(results[i])} & Half{!is_infinite(a[i])} &
+                Half{!is_infinite(b[i])} & Half{!is_infinite(c[i])};
+    if (made != 0)
+        flags.rounding = true;
 }
 
 // That the post functions are exact up to the last rounding is a guess.
-Half planar_reduce(const PlanarWork& work, size_t begin, size_t end) {
+Half planar_reduce(const PlanarWork& work, size_t begin, size_t end, OverflowFlags& flags) {
     const double reduced = HWY_DYNAMIC_DISPATCH(reduce_elements)(work, begin, end);
     const Guesses& guesses = work.guesses;
     const auto epsilon_if = [&](Guesses::Epsilon place) {
@@ -182,14 +206,17 @@ Half planar_reduce(const PlanarWork& work, size_t begin, size_t end) {
     double value = defined(scaled + epsilon_if(Guesses::Epsilon::AfterScale)) + 0.0;
     if (guesses.post_functions == Guesses::PostFunctions::RoundedInput)
         value = widen(narrow(value));
-    switch (work.pe.post_function) {
-    case ANE_POST_FUNCTION_RECIPROCAL:
-        return narrow(1 / value);
-    case ANE_POST_FUNCTION_RSQRT:
-        return narrow(1 / std::sqrt(value));
-    default:
-        return narrow(value);
-    }
+    const uint32_t function = work.pe.post_function;
+    const Half result = narrow(function == ANE_POST_FUNCTION_RECIPROCAL ? 1 / value
+                               : function == ANE_POST_FUNCTION_RSQRT    ? 1 / std::sqrt(value)
+                                                                        : value);
+    const auto was_infinite = [&](const Half* operand) {
+        return has_infinity({operand + begin, operand + end});
+    };
+    if (is_infinite(result) && value != 0 && has_finite_settings(work.pe) &&
+        std::ranges::none_of(operands_of(work), was_infinite))
+        flags.rounding = true;
+    return result;
 }
 
 } // namespace ane::mock

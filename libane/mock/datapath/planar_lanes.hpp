@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libane/mock/datapath/datapath.hpp"
-#include "libane/mock/datapath/numbers.hpp"
+#include "libane/mock/datapath/overflow.hpp"
 
 namespace ane::mock {
 
@@ -18,9 +18,10 @@ struct PlanarWork {
 };
 
 /// Computes elements [begin, end) of `results`.
-void planar_elementwise(const PlanarWork& work, size_t begin, size_t end, Half* results);
+void planar_elementwise(const PlanarWork& work, size_t begin, size_t end, Half* results,
+                        OverflowFlags& flags);
 
 /// Reduces elements [begin, end) to one.
-Half planar_reduce(const PlanarWork& work, size_t begin, size_t end);
+Half planar_reduce(const PlanarWork& work, size_t begin, size_t end, OverflowFlags& flags);
 
 } // namespace ane::mock

@@ -43,7 +43,9 @@ void check_maximum(const Task& task) {
 }
 
 void check_weight_format(const Task& task) {
-    one_of(FIELD(ne.kernel_format), {ANE_FORMAT_FP16});
+    one_of(FIELD(ne.kernel_format), {ANE_FORMAT_INT8, ANE_FORMAT_FP16});
+    if (task.ne.kernel_format == ANE_FORMAT_INT8)
+        all_are(0, {FIELD(ne.sparse), FIELD(ne.palette), FIELD(ne.computed_kernel)});
     equal(FIELD(kernel_dma.sparse), FIELD(ne.sparse));
     if (task.ne.mask_only) {
         all_are(1, {FIELD(ne.sparse), FIELD(ne.palette), FIELD(ne.palette_bits)});
@@ -89,7 +91,8 @@ void check_neural_engine(const Task& task) {
                 FIELD(common.broadcast_channel[0]), FIELD(common.transpose_source[0]),
                 FIELD(common.pe_transpose_result), FIELD(l2.source_relu[0])});
     if (task.ne.unit_weights)
-        all_are(0, {FIELD(ne.palette), FIELD(ne.sparse), FIELD(ne.mask_only)});
+        all_are(
+            0, {FIELD(ne.palette), FIELD(ne.sparse), FIELD(ne.mask_only), FIELD(ne.channel_scale)});
     if (task.common.unicast) {
         not_zero({FIELD(common.unicast_channels)});
         require(task.common.out_channels * task.fan_in() <= task.common.in_channels,

@@ -112,6 +112,10 @@ struct Task : ane_datapath {
     size_t window_height() const { return align_up(common.kernel_height, common.stride_y); }
     /// The input channels that one output channel reads.
     size_t fan_in() const { return common.unicast ? common.unicast_channels : common.in_channels; }
+    /// The products in one sum.
+    size_t taps() const { return fan_in() * window_height() * window_width(); }
+    /// The groups that have coefficients of their own.
+    size_t stored_groups() const { return ne.group_reuse ? 1 : common.groups; }
     /// The results that one position of one channel yields.
     size_t subpixels() const { return size_t{common.upsample_x} * common.upsample_y; }
 

@@ -68,33 +68,25 @@ void check_tile_dma(const Task& task) {
 }
 
 void check_cores(const Task& task) {
-    all_are(0, {FIELD(ne.matrix_bias), FIELD(ne.channel_scale), FIELD(ne.matrix_vector_bias),
-                FIELD(ne.bias_shift), FIELD(ne.post_shift)});
-    one_of(FIELD(ne.kernel_format), {0, ANE_FORMAT_FP16});
+    all_are(0, {FIELD(ne.matrix_bias), FIELD(ne.matrix_vector_bias), FIELD(ne.bias_shift),
+                FIELD(ne.post_shift)});
+    if (!task.convolves() || task.ne.unit_weights)
+        one_of(FIELD(ne.kernel_format), {0, ANE_FORMAT_FP16});
     if (!task.ne.palette)
         one_of(FIELD(ne.palette_bits), {0, 8});
     if (task.on_ne())
         return;
     // Only the planar block is known to be ignored by the other engine.
-    all_are(0, {FIELD(common.unicast),
-                FIELD(common.small_source),
-                FIELD(common.ocg_log2),
-                FIELD(common.cores_log2),
-                FIELD(common.shape_min),
-                FIELD(common.shape_preferred),
-                FIELD(common.shape_max),
-                FIELD(ne.kernel_format),
-                FIELD(ne.palette),
-                FIELD(ne.sparse),
-                FIELD(ne.group_reuse),
-                FIELD(ne.mask_only),
-                FIELD(ne.computed_kernel),
-                FIELD(ne.op_mode),
-                FIELD(ne.unit_weights),
-                FIELD(ne.channel_bias),
-                FIELD(ne.binary_point),
-                FIELD(ne.nonlinear),
-                FIELD(ne.bias),
+    all_are(0, {FIELD(common.unicast),     FIELD(common.small_source),
+                FIELD(common.ocg_log2),    FIELD(common.cores_log2),
+                FIELD(common.shape_min),   FIELD(common.shape_preferred),
+                FIELD(common.shape_max),   FIELD(ne.kernel_format),
+                FIELD(ne.palette),         FIELD(ne.sparse),
+                FIELD(ne.group_reuse),     FIELD(ne.mask_only),
+                FIELD(ne.computed_kernel), FIELD(ne.op_mode),
+                FIELD(ne.unit_weights),    FIELD(ne.channel_bias),
+                FIELD(ne.channel_scale),   FIELD(ne.binary_point),
+                FIELD(ne.nonlinear),       FIELD(ne.bias),
                 FIELD(ne.post_scale)});
 }
 

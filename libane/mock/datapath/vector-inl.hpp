@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The engine's fp16 on Highway vectors, compiled once for each target. Highway's own float16
-// conversions differ by target and round ties to even, so these use integer operations.
+// conversions differ by target, so except on x86 with F16C these use integer operations.
 // Vectors may be sizeless: none is kept in an array or a structure.
 
 #if defined(ANE_MOCK_VECTOR_INL) == defined(HWY_TARGET_TOGGLE)
@@ -71,6 +71,27 @@ HWY_INLINE Vector without_nan(Vector values) {
     return hn::IfThenElseZero(hn::Eq(values, values), values);
 }
 
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
+
+/// As widen().
+HWY_INLINE Floats load_halves(const Half* from, size_t count) {
+    const auto bits = load_some(hn::Rebind<Half, IntTag>(), from, count);
+    const Floats values =
+        hn::PromoteTo(FloatTag(), hn::BitCast(hn::Rebind<hwy::float16_t, IntTag>(), bits));
+    return hn::IfThenElse(hn::Eq(values, values), values, floats(INFINITY));
+}
+
+/// As narrow(). Setting the lowest bit breaks every tie away from zero, and moves nothing else.
+HWY_INLINE void store_halves(Floats values, Half* to, size_t count) {
+    const Floats bounded = hn::Clamp(without_nan(values), floats(-65536), floats(65536));
+    const auto halves = hn::DemoteTo(hn::Rebind<hwy::float16_t, IntTag>(),
+                                     from_bits(hn::Or(bits_of(bounded), ints(1))));
+    const hn::Rebind<Half, IntTag> half_tag;
+    store_some(hn::BitCast(half_tag, halves), half_tag, to, count);
+}
+
+#else
+
 /// As widen().
 HWY_INLINE Floats load_halves(const Half* from, size_t count) {
     const Ints half = hn::PromoteTo(IntTag(), load_some(hn::Rebind<Half, IntTag>(), from, count));
@@ -101,6 +122,29 @@ HWY_INLINE void store_halves(Floats values, Half* to, size_t count) {
     const hn::Rebind<Half, IntTag> half_tag;
     store_some(hn::DemoteTo(half_tag, hn::Or(sign, hn::Max(normal, subnormal))), half_tag, to,
                count);
+}
+
+#endif
+
+/// The smallest magnitude whose product with `factor` the MAC array keeps: 2^(-16 - e) for an
+/// exponent e. Subnormals of either operand count as e = -14.
+HWY_INLINE Floats threshold_of(Floats factor) {
+    const Floats power =
+        hn::Max(from_bits(hn::And(bits_of(factor), ints(float_exponent_mask))), floats(0x1p-14F));
+    const Ints quotient = hn::Sub(ints((2 * 127 - 16) << float_fraction_bits), bits_of(power));
+    return hn::IfThenElseZero(hn::Lt(power, floats(0x1p-2F)), from_bits(quotient));
+}
+
+/// The values whose products count. Magnitudes order as integers, which compare faster.
+HWY_INLINE Floats kept(Floats values, Floats threshold) {
+    const auto dropped = hn::Gt(bits_of(threshold), bits_of(hn::Abs(values)));
+    return from_bits(hn::IfThenZeroElse(dropped, bits_of(values)));
+}
+
+/// A product of two fp16 values, in the accumulator's units, rounded with ties away from zero.
+HWY_INLINE Ints round_product(Floats exact) {
+    // It has 22 bits, so adding a half is exact, or leaves an even integer alone.
+    return hn::ConvertTo(IntTag(), hn::Add(exact, hn::CopySignToAbs(floats(0.5F), exact)));
 }
 
 HWY_INLINE Floats relu(Floats values) {

@@ -122,11 +122,11 @@ std::string MockFile::diagnosis() const {
     return diagnosis_;
 }
 
-std::optional<uint32_t> MockFile::first_overflow(uint32_t context, uint64_t job) const {
+std::vector<Overflow> MockFile::overflows(uint32_t context, uint64_t job) const {
     const std::lock_guard lock(lock_);
-    const auto& overflows = contexts_.get(context)->first_overflows;
-    const auto found = overflows.find(job);
-    return found == overflows.end() ? std::nullopt : std::optional(found->second);
+    const auto& by_job = contexts_.get(context)->overflows;
+    const auto found = by_job.find(job);
+    return found == by_job.end() ? std::vector<Overflow>() : found->second;
 }
 
 size_t MockFile::waits_in_progress() const {

@@ -82,8 +82,8 @@ void Engine::hand_back(ane_job& job, int error) {
             --jobs_allowed_;
     }
     Findings findings{std::exchange(diagnosis_, {})};
-    if (const auto overflow = first_overflows_.extract(&job))
-        findings.first_overflow = overflow.mapped();
+    if (auto overflows = overflows_.extract(&job))
+        findings.overflows = std::move(overflows.mapped());
     job_done_(job, error, findings);
 }
 
@@ -139,11 +139,11 @@ void Engine::run() {
 }
 
 void Engine::note_overflow(const mock::Step& step) {
-    if (!step.first_overflow)
+    if (!step.outcome.overflowed && !step.outcome.rounded_to_infinity)
         return;
     for (const ane_job* job : {driver_.running, driver_.following})
         if (job && job->tm_queue == step.queue && job->slot == step.slot)
-            first_overflows_.emplace(job, *step.first_overflow);
+            overflows_[job].push_back({step.task, step.outcome.overflowed});
 }
 
 void Engine::suffer_from_darts() {

@@ -4,6 +4,7 @@
 
 #include "kernel/userspace/ane_core.hpp"
 #include "libane/mock/task_manager.hpp"
+#include "libane/transport/transport.hpp"
 
 #include <atomic>
 #include <condition_variable>
@@ -17,8 +18,8 @@ namespace ane::transport {
 
 /// What the mock knows of a job, and a driver could not.
 struct Findings {
-    std::string diagnosis;                  ///< Why it hung, if it did.
-    std::optional<uint32_t> first_overflow; ///< The task.
+    std::string diagnosis; ///< Why it hung, if it did.
+    std::vector<Overflow> overflows;
 };
 
 /// Its time is virtual: a task takes the same short time however slow the host is, and when the
@@ -64,7 +65,7 @@ private:
     ane_engine driver_ = {};
     uint64_t now_ns_ = 0;
     std::string diagnosis_;
-    std::map<const ane_job*, uint32_t> first_overflows_; ///< Of jobs in flight.
+    std::map<const ane_job*, std::vector<Overflow>> overflows_; ///< Of jobs in flight.
     JobDone job_done_;
 
     mutable std::mutex mutex_; ///< Guards the next five. Never held while `job_done_` runs.

@@ -16,7 +16,7 @@ public:
     void munmap(void* address, size_t bytes) override;
     std::string diagnosis() const override;
     std::string state() const override { return scheduler_.state(); }
-    std::optional<uint32_t> first_overflow(uint32_t context, uint64_t job) const override;
+    std::vector<Overflow> overflows(uint32_t context, uint64_t job) const override;
 
     /// The hardware's own count, which no ioctl reveals.
     mock::SlotCounts jobs_started() const { return scheduler_.jobs_started(); }

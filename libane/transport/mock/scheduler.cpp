@@ -62,10 +62,10 @@ void Scheduler::end_job(Job& job, int error, const Findings& findings) {
         context.ban = diagnosis_ = findings.diagnosis;
 
     ane_history_end_job(context.history.get(), error);
-    if (findings.first_overflow)
-        context.first_overflows.emplace(context.history->ended, *findings.first_overflow);
-    if (context.first_overflows.size() > remembered_overflows)
-        context.first_overflows.erase(context.first_overflows.begin());
+    if (!findings.overflows.empty())
+        context.overflows.emplace(context.history->ended, findings.overflows);
+    if (context.overflows.size() > remembered_overflows)
+        context.overflows.erase(context.overflows.begin());
     context.released.pop_front();
     std::erase_if(busy_, [](const std::shared_ptr<Context>& other) {
         return other->waiting.empty() && other->released.empty();

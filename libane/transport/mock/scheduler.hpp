@@ -33,7 +33,7 @@ struct Context {
     bool guilty = false;            ///< The engine's: only the device thread touches it.
     std::optional<std::string> ban; ///< Why one of its jobs hung, once one has.
     /// By job number, for the latest jobs that had one.
-    std::map<uint64_t, uint32_t> first_overflows;
+    std::map<uint64_t, std::vector<Overflow>> overflows;
 };
 
 class Scheduler {

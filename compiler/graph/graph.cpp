@@ -67,8 +67,11 @@ ValueId Graph::add(Operation op, std::vector<ValueId> inputs, const Origin& orig
 
 void Graph::prune() {
     std::vector<bool> needed(values.size());
-    for (const Port& port : outputs)
+    for (const Port& port : outputs) {
         needed.at(port.value) = true;
+        if (port.length)
+            needed.at(*port.length) = true;
+    }
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node)
         if (needed.at(node->output))
             for (const ValueId input : node->inputs)

@@ -21,6 +21,9 @@ struct Value {
 struct Origin {
     std::string name; ///< Unique in its model.
     std::string op;
+    /// This step is rounded to an integer or used as one, so fp16 will not do for it.
+    bool exact = false;
+    uint32_t step = 0; ///< Tells the core operations of one node apart, once they are placed.
 };
 
 struct Node {
@@ -35,6 +38,10 @@ struct Node {
 struct Port {
     std::string name;
     ValueId value = 0;
+    /// An output whose size is known only at run time has its largest shape. This Int64 value of
+    /// one element then says how much of `length_axis` is valid.
+    std::optional<ValueId> length;
+    int64_t length_axis = 0;
 };
 
 struct Graph {

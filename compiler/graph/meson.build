@@ -8,6 +8,8 @@ graph_lib = static_library(
     'host/parallel.cpp',
     'host/products.cpp',
     'host/reductions.cpp',
+    'host/sampling.cpp',
+    'host/selection.cpp',
     'print.cpp',
     'shape_rules.cpp',
     'tensor.cpp',

@@ -8,9 +8,10 @@
 namespace ane::graph {
 
 inline constexpr std::array<std::string_view, std::variant_size_v<Operation>> operation_names = {
-    "conv",        "pool",    "matmul", "binary", "unary",     "reduce",
-    "arg_extreme", "softmax", "concat", "slice",  "transpose", "reshape",
-    "expand",      "pad",     "gather", "cast",   "where"};
+    "conv",        "pool",       "matmul",      "binary",    "unary",         "reduce",
+    "arg_extreme", "softmax",    "concat",      "slice",     "transpose",     "reshape",
+    "expand",      "pad",        "gather",      "cast",      "where",         "scatter",
+    "arg_sort",    "cumulative", "grid_sample", "roi_align", "suppress_boxes"};
 
 template <typename Enum>
 struct Names;
@@ -23,16 +24,19 @@ struct Names<Pool::Kind> {
 template <>
 struct Names<Binary::Kind> {
     static constexpr auto all = std::to_array<std::string_view>(
-        {"add", "sub", "mul", "div", "max", "min", "pow", "mod", "equal", "less", "less_or_equal"});
+        {"add", "sub", "mul", "div", "max", "min", "pow", "mod", "equal", "less", "less_or_equal",
+         "bit_and", "bit_or", "bit_xor", "shift_left", "shift_right"});
 };
 
 template <>
 struct Names<Unary::Kind> {
     static constexpr auto all = std::to_array<std::string_view>(
-        {"relu",  "clip",       "leaky_relu", "hard_sigmoid", "sigmoid", "tanh",
-         "exp",   "reciprocal", "sqrt",       "abs",          "log",     "erf",
-         "floor", "ceil",       "round",      "sign",         "sin",     "cos",
-         "rsqrt", "silu",       "gelu",       "normal_cdf"});
+        {"relu",       "clip",     "leaky_relu", "hard_sigmoid", "sigmoid",  "tanh",       "exp",
+         "reciprocal", "sqrt",     "abs",        "log",          "erf",      "floor",      "ceil",
+         "round",      "sign",     "sin",        "cos",          "rsqrt",    "silu",       "gelu",
+         "normal_cdf", "softplus", "mish",       "elu",          "softsign", "hard_swish", "tan",
+         "asin",       "acos",     "atan",       "sinh",         "cosh",     "asinh",      "acosh",
+         "atanh",      "gelu_tanh"});
 };
 
 template <>
@@ -45,6 +49,27 @@ template <>
 struct Names<Pad::Mode> {
     static constexpr auto all =
         std::to_array<std::string_view>({"constant", "reflect", "edge", "wrap"});
+};
+
+template <>
+struct Names<Scatter::Kind> {
+    static constexpr auto all =
+        std::to_array<std::string_view>({"replace", "add", "mul", "max", "min"});
+};
+
+template <>
+struct Names<Cumulative::Kind> {
+    static constexpr auto all = std::to_array<std::string_view>({"sum", "product"});
+};
+
+template <>
+struct Names<GridSample::Mode> {
+    static constexpr auto all = std::to_array<std::string_view>({"linear", "nearest", "cubic"});
+};
+
+template <>
+struct Names<GridSample::Padding> {
+    static constexpr auto all = std::to_array<std::string_view>({"zeros", "border", "reflection"});
 };
 
 /// The name of a Kind or a Mode.

@@ -40,9 +40,26 @@ struct Pool {
 struct MatMul {};
 
 /// Two tensors of one type, which broadcast as in NumPy. Comparisons give Bool. Integer Div rounds
-/// towards zero, and Mod takes the sign of the dividend.
+/// towards zero, and Mod takes the sign of the dividend. The kinds from BitAnd on take integers.
 struct Binary {
-    enum class Kind { Add, Sub, Mul, Div, Max, Min, Pow, Mod, Equal, Less, LessOrEqual };
+    enum class Kind {
+        Add,
+        Sub,
+        Mul,
+        Div,
+        Max,
+        Min,
+        Pow,
+        Mod,
+        Equal,
+        Less,
+        LessOrEqual,
+        BitAnd,
+        BitOr,
+        BitXor,
+        ShiftLeft,
+        ShiftRight,
+    };
     Kind kind = Kind::Add;
 };
 
@@ -71,6 +88,21 @@ struct Unary {
         Silu,
         Gelu,
         NormalCdf,
+        Softplus,
+        Mish,
+        Elu, ///< x < 0 ? alpha * (exp(beta * x) - 1) : x
+        Softsign,
+        HardSwish,
+        Tan,
+        Asin,
+        Acos,
+        Atan,
+        Sinh,
+        Cosh,
+        Asinh,
+        Acosh,
+        Atanh,
+        GeluTanh, ///< The approximation of Gelu by a tanh.
     };
     Kind kind = Kind::Relu;
     float alpha = 0;
@@ -142,7 +174,56 @@ struct Cast {
 /// A condition and two choices, which broadcast.
 struct Where {};
 
+/// Data, indices as for Gather, and updates of the shape that Gather gives: the data with the
+/// updates merged in, in order.
+struct Scatter {
+    enum class Kind { Replace, Add, Mul, Max, Min };
+    Kind kind = Kind::Replace;
+    int64_t axis = 0;
+};
+
+/// The Int64 positions of the `count` extremes along an axis, in order. Equals keep their order.
+struct ArgSort {
+    int64_t axis = 0;
+    int64_t count = 0;
+    bool largest = true;
+};
+
+/// Running totals along an axis, each with its own element.
+struct Cumulative {
+    enum class Kind { Sum, Product };
+    Kind kind = Kind::Sum;
+    int64_t axis = 0;
+};
+
+/// x[N,C,...] read at grid[N,...,axes], whose coordinates span -1..1 and start with the last axis.
+struct GridSample {
+    enum class Mode { Linear, Nearest, Cubic };
+    enum class Padding { Zeros, Border, Reflection };
+    Mode mode = Mode::Linear;
+    Padding padding = Padding::Zeros;
+    bool align_corners = false;
+};
+
+/// x[N,C,H,W], regions[R,4] as x1, y1, x2, y2, and the image of each [R]. Gives [R,C,bins...].
+struct RoiAlign {
+    Pool::Kind kind = Pool::Kind::Average;
+    std::array<int64_t, 2> bins = {1, 1};
+    int64_t samples = 0; ///< Across a bin; 0 for about one to a pixel.
+    float scale = 1;
+    bool half_pixel = true;
+};
+
+/// Non-maximum suppression of boxes[N,B,4] by scores[N,C,B]. Then, of one element each: the most
+/// boxes for a class, the most overlap, and optionally the score to exceed. Gives Int64
+/// [N * C * most_per_class, 3]: the image, class and index of each box kept, then rows of -1.
+struct SuppressBoxes {
+    int64_t most_per_class = 0;
+    bool centred = false; ///< Boxes are a centre and a size, not two corners.
+};
+
 using Operation = std::variant<Conv, Pool, MatMul, Binary, Unary, Reduce, ArgExtreme, Softmax,
-                               Concat, Slice, Transpose, Reshape, Expand, Pad, Gather, Cast, Where>;
+                               Concat, Slice, Transpose, Reshape, Expand, Pad, Gather, Cast, Where,
+                               Scatter, ArgSort, Cumulative, GridSample, RoiAlign, SuppressBoxes>;
 
 } // namespace ane::graph

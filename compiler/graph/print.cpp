@@ -47,7 +47,7 @@ Description describe(const Binary& op) {
 Description describe(const Unary& op) {
     using enum Unary::Kind;
     std::string text;
-    if (op.kind == Clip || op.kind == HardSigmoid)
+    if (op.kind == Clip || op.kind == HardSigmoid || op.kind == Elu)
         text = fmt::format(" alpha={} beta={}", op.alpha, op.beta);
     else if (op.kind == LeakyRelu || op.kind == Rsqrt)
         text = fmt::format(" alpha={}", op.alpha);
@@ -78,13 +78,15 @@ Description describe(const Pad& op) {
                                                        : fmt::format("mode={}", name_of(op.mode)))};
 }
 
-/// The others have at most an axis that the result's type and shape do not show.
+/// The others show their kind and their axis, if they have them.
 template <typename Op>
 Description describe(const Op& op) {
+    std::string text;
+    if constexpr (requires { op.kind; })
+        text += fmt::format(" kind={}", name_of(op.kind));
     if constexpr (requires { op.axis; })
-        return {{}, fmt::format(" axis={}", op.axis)};
-    else
-        return {};
+        text += fmt::format(" axis={}", op.axis);
+    return {{}, text};
 }
 
 std::string describe_elements(const Tensor& tensor) {
@@ -109,7 +111,9 @@ public:
         for (const Node& node : graph_.nodes)
             print(node);
         for (const Port& output : graph_.outputs) {
-            const std::string value = use(output.value);
+            std::string value = use(output.value);
+            if (output.length)
+                value += fmt::format(" length={} axis={}", use(*output.length), output.length_axis);
             text_ += fmt::format("output {}  # {}\n", value, output.name);
         }
         return text_;

@@ -39,6 +39,12 @@ void need_rank(const char* what, const Shape& shape, size_t rank) {
         throw InputError("{} has shape {}; it must have {} axes", what, to_string(shape), rank);
 }
 
+void need_shape(const char* what, const Value& value, const Shape& shape) {
+    if (value.shape != shape)
+        throw InputError("{} have shape {}; it must be {}", what, to_string(value.shape),
+                         to_string(shape));
+}
+
 void need_one_per_axis(const char* what, const std::vector<int64_t>& list, const Shape& shape) {
     if (list.size() != shape.size())
         throw InputError("{} {} must have one entry for each axis of {}", what, to_string(list),
@@ -131,6 +137,7 @@ Value rule(const Binary& op, Inputs in) {
     const ElementType type = common_type(in);
     const bool compares = op.kind == Equal || op.kind == Less || op.kind == LessOrEqual;
     need_type(type != ElementType::Bool || compares || op.kind == Max || op.kind == Min, *in[0]);
+    need_type(!is_float(type) || op.kind < BitAnd, *in[0]);
     return result(compares ? ElementType::Bool : type, broadcast(in[0]->shape, in[1]->shape));
 }
 
@@ -276,6 +283,69 @@ Value rule(const Where&, Inputs in) {
         throw InputError("the condition is {}; it must be bool", type_name(in[0]->type));
     return result(common_type(in.subspan(1)),
                   broadcast(in[0]->shape, broadcast(in[1]->shape, in[2]->shape)));
+}
+
+Value rule(const Scatter& op, Inputs in) {
+    need_inputs(in, 3, 3);
+    need_shape("the updates", *in[2], rule(Gather{op.axis}, in.first(2)).shape);
+    return result(common_type(std::array{in[0], in[2]}), in[0]->shape);
+}
+
+Value rule(const ArgSort& op, Inputs in) {
+    need_inputs(in, 1, 1);
+    Shape shape = in[0]->shape;
+    need_axis(op.axis, shape);
+    need_range("the number of elements to choose", op.count, 0, shape[op.axis]);
+    shape[op.axis] = op.count;
+    return result(ElementType::Int64, shape);
+}
+
+Value rule(const Cumulative& op, Inputs in) {
+    need_inputs(in, 1, 1);
+    need_type(in[0]->type != ElementType::Bool, *in[0]);
+    need_axis(op.axis, in[0]->shape);
+    return result(in[0]->type, in[0]->shape);
+}
+
+Value rule(const GridSample&, Inputs in) {
+    need_inputs(in, 2, 2);
+    need_type(is_float(common_type(in)), *in[0]);
+    const Shape& x = in[0]->shape;
+    Shape shape = in[1]->shape;
+    need_range("the number of spatial axes", std::ssize(x) - 2, 1, 3);
+    if (shape.size() != x.size() || shape[0] != x[0] || shape.back() != std::ssize(x) - 2)
+        throw InputError("a grid of shape {} does not fit an input of shape {}", to_string(shape),
+                         to_string(x));
+    shape.pop_back();
+    shape.insert(shape.begin() + 1, x[1]);
+    return result(in[0]->type, shape);
+}
+
+Value rule(const RoiAlign& op, Inputs in) {
+    need_inputs(in, 3, 3);
+    need_type(is_float(common_type(in.first(2))), *in[0]);
+    need_type(!is_float(in[2]->type), *in[2]);
+    need_rank("the input", in[0]->shape, 4);
+    need_rank("the list of images", in[2]->shape, 1);
+    need_shape("the regions", *in[1], {in[2]->shape[0], 4});
+    need_range("the number of samples", op.samples, 0);
+    for (const int64_t bins : op.bins)
+        need_range("the size of the output", bins, 1);
+    return result(in[0]->type, {in[2]->shape[0], in[0]->shape[1], op.bins[0], op.bins[1]});
+}
+
+Value rule(const SuppressBoxes& op, Inputs in) {
+    need_inputs(in, 4, 5);
+    for (size_t i = 0; i < in.size(); ++i) {
+        need_type(is_float(in[i]->type) == (i != 2), *in[i]);
+        if (i >= 2)
+            need_range("the number of elements in a limit", element_count(in[i]->shape), 1, 1);
+    }
+    const Shape& scores = in[1]->shape;
+    need_rank("the tensor of scores", scores, 3);
+    need_shape("the boxes", *in[0], {scores[0], scores[2], 4});
+    need_range("the number of boxes for a class", op.most_per_class, 0, scores[2]);
+    return result(ElementType::Int64, {scores[0] * scores[1] * op.most_per_class, 3});
 }
 
 } // namespace

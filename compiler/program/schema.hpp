@@ -12,7 +12,7 @@
 template <>
 struct ane::graph::Names<ane::program::Buffer::Role> {
     static constexpr auto all =
-        std::to_array<std::string_view>({"input", "output", "scratch", "state"});
+        std::to_array<std::string_view>({"input", "output", "scratch", "state", "cache"});
 };
 
 namespace ane::program::schema {
@@ -117,6 +117,41 @@ void fields(auto& io, Is<graph::Cast> auto& op) {
 
 void fields(auto& /*io*/, Is<graph::Where> auto& /*op*/) {}
 
+void fields(auto& io, Is<graph::Scatter> auto& op) {
+    io("kind", op.kind);
+    io("axis", op.axis);
+}
+
+void fields(auto& io, Is<graph::ArgSort> auto& op) {
+    io("axis", op.axis);
+    io("count", op.count);
+    io("largest", op.largest);
+}
+
+void fields(auto& io, Is<graph::Cumulative> auto& op) {
+    io("kind", op.kind);
+    io("axis", op.axis);
+}
+
+void fields(auto& io, Is<graph::GridSample> auto& op) {
+    io("mode", op.mode);
+    io("padding", op.padding);
+    io("align_corners", op.align_corners);
+}
+
+void fields(auto& io, Is<graph::RoiAlign> auto& op) {
+    io("kind", op.kind);
+    io("bins", op.bins);
+    io("samples", op.samples);
+    io("scale", op.scale);
+    io("half_pixel", op.half_pixel);
+}
+
+void fields(auto& io, Is<graph::SuppressBoxes> auto& op) {
+    io("most_per_class", op.most_per_class);
+    io("centred", op.centred);
+}
+
 void fields(auto& io, Is<graph::Origin> auto& origin) {
     io("name", origin.name);
     io("op", origin.op);
@@ -140,6 +175,9 @@ void fields(auto& io, Is<graph::Value> auto& value) {
 void fields(auto& io, Is<graph::Port> auto& port) {
     io("name", port.name);
     io("value", port.value);
+    io.optional("length", port.length);
+    if (port.length)
+        io("length_axis", port.length_axis);
 }
 
 void fields(auto& io, Is<Dimension> auto& dimension) {
@@ -200,9 +238,27 @@ void fields(auto& io, Is<Entry> auto& entry) {
     io("host_macs", entry.host_macs);
 }
 
+void fields(auto& io, Is<CachePart> auto& part) {
+    io("input", part.input);
+    io("output", part.output);
+    io("axis", part.axis);
+    io("offset", part.offset);
+    io("dimensions", part.dimensions);
+}
+
+void fields(auto& io, Is<Cache> auto& cache) {
+    io("row_bytes", cache.row_bytes);
+    io("buckets", cache.buckets);
+    io("parts", cache.parts);
+    io("mask", cache.mask);
+    io.optional("positions", cache.positions);
+    io("per_token", cache.per_token);
+}
+
 void fields(auto& io, Is<Program> auto& program) {
     io("entries", program.entries);
     io("warnings", program.warnings);
+    io.optional("cache", program.cache);
 }
 
 } // namespace ane::program::schema

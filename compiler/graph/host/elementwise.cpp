@@ -39,6 +39,21 @@ float evaluate(const Unary& function, float x) {
     case Silu: return x / (1 + std::exp(-x));
     case Gelu: return x * evaluate({NormalCdf}, x);
     case NormalCdf: return std::erfc(-x / std::numbers::sqrt2_v<float>) / 2;
+    case Softplus: return larger(x, 0.0F) + std::log1p(std::exp(-std::abs(x)));
+    case Mish: return x * std::tanh(evaluate({Softplus}, x));
+    case Elu: return x < 0 ? function.alpha * std::expm1(function.beta * x) : x;
+    case Softsign: return x / (1 + std::abs(x));
+    case HardSwish: return x * evaluate({HardSigmoid, 1.0F / 6, 0.5F}, x);
+    case Tan: return std::tan(x);
+    case Asin: return std::asin(x);
+    case Acos: return std::acos(x);
+    case Atan: return std::atan(x);
+    case Sinh: return std::sinh(x);
+    case Cosh: return std::cosh(x);
+    case Asinh: return std::asinh(x);
+    case Acosh: return std::acosh(x);
+    case Atanh: return std::atanh(x);
+    case GeluTanh: return x * evaluate({Sigmoid}, 1.5957691F * x * (1 + 0.044715F * x * x));
     }
     // clang-format on
     throw InputError("function {} is unknown", static_cast<int>(function.kind));
@@ -89,6 +104,12 @@ T power(T base, T exponent) {
     }
 }
 
+/// A shift by the whole width or more leaves only the sign.
+template <typename T>
+T shifted_right(T a, T b) {
+    return static_cast<uint64_t>(b) < 64 ? a >> b : a >> 63 >> 1;
+}
+
 template <typename T, typename Result, typename Function>
 void combine(const Call& call, Function function) {
     const T* a = elements<T>(call[0]);
@@ -119,7 +140,16 @@ void run_binary(Binary::Kind kind, const Call& call) {
     case Equal: return combine<T, int64_t>(call, std::equal_to<T>());
     case Less: return combine<T, int64_t>(call, std::less<T>());
     case LessOrEqual: return combine<T, int64_t>(call, std::less_equal<T>());
+    default: break;
     }
+    if constexpr (std::is_integral_v<T>)
+        switch (kind) {
+        case BitAnd: return combine<T, T>(call, std::bit_and<T>());
+        case BitOr: return combine<T, T>(call, std::bit_or<T>());
+        case BitXor: return combine<T, T>(call, std::bit_xor<T>());
+        case ShiftLeft: return combine<W, W>(call, [](W a, W b) { return b < 64 ? a << b : 0; });
+        default: return combine<T, T>(call, shifted_right<T>);
+        }
     // clang-format on
 }
 

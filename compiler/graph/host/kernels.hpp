@@ -38,6 +38,17 @@ void run(const Pool& op, const Call& call);
 void run(const Reduce& op, const Call& call);
 void run(const ArgExtreme& op, const Call& call);
 void run(const Softmax& op, const Call& call);
+void run(const Cumulative& op, const Call& call);
+// sampling.cpp
+void run(const GridSample& op, const Call& call);
+void run(const RoiAlign& op, const Call& call);
+// selection.cpp
+void run(const Scatter& op, const Call& call);
+void run(const ArgSort& op, const Call& call);
+void run(const SuppressBoxes& op, const Call& call);
+
+/// Counts negative indices from the end. Throws InputError if one is out of range.
+std::vector<int64_t> checked_indices(const Tensor& given, int64_t size);
 
 /// Runs `task(0)` to `task(count - 1)`. Callers divide work without regard to `threads`, so that
 /// results do not depend on it.

@@ -2,7 +2,6 @@
 // Operations that move elements without changing them.
 #include "compiler/graph/host/elements.hpp"
 #include "compiler/graph/host/kernels.hpp"
-#include "compiler/support/error.hpp"
 
 #include <algorithm>
 
@@ -145,15 +144,7 @@ void run(const Pad& op, const Call& call) {
 }
 
 void run(const Gather& op, const Call& call) {
-    const int64_t size = call[0].shape[op.axis];
-    const int64_t least = is_signed(call[1].type) ? -size : 0;
-    std::vector<int64_t> indices = call[1].integers;
-    for (int64_t& index : indices) {
-        if (index < least || index >= size)
-            throw InputError("index {} is out of range for an axis of length {}", index, size);
-        index += index < 0 ? size : 0;
-    }
-    take(call[0], op.axis, indices, call.result);
+    take(call[0], op.axis, checked_indices(call[1], call[0].shape[op.axis]), call.result);
 }
 
 } // namespace ane::graph::host

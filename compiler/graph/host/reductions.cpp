@@ -176,4 +176,23 @@ void run(const Softmax& op, const Call& call) {
     });
 }
 
+void run(const Cumulative& op, const Call& call) {
+    const AroundAxis split = around(call[0].shape, op.axis);
+    const bool adds = op.kind == Cumulative::Kind::Sum;
+    with_element_type(call[0].type, [&]<typename T>(T) {
+        using Total = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
+        const T* x = elements<T>(call[0]);
+        T* out = elements<T>(call.result);
+        for (int64_t outer = 0; outer < split.outer; ++outer) {
+            std::vector<Total> totals(split.inner, adds ? 0 : 1);
+            for (int64_t i = 0; i < split.size; ++i)
+                for (Total& total : totals) {
+                    const auto element = static_cast<Total>(*x++);
+                    total = adds ? total + element : total * element;
+                    *out++ = static_cast<T>(total);
+                }
+        }
+    });
+}
+
 } // namespace ane::graph::host

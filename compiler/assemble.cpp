@@ -22,8 +22,12 @@ Assembler::Assembler(const graph::Graph& graph, program::Entry& entry)
     : graph_(graph), entry_(entry) {
     for (const graph::Port& input : graph.inputs)
         entry.inputs.push_back({input.name, keep(input.value)});
-    for (const graph::Port& output : graph.outputs)
-        entry.outputs.push_back({output.name, keep(output.value)});
+    for (graph::Port output : graph.outputs) {
+        output.value = keep(output.value);
+        if (output.length)
+            output.length = keep(*output.length);
+        entry.outputs.push_back(std::move(output));
+    }
 }
 
 graph::ValueId Assembler::keep(graph::ValueId value) {
@@ -33,15 +37,14 @@ graph::ValueId Assembler::keep(graph::ValueId value) {
     return kept->second;
 }
 
-uint32_t Assembler::add_buffer(const allocate::Region& region) {
+uint32_t Assembler::add_buffer(Role role, int64_t bytes) {
     std::vector<program::Buffer>& buffers = entry_.buffers;
-    const Role role = role_of(region.kind);
     // Segments run one at a time, so they share their scratch.
-    auto buffer = role == Role::Scratch ? std::ranges::find(buffers, role, &program::Buffer::role)
-                                        : buffers.end();
+    const bool shared = role == Role::Scratch || role == Role::Cache;
+    auto buffer = shared ? std::ranges::find(buffers, role, &program::Buffer::role) : buffers.end();
     if (buffer == buffers.end())
         buffer = buffers.insert(buffer, {role, 0});
-    buffer->bytes = std::max(buffer->bytes, region.bytes);
+    buffer->bytes = std::max(buffer->bytes, bytes);
     return static_cast<uint32_t>(buffer - buffers.begin());
 }
 
@@ -59,7 +62,9 @@ void Assembler::add_engine_segment(const lower::LoweredSegment& lowered,
                                    program::EngineSegment segment) {
     std::map<uint32_t, uint32_t> buffer_by_bar;
     for (const auto& [bar, region] : regions) {
-        buffer_by_bar[bar] = add_buffer(region);
+        const bool is_cache = lowered.cache && lowered.chain.buffers[*lowered.cache].bar == bar;
+        buffer_by_bar[bar] =
+            add_buffer(is_cache ? Role::Cache : role_of(region.kind), region.bytes);
         segment.bindings.push_back({bar, buffer_by_bar[bar]});
     }
     const auto placement_of = [&](const lower::Surface& surface) {

@@ -22,7 +22,7 @@ public:
 private:
     /// The entry keeps only the values that the host sees, under numbers of its own.
     graph::ValueId keep(graph::ValueId value);
-    uint32_t add_buffer(const allocate::Region& region);
+    uint32_t add_buffer(program::Buffer::Role role, int64_t bytes);
 
     const graph::Graph& graph_;
     program::Entry& entry_;

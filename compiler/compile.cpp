@@ -9,22 +9,65 @@
 #include "compiler/target/evidence.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace ane::compiler {
 namespace {
 
 using graph::Graph;
 
-std::vector<partition::State> resolve_states(const Graph& graph, const Options& options,
-                                             std::span<const partition::Segment> segments) {
-    std::vector<partition::State> states;
-    for (const StatePair& pair : options.states) {
-        const partition::State state = resolve_state(graph, segments, pair.input, pair.output);
-        if (std::ranges::count(states, state.input, &partition::State::input) > 0)
-            throw InputError("input '{}' is given as a state twice", pair.input);
-        states.push_back(state);
+struct States {
+    std::vector<partition::State> fixed;
+    std::vector<lower::GrowingState> growing;
+};
+
+States resolve_states(const Graph& graph, const Options& options,
+                      std::span<const partition::Segment> segments) {
+    States states;
+    for (const auto& [input, output, axis] : options.states) {
+        if (std::ranges::count(options.states, input, &StatePair::input) > 1)
+            throw InputError("input '{}' is given as a state twice", input);
+        if (axis)
+            states.growing.push_back(
+                {resolve_growing_state(graph, segments, input, output, *axis), *axis});
+        else
+            states.fixed.push_back(resolve_state(graph, segments, input, output));
     }
     return states;
+}
+
+program::Cache describe_cache(const Graph& graph, std::span<const lower::GrowingState> states,
+                              const lower::Cache& cache) {
+    const auto index_of = [](const std::vector<graph::Port>& ports, graph::ValueId value) {
+        return static_cast<uint32_t>(std::ranges::find(ports, value, &graph::Port::value) -
+                                     ports.begin());
+    };
+    program::Cache described = {.row_bytes = cache.row_bytes};
+    for (const auto& [values, growth_axis] : states) {
+        const lower::Layout& layout = cache.layouts.at(values.output);
+        program::CachePart part = {index_of(graph.inputs, values.input),
+                                   index_of(graph.outputs, values.output), growth_axis,
+                                   layout.offset};
+        for (int64_t axis = 0; axis < std::ssize(layout.shape); ++axis)
+            part.dimensions.push_back(
+                {axis == growth_axis ? 1 : layout.shape[axis], layout.strides[axis]});
+        described.parts.push_back(std::move(part));
+    }
+    return described;
+}
+
+bool are_identical(const graph::Tensor& a, const graph::Tensor& b) {
+    return a.type == b.type && a.shape == b.shape && a.integers == b.integers &&
+           std::ranges::equal(a.floats, b.floats, {}, std::bit_cast<uint32_t, float>,
+                              std::bit_cast<uint32_t, float>);
+}
+
+/// An embedding table is as large as many layers.
+void share_host_constants(program::Entry& entry, const program::Entry& earlier) {
+    for (graph::Value& value : entry.values)
+        for (const graph::Value& other : earlier.values)
+            if (value.constant && other.constant && are_identical(*value.constant, *other.constant))
+                value.constant = other.constant;
 }
 
 void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
@@ -37,7 +80,7 @@ void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
     for (const auto* list : {&lowered.outputs, &lowered.inputs})
         for (const lower::Surface& surface : *list)
             surfaces.push_back(surface.layout.buffer);
-    const std::map regions = allocate::run(lowered.chain, surfaces, constants);
+    const std::map regions = allocate::run(lowered.chain, surfaces, constants, lowered.cache);
     dump(options, "allocate", lowered.chain);
 
     const std::vector descriptors = emit::run(lowered.chain, constants);
@@ -55,30 +98,42 @@ void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
 
 } // namespace
 
-program::Program compile(Graph graph, const Options& options) {
-    program::Program program;
-    program::Entry& entry = program.entries.emplace_back();
+void ProgramBuilder::add_entry(Graph graph, const Options& options) {
+    program::Entry& entry = program_.entries.emplace_back();
     const partition::Placement placement = prepare(graph, options, entry);
     const std::vector segments = options.plain_surfaces
                                      ? std::vector{partition::whole_model_segment(graph)}
                                      : partition::make_segments(graph, placement);
-    const std::vector states = resolve_states(graph, options, segments);
-    allocate::ConstantPool constants;
+    const States states = resolve_states(graph, options, segments);
+    const lower::Cache cache = lay_out_cache(graph, states.growing);
+    if (!states.growing.empty())
+        program_.cache = describe_cache(graph, states.growing, cache);
     Assembler assembler(graph, entry);
     for (const partition::Segment& segment : segments) {
         if (segment.on_host) {
             assembler.add_host_segment(segment.nodes);
             continue;
         }
-        lower::Options boundary = {options.plain_surfaces, states};
+        lower::Options boundary = {options.plain_surfaces, states.fixed, cache};
         std::erase_if(boundary.states, [&](const partition::State& state) {
             return std::ranges::count(segment.inputs, state.input) == 0;
         });
-        compile_for_engine(lower::lower_segment(graph, segment, boundary), options, constants,
+        compile_for_engine(lower::lower_segment(graph, segment, boundary), options, constants_,
                            assembler);
     }
-    program.weights = std::move(constants).take();
-    return program;
+    if (program_.entries.size() > 1)
+        share_host_constants(entry, program_.entries.front());
+}
+
+program::Program ProgramBuilder::finish() && {
+    program_.weights = std::move(constants_).take();
+    return std::move(program_);
+}
+
+program::Program compile(Graph graph, const Options& options) {
+    ProgramBuilder builder;
+    builder.add_entry(std::move(graph), options);
+    return std::move(builder).finish();
 }
 
 } // namespace ane::compiler

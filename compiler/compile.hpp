@@ -2,6 +2,7 @@
 // The compiler's phases, run in order on an imported graph.
 #pragma once
 
+#include "compiler/allocate/constant_pool.hpp"
 #include "compiler/program/program.hpp"
 #include "compiler/target/weight_format.hpp"
 
@@ -20,6 +21,8 @@ enum class HostUse {
 struct StatePair {
     std::string input;
     std::string output;
+    /// If set, the output is the input and one more step along this axis.
+    std::optional<int64_t> growth_axis;
 };
 
 /// The phases that `dump` reports, in order.
@@ -44,6 +47,18 @@ struct Options {
     /// If set, it is called after `dump_phase` with the representation as text.
     std::function<void(const std::string&)> dump;
     std::string dump_phase;
+};
+
+/// Compiles graphs as the entry points of one program, in which equal weights are stored once.
+class ProgramBuilder {
+public:
+    /// If the states grow, this describes the rows and parts of the program's cache.
+    void add_entry(graph::Graph graph, const Options& options);
+    program::Program finish() &&;
+
+private:
+    program::Program program_;
+    allocate::ConstantPool constants_;
 };
 
 /// The same graph and options give the same program. Throws InputError for a refused model.

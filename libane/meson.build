@@ -17,12 +17,14 @@ install_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get
 runtime_lib = static_library(
   'runtime',
   files(
+    'runtime/cache.cpp',
     'runtime/device.cpp',
     'runtime/elements.cpp',
     'runtime/fence.cpp',
     'runtime/instance.cpp',
     'runtime/loaded_program.cpp',
     'runtime/objects.cpp',
+    'runtime/origins.cpp',
     'runtime/routes.cpp',
     'runtime/workspace.cpp',
   ),
@@ -50,7 +52,7 @@ libane_dep = declare_dependency(link_with: libane, include_directories: public_i
 libane_compiler = shared_library(
   'ane-compiler',
   files('compiler/api.cpp', 'compiler/request.cpp'),
-  dependencies: [libane_dep, compiler_dep, onnx_dep, program_dep],
+  dependencies: [libane_dep, decode_dep, program_dep],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libane-compiler.map',
   link_depends: 'libane-compiler.map',
   version: library_version,

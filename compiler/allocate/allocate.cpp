@@ -16,14 +16,16 @@ using Kind = Buffer::Kind;
 namespace {
 
 /// Each surface gets a BAR to itself if there are enough, and otherwise shares one with its kind.
-std::map<uint32_t, Region> place_surfaces(Chain& chain, std::span<const BufferId> surfaces) {
+std::map<uint32_t, Region> place_surfaces(Chain& chain, std::span<const BufferId> surfaces,
+                                          std::optional<BufferId> moving) {
     const bool shared = std::ssize(std::set(surfaces.begin(), surfaces.end())) > io_bar_count;
     std::map<uint32_t, Region> regions;
     for (const BufferId id : surfaces) {
         Buffer& buffer = chain.buffers[id];
         if (buffer.bar != 0)
             continue;
-        buffer.bar = ANE_BAR_FIRST_IO + (shared ? size_t(buffer.kind) : regions.size());
+        const size_t by_kind = id == moving ? io_bar_count - 1 : size_t(buffer.kind);
+        buffer.bar = ANE_BAR_FIRST_IO + (shared ? by_kind : regions.size());
         Region& region = regions[buffer.bar];
         region.kind = buffer.kind;
         buffer.address = std::exchange(region.bytes, region.bytes + buffer.bytes);
@@ -89,8 +91,8 @@ private:
 } // namespace
 
 std::map<uint32_t, Region> run(Chain& chain, std::span<const BufferId> surfaces,
-                               ConstantPool& constants) {
-    std::map<uint32_t, Region> regions = place_surfaces(chain, surfaces);
+                               ConstantPool& constants, std::optional<BufferId> moving) {
+    std::map<uint32_t, Region> regions = place_surfaces(chain, surfaces, moving);
     Temporaries temporaries(chain, constants);
     for (Task& task : chain.tasks)
         temporaries.place(task);

@@ -17,8 +17,10 @@ struct Region {
 
 /// Gives every buffer of a scheduled chain its BAR and address, and every tile buffer its place in
 /// L2. `surfaces` lists the buffers that the host uses, in the order in which they take BARs.
-/// Returns the regions by BAR.
+/// `moving` shares its BAR with no other, so that it can be bound anywhere. Returns the regions by
+/// BAR.
 std::map<uint32_t, Region> run(target::Chain& chain, std::span<const target::BufferId> surfaces,
-                               ConstantPool& constants);
+                               ConstantPool& constants,
+                               std::optional<target::BufferId> moving = std::nullopt);
 
 } // namespace ane::allocate

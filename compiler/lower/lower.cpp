@@ -16,15 +16,23 @@ Lane last_axis(const Shape& shape) {
     return std::ssize(shape) - 1;
 }
 
-/// With this lane the host copies whole rows.
-Lane innermost_lane(const Shape& shape) {
-    Lane lane = last_axis(shape);
-    while (lane != no_lane && shape[lane] == 1)
-        --lane;
-    return lane;
+/// Comes first, so that a concatenation finds its result, and its first part already in place.
+void place_in_cache(Store& store, LoweredSegment& lowered, const partition::Segment& segment,
+                    const Cache& cache) {
+    for (auto [value, layout] : cache.layouts) {
+        if (!std::ranges::binary_search(segment.inputs, value) &&
+            !std::ranges::binary_search(segment.outputs, value))
+            continue;
+        if (!lowered.cache)
+            lowered.cache = lowered.chain.add_buffer(Kind::State, cache.rows * cache.row_bytes);
+        layout.buffer = *lowered.cache;
+        store.record(value, layout);
+    }
 }
 
 Layout add_input(Store& store, ValueId input, const Options& options) {
+    if (options.cache.layouts.contains(input))
+        return store.layouts(input)[0];
     const Shape& shape = store[input].shape;
     const bool is_state = std::ranges::count(options.states, input, &State::input) > 0;
     // The host converts every input anyway, so it may as well write the layout that is needed.
@@ -103,6 +111,7 @@ LoweredSegment lower_segment(const graph::Graph& graph, const partition::Segment
         if (const Shape& shape = graph[output].shape; options.plain_surfaces)
             required[output] = lane_along(shape, last_axis(shape));
     Store store(graph, segment.nodes, lowered.chain, std::move(required));
+    place_in_cache(store, lowered, segment, options.cache);
     for (const ValueId input : segment.inputs)
         lowered.inputs.push_back({input, add_input(store, input, options)});
     for (const graph::Node& node : segment.nodes)
@@ -111,6 +120,8 @@ LoweredSegment lower_segment(const graph::Graph& graph, const partition::Segment
         const auto state = std::ranges::find(options.states, output, &State::output);
         if (state != options.states.end())
             lowered.outputs.push_back({output, store.layouts(state->input)[0]});
+        else if (options.cache.layouts.contains(output))
+            lowered.outputs.push_back({output, store.layouts(output)[0]});
         else if (options.plain_surfaces)
             lowered.outputs.push_back({output, add_plain_output(store, lowered.chain, output)});
         else

@@ -2,8 +2,7 @@
 // The last step of legalization: chooses layouts, and turns one engine segment into task IR.
 #pragma once
 
-#include "compiler/lower/layout.hpp"
-#include "compiler/partition/boundary.hpp"
+#include "compiler/lower/cache.hpp"
 
 namespace ane::lower {
 
@@ -14,6 +13,7 @@ struct Options {
     bool plain_surfaces = false;
     /// Each is among the segment's inputs and outputs.
     std::vector<State> states;
+    Cache cache;
 };
 
 /// A value that the host writes or reads.
@@ -26,6 +26,7 @@ struct LoweredSegment {
     target::Chain chain;
     std::vector<Surface> inputs; ///< In the segment's order, like `outputs`.
     std::vector<Surface> outputs;
+    std::optional<target::BufferId> cache; ///< If the segment uses it.
 };
 
 LoweredSegment lower_segment(const graph::Graph& graph, const partition::Segment& segment,

@@ -21,8 +21,8 @@ bool contains(std::span<const ValueId> values, ValueId value) {
     return std::ranges::find(values, value) != values.end();
 }
 
-/// Why the pair cannot stay on the device; empty if it can.
-std::string obstacle_to(const State& state, const Graph& graph, std::span<const Segment> segments) {
+/// Why the host needs the pair; empty if it does not.
+std::string use_on_host(const State& state, const Graph& graph, std::span<const Segment> segments) {
     for (const Segment& segment : segments)
         for (const Node& node : segment.nodes)
             if (segment.on_host &&
@@ -31,6 +31,11 @@ std::string obstacle_to(const State& state, const Graph& graph, std::span<const 
                                    node.origin.op);
     if (std::ranges::count(graph.outputs, state.input, &Port::value) > 0)
         return "the input is also an output";
+    return "";
+}
+
+/// Why one job cannot read and then replace the state; empty if it can.
+std::string obstacle_to_update(const State& state, std::span<const Segment> segments) {
     const auto reads = [&](const Segment& segment) {
         return contains(segment.inputs, state.input);
     };
@@ -45,10 +50,33 @@ std::string obstacle_to(const State& state, const Graph& graph, std::span<const 
     return "";
 }
 
+/// Why the output is not the input with a step appended; empty if it is.
+std::string obstacle_to_growth(const State& state, const Graph& graph, int64_t axis) {
+    const auto node = std::ranges::find(graph.nodes, state.output, &Node::output);
+    if (node == graph.nodes.end())
+        return "no node computes the output";
+    const auto* concat = std::get_if<Concat>(&node->op);
+    if (!concat || concat->axis != axis || node->inputs[0] != state.input || node->activation)
+        return fmt::format("the output comes from node '{}' ({}), and not from a Concat that "
+                           "appends to the input along axis {}",
+                           node->origin.name, node->origin.op, axis);
+    return "";
+}
+
+void refuse_if(const std::string& obstacle, const std::string& input, const std::string& output) {
+    if (!obstacle.empty())
+        throw InputError("'{}' and '{}' cannot stay on the device as a state: {}. Feed the output "
+                         "back as an ordinary input instead",
+                         input, output, obstacle);
+}
+
 std::vector<ValueId> surfaces(const Graph& graph, std::span<const Port> ports) {
     std::vector<ValueId> values;
     for (const Port& port : ports) {
         const Value& value = graph[port.value];
+        if (port.length)
+            throw InputError("the size of '{}' is known only at run time; use the anep format",
+                             port.name);
         const auto first =
             std::ranges::find_if(value.shape, [](int64_t size) { return size != 1; });
         if (value.shape.end() - first > 4 || element_count(value.shape) == 0 ||
@@ -68,13 +96,21 @@ State resolve_state(const Graph& graph, std::span<const Segment> segments, const
     const State state = {find_port(graph.inputs, input, "input"),
                          find_port(graph.outputs, output, "output")};
     if (graph[state.input].shape != graph[state.output].shape)
-        throw InputError("state input '{}' has shape {}, but output '{}' has {}", input,
-                         to_string(graph[state.input].shape), output,
+        throw InputError("state input '{}' has shape {}, but output '{}' has {}; for state that "
+                         "grows, export the model with a dynamic length",
+                         input, to_string(graph[state.input].shape), output,
                          to_string(graph[state.output].shape));
-    if (const std::string obstacle = obstacle_to(state, graph, segments); !obstacle.empty())
-        throw InputError("'{}' and '{}' cannot stay on the device as a state: {}. Feed the output "
-                         "back as an ordinary input instead",
-                         input, output, obstacle);
+    refuse_if(use_on_host(state, graph, segments), input, output);
+    refuse_if(obstacle_to_update(state, segments), input, output);
+    return state;
+}
+
+State resolve_growing_state(const Graph& graph, std::span<const Segment> segments,
+                            const std::string& input, const std::string& output, int64_t axis) {
+    const State state = {find_port(graph.inputs, input, "input"),
+                         find_port(graph.outputs, output, "output")};
+    refuse_if(obstacle_to_growth(state, graph, axis), input, output);
+    refuse_if(use_on_host(state, graph, segments), input, output);
     return state;
 }
 

@@ -17,6 +17,11 @@ struct State {
 State resolve_state(const graph::Graph& graph, std::span<const Segment> segments,
                     const std::string& input, const std::string& output);
 
+/// Finds a pair whose output is its input and one more step along `axis`, and checks that the two
+/// can be one tensor on the device. Throws InputError otherwise.
+State resolve_growing_state(const graph::Graph& graph, std::span<const Segment> segments,
+                            const std::string& input, const std::string& output, int64_t axis);
+
 /// The whole model as one engine segment with all its inputs and outputs, in the model's order,
 /// even those that no node touches. Throws InputError if one cannot be an NCHW surface.
 Segment whole_model_segment(const graph::Graph& graph);

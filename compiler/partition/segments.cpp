@@ -41,8 +41,11 @@ std::vector<Segment> make_segments(const graph::Graph& graph, const Placement& p
             }
         }
     }
-    for (const graph::Port& output : graph.outputs)
+    for (const graph::Port& output : graph.outputs) {
         export_value(output.value);
+        if (output.length)
+            export_value(*output.length);
+    }
 
     std::erase_if(stages, [](const Segment& segment) { return segment.nodes.empty(); });
     for (Segment& segment : stages) {

@@ -122,6 +122,8 @@ Geometry geometry_of(const Placement& placement, const graph::Shape& shape) {
 }
 
 const EngineSegment& only_job(const Program& program) {
+    if (program.cache)
+        throw InputError("it keeps state between runs");
     if (program.entries.size() != 1)
         throw InputError("it has {} entry points", program.entries.size());
     const Entry& entry = program.entries.front();

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view magic = "\x89"
                                    "ANEP\r\n\x1a";
-constexpr uint32_t format_version = 1;
+constexpr uint32_t newest_version = 2;
 constexpr uint32_t architecture_h13 = 13;
 constexpr int64_t page_bytes = 16384;
 
@@ -72,10 +72,10 @@ Header read_header(Bytes file) {
     const auto header = load<Header>(page, 0, "the header");
     if (header.checksum != checksum(checked_part(page)))
         refuse_as_damaged("the header's checksum is wrong");
-    if (header.version != format_version)
-        throw InputError("the file has format version {}, and this libane reads version {}; "
+    if (header.version < 1 || header.version > newest_version)
+        throw InputError("the file has format version {}, and this libane reads up to {}; "
                          "upgrade libane, or compile the model again",
-                         header.version, format_version);
+                         header.version, newest_version);
     if (header.architecture != architecture_h13)
         throw InputError("the program is for engine H{}, not the M1's H13; compile the model again",
                          header.architecture);
@@ -111,6 +111,15 @@ std::map<uint32_t, Bytes> read_sections(Bytes file) {
     return sections;
 }
 
+/// A reader of version 1 would ignore the keys for a cache and for an output's length.
+uint32_t version_needed(const Program& program) {
+    for (const Entry& entry : program.entries)
+        for (const graph::Port& output : entry.outputs)
+            if (output.length)
+                return 2;
+    return program.cache ? 2 : 1;
+}
+
 } // namespace
 
 bool is_anep(Bytes file) {
@@ -129,7 +138,7 @@ std::vector<std::byte> write_anep(const Program& program) {
                                                 {Tasks, described.tasks},
                                                 {Constants, described.constants},
                                                 {Weights, program.weights}};
-    Header header{.version = format_version, .architecture = architecture_h13};
+    Header header{.version = version_needed(program), .architecture = architecture_h13};
     std::ranges::copy(magic, header.magic.begin());
     header.file_bytes = page_bytes;
     for (const auto& [kind, contents] : sections)

@@ -67,12 +67,14 @@ public:
         for (const Buffer& buffer : entry_.buffers)
             require(buffer.bytes >= 0 && buffer.bytes <= max_buffer_bytes,
                     "a buffer does not fit in the engine's address space");
-        for (const graph::Port& port : entry_.inputs)
+        for (const graph::Port& port : entry_.inputs) {
+            require(!port.length, "an input has a length");
             make_anew(port.value);
+        }
         for (const Segment& segment : entry_.segments)
             std::visit([this](const auto& each) { check_segment(each); }, segment);
         for (const graph::Port& port : entry_.outputs)
-            use(port.value);
+            check_output(port);
     }
 
 private:
@@ -97,6 +99,17 @@ private:
         require(!made_[id], "a value is made twice");
         made_[id] = true;
         return made;
+    }
+
+    void check_output(const graph::Port& port) const {
+        const graph::Shape& shape = use(port.value).shape;
+        if (!port.length)
+            return;
+        const graph::Value& length = use(*port.length);
+        require(length.type == graph::ElementType::Int64 && graph::element_count(length.shape) == 1,
+                "an output's length is not one integer");
+        require(port.length_axis >= 0 && port.length_axis < std::ssize(shape),
+                "an output's length is along an axis that it does not have");
     }
 
     void check_placement(const Placement& placement) const {
@@ -148,12 +161,68 @@ private:
     std::vector<bool> made_;
 };
 
+const graph::Shape& shape_at(const Entry& entry, std::span<const graph::Port> ports, size_t index) {
+    require(index < ports.size(), "the cache names a port that does not exist");
+    return entry.values[ports[index].value].shape;
+}
+
+void check_part(const CachePart& part, const Cache& cache, const Entry& entry, int64_t bucket) {
+    graph::Shape shape;
+    for (const Dimension& dimension : part.dimensions)
+        shape.push_back(dimension.size);
+    require(part.axis >= 0 && part.axis < std::ssize(shape) && shape[part.axis] == 1 &&
+                part.dimensions[part.axis].stride == cache.row_bytes,
+            "a part of the cache does not grow by rows");
+    require(graph::element_count(shape) > 0, "a part of the cache is empty");
+    check_extent({0, 0, part.offset, part.dimensions}, graph::element_count(shape),
+                 cache.row_bytes);
+    shape[part.axis] = bucket;
+    const bool output_fits = shape_at(entry, entry.outputs, part.output) == shape;
+    --shape[part.axis];
+    require(output_fits && shape_at(entry, entry.inputs, part.input) == shape,
+            "a part of the cache does not match its ports");
+}
+
+void check_bucket(const Cache& cache, const Entry& entry, int64_t bucket, const Entry& first) {
+    require(entry.inputs.size() == first.inputs.size() &&
+                entry.outputs.size() == first.outputs.size(),
+            "the buckets differ in their ports");
+    for (const Buffer& buffer : entry.buffers)
+        require(buffer.role != Buffer::Role::Cache || buffer.bytes == bucket * cache.row_bytes,
+                "a window on the cache does not have its bucket's size");
+    for (const CachePart& part : cache.parts)
+        check_part(part, cache, entry, bucket);
+    const graph::Shape& mask = shape_at(entry, entry.inputs, cache.mask);
+    require(mask.size() == 2 && mask[0] > 0 && mask[1] == bucket &&
+                mask[0] == shape_at(first, first.inputs, cache.mask)[0],
+            "the mask does not match its bucket");
+    for (const uint32_t input : cache.per_token) {
+        const graph::Shape& shape = shape_at(entry, entry.inputs, input);
+        require(shape.size() >= 2 && shape[1] == 1, "an input does not hold one token");
+    }
+    require(!cache.positions || std::ranges::count(cache.per_token, *cache.positions) > 0,
+            "the positions are not given for each token");
+}
+
+void check_cache(const Cache& cache, const std::vector<Entry>& entries) {
+    require(cache.buckets.size() == entries.size() &&
+                std::ranges::is_sorted(cache.buckets, std::greater()) && cache.buckets.back() > 1,
+            "the buckets do not match the entry points");
+    require(cache.row_bytes > 0 && cache.row_bytes % ANE_DMA_ALIGNMENT == 0 &&
+                cache.row_bytes <= max_buffer_bytes / cache.context(),
+            "the cache's rows have an impossible size");
+    for (size_t i = 0; i < entries.size(); ++i)
+        check_bucket(cache, entries[i], cache.buckets[i], entries.front());
+}
+
 } // namespace
 
 void check(const Program& program) {
     require(!program.entries.empty(), "it has no entry point");
     for (const Entry& entry : program.entries)
         EntryCheck(entry).run();
+    if (program.cache)
+        check_cache(*program.cache, program.entries);
 }
 
 } // namespace ane::program

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <map>
 #include <utility>
 
 namespace ane::program {
@@ -21,14 +22,30 @@ concept Scalar = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
 template <typename T>
 concept List = std::ranges::range<T> && !Scalar<T>;
 
+/// Entry points share their large constants, so each is written once and read once.
+struct Written : ManifestSections<std::vector<std::byte>> {
+    std::map<const graph::Tensor*, Json> places;
+};
+
+struct Source : ManifestSections<Bytes> {
+    using Key = std::tuple<const std::byte*, graph::ElementType, graph::Shape>;
+    std::map<Key, std::shared_ptr<const graph::Tensor>> tensors;
+};
+
 /// Writes the fields of one record.
 class Writer {
 public:
-    explicit Writer(ManifestSections<std::vector<std::byte>>& sections) : sections_(sections) {}
+    explicit Writer(Written& sections) : sections_(sections) {}
 
     template <typename T>
     void operator()(const char* key, const T& member) {
         record_[key] = encode(member);
+    }
+
+    template <typename T>
+    void optional(const char* key, const std::optional<T>& member) {
+        if (member)
+            record_[key] = encode(*member);
     }
 
     void tasks(const char* key, Bytes stream) {
@@ -40,6 +57,11 @@ public:
         record_[key] = nullptr;
         if (!value.constant)
             return;
+        Json& place = sections_.places[value.constant.get()];
+        if (!place.is_null()) {
+            record_[key] = place;
+            return;
+        }
         // The types that the evaluator computes in, so that nothing is rounded on the way.
         const auto stored_as = graph::is_float(value.type) ? graph::ElementType::Float32
                                : value.type == graph::ElementType::Uint64
@@ -49,6 +71,7 @@ public:
         value.constant->to_bytes(stored_as,
                                  reserve(key, sections_.constants, bytes, constant_alignment));
         record_[key]["stored_as"] = encode(stored_as);
+        place = record_[key];
     }
 
     template <typename T>
@@ -100,7 +123,7 @@ private:
         return std::span(section).subspan(offset);
     }
 
-    ManifestSections<std::vector<std::byte>>& sections_;
+    Written& sections_;
     Json record_ = Json::object();
 };
 
@@ -124,12 +147,17 @@ T known(const std::optional<T>& found, std::string_view what, const Json& name) 
 /// Reads the fields of one record.
 class Reader {
 public:
-    Reader(const ManifestSections<Bytes>& sections, const Json& record)
-        : sections_(sections), record_(record) {}
+    Reader(Source& sections, const Json& record) : sections_(sections), record_(record) {}
 
     template <typename T>
     void operator()(const char* key, T& member) const {
         decode(record_.at(key), member);
+    }
+
+    template <typename T>
+    void optional(const char* key, std::optional<T>& member) const {
+        if (record_.contains(key))
+            decode(record_.at(key), member.emplace());
     }
 
     void tasks(const char* key, std::vector<std::byte>& stream) const {
@@ -145,10 +173,14 @@ public:
         decode(place.at("stored_as"), stored_as);
         if (graph::is_float(stored_as) != graph::is_float(value.type))
             refuse_as_malformed("a constant is stored as the wrong kind of number");
-        auto tensor =
-            graph::Tensor::from_bytes(stored_as, value.shape, part_of(sections_.constants, place));
-        tensor.type = value.type;
-        value.constant = std::make_shared<const graph::Tensor>(std::move(tensor));
+        const Bytes bytes = part_of(sections_.constants, place);
+        auto& shared = sections_.tensors[{bytes.data(), value.type, value.shape}];
+        if (!shared) {
+            auto tensor = graph::Tensor::from_bytes(stored_as, value.shape, bytes);
+            tensor.type = value.type;
+            shared = std::make_shared<const graph::Tensor>(std::move(tensor));
+        }
+        value.constant = shared;
     }
 
     template <typename T>
@@ -228,7 +260,7 @@ private:
         return slice(section, offset, bytes, "a task stream or constant");
     }
 
-    const ManifestSections<Bytes>& sections_;
+    Source& sections_;
     const Json& record_;
 };
 
@@ -261,11 +293,11 @@ private:
 } // namespace
 
 ManifestSections<std::vector<std::byte>> write_manifest(const Program& program) {
-    ManifestSections<std::vector<std::byte>> sections;
+    Written sections;
     const std::vector<uint8_t> packed = Json::to_msgpack(Writer(sections).encode(program));
     const Bytes bytes = std::as_bytes(std::span(packed));
     sections.manifest.assign(bytes.begin(), bytes.end());
-    return sections;
+    return {std::move(sections)};
 }
 
 Program read_manifest(const ManifestSections<Bytes>& sections) {
@@ -277,7 +309,8 @@ Program read_manifest(const ManifestSections<Bytes>& sections) {
     try {
         const Json manifest = Json::from_msgpack(begin, end);
         Program program;
-        Reader(sections, manifest).decode(manifest, program);
+        Source source{sections};
+        Reader(source, manifest).decode(manifest, program);
         return program;
     } catch (const Json::exception& error) {
         refuse_as_malformed(error.what());

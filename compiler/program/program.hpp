@@ -27,7 +27,7 @@ struct Placement {
 
 /// Device memory that each instance of the entry point owns. It starts as zeros.
 struct Buffer {
-    enum class Role { Input, Output, Scratch, State };
+    enum class Role { Input, Output, Scratch, State, Cache };
     Role role = Role::Scratch;
     int64_t bytes = 0;
 };
@@ -80,10 +80,35 @@ struct Entry {
     int64_t host_macs = 0;
 };
 
+/// An input that the cache holds, and the output that is the same with one more token.
+struct CachePart {
+    uint32_t input = 0; ///< Index into Entry::inputs.
+    uint32_t output = 0;
+    int64_t axis = 0;   ///< The one that grows.
+    int64_t offset = 0; ///< Within a row.
+    /// Of one token, for each axis of the tensor. That of `axis` is one step of a row.
+    std::vector<Dimension> dimensions;
+};
+
+/// State that grows by one row with each run. The entry points are then one model at several
+/// lengths, and each one's Cache buffer is a window on the rows that ends with the new token's.
+struct Cache {
+    int64_t row_bytes = 0;
+    std::vector<int64_t> buckets; ///< The rows in each entry point's window, descending.
+    std::vector<CachePart> parts;
+    /// Indices into Entry::inputs. The mask is [batch, bucket], and hides rows before the first.
+    uint32_t mask = 0;
+    std::optional<uint32_t> positions;
+    std::vector<uint32_t> per_token; ///< Those that are [batch, 1, ...], `positions` among them.
+
+    int64_t context() const { return buckets.front(); }
+};
+
 struct Program {
     std::vector<std::byte> weights; ///< Shared by every entry point.
     std::vector<Entry> entries;
     std::vector<std::string> warnings;
+    std::optional<Cache> cache;
 };
 
 } // namespace ane::program

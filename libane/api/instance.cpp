@@ -19,20 +19,30 @@ void ane_instance_release(ane_instance* instance) {
 
 ane_error* ane_instance_set_input(ane_instance* instance, size_t index, ane_type type,
                                   const void* data, size_t bytes) {
-    return guard([&] {
-        object(instance).idle().set_input(index, element_type(type), bytes_at(data, bytes));
-    });
+    return guard(
+        [&] { object(instance).set_input(index, element_type(type), bytes_at(data, bytes)); });
 }
 
 ane_error* ane_instance_get_output(ane_instance* instance, size_t index, ane_type type, void* data,
                                    size_t bytes) {
-    return guard([&] {
-        object(instance).results().get_output(index, element_type(type), bytes_at(data, bytes));
-    });
+    return guard(
+        [&] { object(instance).get_output(index, element_type(type), bytes_at(data, bytes)); });
+}
+
+ane_error* ane_instance_get_output_length(ane_instance* instance, size_t index, int64_t* length) {
+    return guard([&] { *required(length, "length") = object(instance).output_length(index); });
 }
 
 ane_error* ane_instance_reset_state(ane_instance* instance) {
-    return guard([&] { object(instance).idle().reset_state(); });
+    return guard([&] { object(instance).reset_state(); });
+}
+
+ane_error* ane_instance_get_state_length(ane_instance* instance, int64_t* length) {
+    return guard([&] { *required(length, "length") = object(instance).cache().length(); });
+}
+
+ane_error* ane_instance_rewind_state(ane_instance* instance, int64_t length) {
+    return guard([&] { object(instance).cache().rewind(length); });
 }
 
 ane_error* ane_instance_submit(ane_instance* instance, const ane_run_options* options,
@@ -55,8 +65,20 @@ ane_error* ane_instance_run(ane_instance* instance, const ane_run_options* optio
 
 ane_error* ane_instance_describe_run(ane_instance* instance, ane_run_info* info) {
     return guard([&] {
-        const std::optional<size_t> task = object(instance).results().first_overflow();
-        write_sized(info, {.overflowed = task.has_value(), .overflow_task = task.value_or(0)});
+        const std::vector<runtime::Overflow>& all = object(instance).overflows();
+        const auto first = std::ranges::find(all, true, &runtime::Overflow::in_accumulator);
+        write_sized(info, {.overflowed = first != all.end(),
+                           .overflow_task = first != all.end() ? first->task : 0,
+                           .entry = object(instance).entry(),
+                           .overflow_count = all.size()});
+    });
+}
+
+ane_error* ane_instance_describe_overflow(ane_instance* instance, size_t index,
+                                          ane_overflow_info* info) {
+    return guard([&] {
+        const auto& overflow = runtime::pick(object(instance).overflows(), index, "overflow");
+        write_sized(info, {.task = overflow.task, .in_accumulator = overflow.in_accumulator});
     });
 }
 
@@ -71,7 +93,7 @@ ane_error* ane_instance_get_counters(const ane_instance* instance,
 ane_error* ane_instance_get_buffer(ane_instance* instance, size_t slot, ane_buffer** buffer,
                                    uint64_t* offset) {
     return create(buffer, [&] {
-        const runtime::Slot& found = object(instance).idle().slot(slot);
+        const runtime::Slot& found = object(instance).only_workspace().slot(slot);
         *required(offset, "offset") = found.offset;
         return found.buffer;
     });
@@ -79,7 +101,7 @@ ane_error* ane_instance_get_buffer(ane_instance* instance, size_t slot, ane_buff
 
 ane_error* ane_instance_bind(ane_instance* instance, size_t slot, ane_buffer* buffer,
                              uint64_t offset) {
-    return guard([&] { object(instance).idle().bind(slot, {object(buffer), offset}); });
+    return guard([&] { object(instance).only_workspace().bind(slot, {object(buffer), offset}); });
 }
 
 ane_error* ane_fence_wait(ane_fence* fence, int64_t timeout_ns, bool* ended) {

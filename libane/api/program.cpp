@@ -53,6 +53,13 @@ struct Port {
     const program::Entry& entry;
     const graph::Port& port;
     const Places& places;
+    uint32_t flags = 0;
+    size_t varying_axis = 0;
+
+    void vary(int64_t axis, uint32_t role = 0) {
+        flags |= ANE_TENSOR_VARIES | role;
+        varying_axis = axis;
+    }
 
     ane_tensor_info info() const {
         const graph::Value& value = entry.values[port.value];
@@ -61,16 +68,18 @@ struct Port {
         });
         return {.name = port.name.c_str(),
                 .type = public_type(value.type),
-                .flags = is_state ? uint32_t{ANE_TENSOR_STATE} : 0,
+                .flags = flags | (is_state ? uint32_t{ANE_TENSOR_STATE} : 0),
                 .rank = value.shape.size(),
-                .shape = value.shape.data()};
+                .shape = value.shape.data(),
+                .varying_axis = varying_axis};
     }
 
     ane_tensor_layout layout(const DescribedProgram& described) const {
-        if (places.empty())
-            throw InputError("'{}' has no place on the device between runs; copy it with "
-                             "ane_instance_set_input() or ane_instance_get_output()",
-                             port.name);
+        if (places.empty() || described.loaded->cache())
+            throw InputError(
+                "'{}' has no place on the device that lasts between runs; copy it with "
+                "ane_instance_set_input() or ane_instance_get_output()",
+                port.name);
         const program::Placement& place = *places.back();
         const DescribedProgram::Walk& walk = described.walks.at(&place);
         return {.slot = place.buffer,
@@ -83,13 +92,35 @@ struct Port {
     }
 };
 
-Port input(const runtime::LoadedEntry& loaded, size_t index) {
-    return {loaded.entry, pick(loaded.entry.inputs, index, "input"), loaded.routes.inputs[index]};
+Port input(const ane_program* program, size_t entry, size_t index) {
+    const runtime::LoadedEntry& loaded = entry_of(program, entry);
+    Port port{loaded.entry, pick(loaded.entry.inputs, index, "input"), loaded.routes.inputs[index]};
+    const std::optional<program::Cache>& cache = object(program).loaded->cache();
+    if (!cache)
+        return port;
+    for (const program::CachePart& part : cache->parts)
+        if (part.input == index)
+            port.vary(part.axis, ANE_TENSOR_STATE);
+    if (index == cache->mask)
+        port.vary(1, ANE_TENSOR_MASK);
+    if (index == cache->positions)
+        port.flags |= ANE_TENSOR_POSITIONS;
+    if (std::ranges::count(cache->per_token, index) > 0)
+        port.flags |= ANE_TENSOR_PER_TOKEN;
+    return port;
 }
 
-Port output(const runtime::LoadedEntry& loaded, size_t index) {
-    return {loaded.entry, pick(loaded.entry.outputs, index, "output"),
-            loaded.routes.outputs[index]};
+Port output(const ane_program* program, size_t entry, size_t index) {
+    const runtime::LoadedEntry& loaded = entry_of(program, entry);
+    Port port{loaded.entry, pick(loaded.entry.outputs, index, "output"),
+              loaded.routes.outputs[index]};
+    if (port.port.length)
+        port.vary(port.port.length_axis);
+    if (const std::optional<program::Cache>& cache = object(program).loaded->cache())
+        for (const program::CachePart& part : cache->parts)
+            if (part.output == index)
+                port.vary(part.axis, ANE_TENSOR_STATE);
+    return port;
 }
 
 } // namespace
@@ -119,11 +150,15 @@ void ane_program_release(ane_program* program) {
 ane_error* ane_program_describe(const ane_program* program, ane_program_info* info) {
     return guard([&] {
         const DescribedProgram& described = object(program);
-        write_sized(info, {.format = public_format(described.loaded->format()),
-                           .entry_count = described.loaded->entries().size(),
-                           .weight_bytes = described.loaded->weight_bytes(),
-                           .warning_count = described.warnings.size(),
-                           .warnings = described.warnings.data()});
+        const std::optional<program::Cache>& cache = described.loaded->cache();
+        write_sized(info,
+                    {.format = public_format(described.loaded->format()),
+                     .entry_count = described.loaded->entries().size(),
+                     .weight_bytes = described.loaded->weight_bytes(),
+                     .warning_count = described.warnings.size(),
+                     .warnings = described.warnings.data(),
+                     .context = cache ? cache->context() : 0,
+                     .state_bytes_per_token = static_cast<uint64_t>(cache ? cache->row_bytes : 0)});
     });
 }
 
@@ -138,6 +173,8 @@ ane_error* ane_program_describe_entry(const ane_program* program, size_t entry,
                                 .task_count = loaded.tasks.size(),
                                 .engine_macs = static_cast<uint64_t>(loaded.entry.engine_macs),
                                 .host_macs = static_cast<uint64_t>(loaded.entry.host_macs)};
+        if (const std::optional<program::Cache>& cache = object(program).loaded->cache())
+            facts.bucket = cache->buckets[entry];
         for (const runtime::TaskFacts& task : loaded.tasks) {
             facts.unattested_task_count += !task.guess.empty();
             facts.dram_bytes += task.cost.dram_bytes();
@@ -149,12 +186,23 @@ ane_error* ane_program_describe_entry(const ane_program* program, size_t entry,
 
 ane_error* ane_program_describe_input(const ane_program* program, size_t entry, size_t index,
                                       ane_tensor_info* info) {
-    return guard([&] { write_sized(info, input(entry_of(program, entry), index).info()); });
+    return guard([&] { write_sized(info, input(program, entry, index).info()); });
 }
 
 ane_error* ane_program_describe_output(const ane_program* program, size_t entry, size_t index,
                                        ane_tensor_info* info) {
-    return guard([&] { write_sized(info, output(entry_of(program, entry), index).info()); });
+    return guard([&] { write_sized(info, output(program, entry, index).info()); });
+}
+
+ane_error* ane_program_describe_origin(const ane_program* program, size_t entry, size_t output,
+                                       ane_origin_info* info) {
+    return guard([&] {
+        const auto& [node, sources] = pick(entry_of(program, entry).origins, output, "output");
+        write_sized(info, {.node = node ? node->name.c_str() : nullptr,
+                           .op = node ? node->op.c_str() : nullptr,
+                           .source_count = sources.size(),
+                           .sources = sources.data()});
+    });
 }
 
 ane_error* ane_program_describe_host_node(const ane_program* program, size_t entry, size_t index,
@@ -188,7 +236,7 @@ ane_error* ane_program_describe_task(const ane_program* program, size_t entry, s
 ane_error* ane_program_locate_input(const ane_program* program, size_t entry, size_t index,
                                     ane_tensor_layout* layout) {
     return guard([&] {
-        const Port port = input(entry_of(program, entry), index);
+        const Port port = input(program, entry, index);
         if (port.places.size() > 1)
             throw InputError("'{}' has several places on the device; copy it with "
                              "ane_instance_set_input()",
@@ -199,7 +247,6 @@ ane_error* ane_program_locate_input(const ane_program* program, size_t entry, si
 
 ane_error* ane_program_locate_output(const ane_program* program, size_t entry, size_t index,
                                      ane_tensor_layout* layout) {
-    return guard([&] {
-        write_sized(layout, output(entry_of(program, entry), index).layout(object(program)));
-    });
+    return guard(
+        [&] { write_sized(layout, output(program, entry, index).layout(object(program))); });
 }

@@ -126,6 +126,11 @@ compiler::Options options_of(const ane_compile_options& given) {
     return options;
 }
 
+decode::Lengths lengths_of(const ane_compile_options& given) {
+    const int64_t* first = given.bucket_count > 0 ? required(given.buckets, "buckets") : nullptr;
+    return {given.context, std::vector(first, first + given.bucket_count)};
+}
+
 std::vector<std::byte> file_of(const program::Program& compiled, const ane_compile_options& given) {
     using enum program::AnecHeader;
     if (given.format != ANE_FILE_ANEC)
@@ -261,7 +266,7 @@ ane_error* ane_compiler_compile(const ane_compiler* compiler, const ane_compile_
         const Request& request = object(compiler);
         const ane_compile_options given = read_sized(options);
         return concerning(request.model->path, [&] {
-            return Storage{file_of(request.compile(options_of(given)), given)};
+            return Storage{file_of(request.compile(options_of(given), lengths_of(given)), given)};
         });
     });
 }

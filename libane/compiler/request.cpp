@@ -14,12 +14,17 @@ std::filesystem::path absolute_or_empty(const std::string& path) {
     return path.empty() ? std::filesystem::path() : std::filesystem::absolute(path);
 }
 
-template <typename Named>
-std::string list_names(const std::vector<Named>& items) {
+std::string list_names(const std::vector<std::string>& names) {
     std::string list;
-    for (const Named& item : items)
-        list += fmt::format("{}'{}'", list.empty() ? "" : ", ", item.name);
+    for (const std::string& name : names)
+        list += fmt::format("{}'{}'", list.empty() ? "" : ", ", name);
     return list.empty() ? "none" : list;
+}
+
+std::vector<std::string> input_names(const OpenModel& model) {
+    std::vector<std::string> names;
+    std::ranges::transform(model.inputs, std::back_inserter(names), &importer::DeclaredInput::name);
+    return names;
 }
 
 /// What the pattern's `*` stands for in `name`.
@@ -33,24 +38,25 @@ std::optional<std::string> match(std::string_view pattern, std::string_view name
 }
 
 std::vector<compiler::StatePair> expand(const compiler::StatePair& pattern,
-                                        const graph::Graph& graph) {
+                                        const std::vector<std::string>& inputs,
+                                        const std::vector<std::string>& outputs) {
     const auto stars = std::ranges::count(pattern.input, '*');
     if (stars > 1 || stars != std::ranges::count(pattern.output, '*'))
         throw InputError("a pattern needs one * on each side");
     std::vector<compiler::StatePair> pairs;
-    for (const graph::Port& input : graph.inputs) {
+    for (const std::string& input : inputs) {
         std::string output = pattern.output;
-        if (const auto text = stars ? match(pattern.input, input.name) : std::nullopt)
+        if (const auto text = stars ? match(pattern.input, input) : std::nullopt)
             output.replace(output.find('*'), 1, *text);
-        else if (input.name != pattern.input)
+        else if (input != pattern.input)
             continue;
-        if (std::ranges::count(graph.outputs, output, &graph::Port::name) == 0)
+        if (std::ranges::count(outputs, output) == 0)
             throw InputError("there is no output '{}'; the outputs are {}", output,
-                             list_names(graph.outputs));
-        pairs.push_back({input.name, output});
+                             list_names(outputs));
+        pairs.push_back({input, output});
     }
     if (pairs.empty())
-        throw InputError("no input matches; the inputs are {}", list_names(graph.inputs));
+        throw InputError("no input matches; the inputs are {}", list_names(inputs));
     return pairs;
 }
 
@@ -125,16 +131,24 @@ const importer::DeclaredInput& Request::input(const std::string& name) const {
     const auto found = std::ranges::find(model->inputs, name, &importer::DeclaredInput::name);
     if (found == model->inputs.end())
         throw InputError("there is no input '{}'; the inputs are {}", name,
-                         list_names(model->inputs));
+                         list_names(input_names(*model)));
     return *found;
 }
 
-program::Program Request::compile(compiler::Options options) const {
-    graph::Graph graph = model->model.import(import);
+program::Program Request::compile(compiler::Options options, const decode::Lengths& lengths) const {
+    std::vector<std::string> inputs = input_names(*model);
+    std::erase_if(inputs, [&](const std::string& name) { return import.constants.contains(name); });
     for (const compiler::StatePair& pattern : state_patterns)
         concerning(fmt::format("state {}={}", pattern.input, pattern.output), [&] {
-            std::ranges::move(expand(pattern, graph), std::back_inserter(options.states));
+            std::ranges::move(expand(pattern, inputs, model->output_names),
+                              std::back_inserter(options.states));
         });
+    if (decode::states_grow(model->model, import, options.states))
+        return decode::compile(model->model, import, std::move(options), lengths, samples);
+    if (lengths.context != 0 || !lengths.buckets.empty())
+        throw InputError("a context length and buckets apply only to state that grows, as with "
+                         "--state 'past_key_values.*=present.*'");
+    graph::Graph graph = model->model.import(import);
     if (!samples.empty())
         add_calibration(*this, graph, options);
     return compiler::compile(std::move(graph), options);

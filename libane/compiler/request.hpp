@@ -2,8 +2,7 @@
 // What a caller has said about a model's inputs, and the compilation that follows from it.
 #pragma once
 
-#include "compiler/compile.hpp"
-#include "compiler/onnx/model.hpp"
+#include "compiler/decode/decode.hpp"
 
 namespace ane::api {
 
@@ -21,12 +20,12 @@ struct Request {
     std::shared_ptr<const OpenModel> model;
     importer::Options import;
     std::vector<compiler::StatePair> state_patterns;
-    std::map<std::string, std::vector<graph::Tensor>> samples; ///< Each may hold several.
+    decode::Arrays samples; ///< Each may hold several.
 
     /// Throws InputError, which lists the model's inputs, if it has no such one.
     const importer::DeclaredInput& input(const std::string& name) const;
     /// Sets `states` and `calibration` in `options`, and compiles.
-    program::Program compile(compiler::Options options) const;
+    program::Program compile(compiler::Options options, const decode::Lengths& lengths) const;
 };
 
 } // namespace ane::api

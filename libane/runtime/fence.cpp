@@ -34,6 +34,11 @@ void Fence::GiveBack::operator()(Fence* fence) const {
     fence->lent_.store(false, std::memory_order_release);
 }
 
+bool Fence::has_failed() const {
+    const std::lock_guard lock(mutex_);
+    return error_ != nullptr;
+}
+
 void Fence::rethrow() const {
     const std::lock_guard lock(mutex_);
     if (error_)

@@ -30,6 +30,7 @@ public:
     virtual int descriptor() = 0;
     /// Throws the error of a run that wait() has seen to end.
     void rethrow() const;
+    bool has_failed() const;
 
     /// There is one loan at a time.
     Loan lend();

@@ -25,7 +25,7 @@ LoadedProgram::LoadedProgram(std::shared_ptr<Device> device, std::span<const std
 }
 
 LoadedEntry LoadedProgram::load(program::Entry& entry) const {
-    LoadedEntry loaded{entry, Routes(entry)};
+    LoadedEntry loaded{entry, Routes(entry), trace_origins(entry)};
     size_t job_index = 0;
     for (program::Segment& segment : entry.segments) {
         auto* job = std::get_if<program::EngineSegment>(&segment);

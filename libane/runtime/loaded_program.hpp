@@ -5,6 +5,7 @@
 #include "compiler/program/formats.hpp"
 #include "compiler/target/cost.hpp"
 #include "libane/runtime/objects.hpp"
+#include "libane/runtime/origins.hpp"
 #include "libane/runtime/routes.hpp"
 
 namespace ane::runtime {
@@ -19,6 +20,7 @@ struct TaskFacts {
 struct LoadedEntry {
     const program::Entry& entry; ///< Its placements are coalesced.
     Routes routes;
+    std::vector<OutputOrigin> origins;
     std::vector<DriverObject> jobs; ///< One for each engine segment, if there is a device.
     std::vector<TaskFacts> tasks;
 };
@@ -37,6 +39,7 @@ public:
     program::Format format() const { return format_; }
     size_t weight_bytes() const { return weight_bytes_; }
     const std::vector<std::string>& warnings() const { return program_.warnings; }
+    const std::optional<program::Cache>& cache() const { return program_.cache; }
     const std::vector<LoadedEntry>& entries() const { return entries_; }
 
 private:

@@ -26,10 +26,15 @@ bool is_direct(const Entry& entry) {
                entry.buffers[placement.buffer].role != Role::Scratch;
     };
     const auto computed = [&](const graph::Port& port) {
-        return mentions(job.outputs, port.value, &Placement::value);
+        return mentions(job.outputs, port.value, &Placement::value) && !port.length;
     };
     return std::ranges::all_of(job.inputs, kept_input) &&
            std::ranges::all_of(entry.outputs, computed);
+}
+
+bool is_state(const Entry& entry, const Placement& placement) {
+    const Role role = entry.buffers[placement.buffer].role;
+    return role == Role::State || role == Role::Cache;
 }
 
 std::vector<std::vector<const Placement*>> resident(const Entry& entry, bool direct,
@@ -42,8 +47,8 @@ std::vector<std::vector<const Placement*>> resident(const Entry& entry, bool dir
             continue;
         for (const Placement& placement : job->*side)
             for (size_t i = 0; i < ports.size(); ++i)
-                if (ports[i].value == placement.value &&
-                    (direct || entry.buffers[placement.buffer].role == Role::State))
+                if (ports[i].value == placement.value && !ports[i].length &&
+                    (direct || is_state(entry, placement)))
                     places[i].push_back(&placement);
     }
     return places;
@@ -56,6 +61,8 @@ Routes::Routes(const Entry& entry)
       inputs(resident(entry, direct, entry.inputs, &EngineSegment::inputs)),
       outputs(resident(entry, direct, entry.outputs, &EngineSegment::outputs)),
       read_on_host(entry.values.size()), last_reader(entry.values.size()) {
+    for (const auto& places : inputs)
+        resident_inputs.insert(places.begin(), places.end());
     std::vector<bool> made_by_node(entry.values.size());
     const auto read = [&](graph::ValueId value, const graph::Node* node) {
         read_on_host[value] = true;
@@ -71,18 +78,19 @@ Routes::Routes(const Entry& entry)
             continue;
         }
         const auto& job = std::get<EngineSegment>(segment);
-        for (const Placement& placement : job.inputs)
-            if (!is_resident(placement))
+        for (const Placement& placement : job.inputs) {
+            if (entry.buffers[placement.buffer].role == Role::Cache)
+                resident_inputs.insert(&placement);
+            if (!resident_inputs.contains(&placement))
                 read(placement.value, nullptr);
+        }
     }
-    for (size_t i = 0; i < outputs.size(); ++i)
+    for (size_t i = 0; i < outputs.size(); ++i) {
         if (outputs[i].empty())
             read(entry.outputs[i].value, nullptr);
-}
-
-bool Routes::is_resident(const Placement& input) const {
-    return std::ranges::any_of(
-        inputs, [&](const auto& places) { return std::ranges::count(places, &input) > 0; });
+        if (const std::optional length = entry.outputs[i].length)
+            read(*length, nullptr);
+    }
 }
 
 } // namespace ane::runtime

@@ -5,6 +5,8 @@
 
 #include "compiler/program/program.hpp"
 
+#include <set>
+
 namespace ane::runtime {
 
 /// It points into the entry that it was made from.
@@ -25,8 +27,8 @@ struct Routes {
     /// For each value that a host node makes, the node after which it can be freed, or null.
     std::vector<const graph::Node*> last_reader;
 
-    /// Whether the caller fills this input placement, so that a run must not.
-    bool is_resident(const program::Placement& input) const;
+    /// The input placements that the caller or an earlier job fills, so that a run must not.
+    std::set<const program::Placement*> resident_inputs;
 };
 
 } // namespace ane::runtime

@@ -29,8 +29,10 @@ Workspace::Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry,
       entry_(loaded_.entry), routes_(loaded_.routes), priority_(priority),
       job_numbers_(loaded_.jobs.size()), tensors_(entry_.values.size()) {
     open_context();
-    for (const program::Buffer& buffer : entry_.buffers)
-        slots_.push_back({std::make_shared<Buffer>(program_->device(), buffer.bytes)});
+    for (const program::Buffer& buffer : entry_.buffers) {
+        const bool is_shared = buffer.role == program::Buffer::Role::Cache && program_->cache();
+        slots_.push_back({is_shared ? nullptr : std::make_shared<Buffer>(device(), buffer.bytes)});
+    }
     for (const graph::Port& port : entry_.inputs) {
         const graph::Value& value = entry_.values[port.value];
         if (routes_.read_on_host[port.value])
@@ -40,7 +42,8 @@ Workspace::Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry,
 
 size_t Workspace::count_of(const graph::Port& port, std::string_view side, graph::ElementType type,
                            size_t bytes) const {
-    const graph::Shape& shape = entry_.values[port.value].shape;
+    const graph::Shape valid = port.length ? valid_shape(port) : graph::Shape();
+    const graph::Shape& shape = port.length ? valid : entry_.values[port.value].shape;
     const auto count = static_cast<size_t>(graph::element_count(shape));
     if (bytes != count * graph::element_bytes(type))
         throw InputError("{} '{}' has shape {}, which as {} takes {} bytes, not {}", side,
@@ -65,17 +68,48 @@ void Workspace::get_output(size_t index, graph::ElementType type,
     const Target to{type, bytes.data(), count_of(port, "output", type, bytes.size())};
     if (const auto& places = routes_.outputs[index]; !places.empty())
         gather(*places.back(), slots_[places.back()->buffer].data(), to);
+    else if (port.length)
+        get_valid_part(port, to);
     else
         convert(elements_of(tensor(port.value)), to);
 }
 
-std::optional<size_t> Workspace::first_overflow() const {
+graph::Shape Workspace::valid_shape(const graph::Port& output) const {
+    graph::Shape shape = entry_.values[output.value].shape;
+    int64_t& extent = shape[output.length_axis];
+    extent = std::clamp<int64_t>(tensor(output.length.value()).integers.at(0), 0, extent);
+    return shape;
+}
+
+void Workspace::get_valid_part(const graph::Port& output, Target to) const {
+    if (to.count == 0)
+        return;
+    const graph::Tensor& whole = tensor(output.value);
+    const Source from = elements_of(whole);
+    const size_t runs =
+        graph::element_count({whole.shape.begin(), whole.shape.begin() + output.length_axis});
+    const size_t kept = to.count / runs;
+    for (size_t run = 0; run < runs; ++run)
+        convert(from.part(run * (from.count / runs), kept), to.part(run * kept, kept));
+}
+
+int64_t Workspace::output_length(size_t index) const {
+    const graph::Port& port = pick(entry_.outputs, index, "output");
+    if (!port.length)
+        throw InputError("output '{}' has a fixed shape", port.name);
+    return valid_shape(port)[port.length_axis];
+}
+
+std::vector<Overflow> Workspace::overflows() const {
     const std::vector<TaskFacts>& tasks = loaded_.tasks;
-    for (size_t job = 0; job < job_numbers_.size(); ++job)
-        if (const auto task =
-                device()->transport().first_overflow(context_->handle(), job_numbers_[job]))
-            return std::ranges::find(tasks, job, &TaskFacts::job) - tasks.begin() + *task;
-    return std::nullopt;
+    std::vector<Overflow> all;
+    for (size_t job = 0; job < job_numbers_.size(); ++job) {
+        const size_t first = std::ranges::find(tasks, job, &TaskFacts::job) - tasks.begin();
+        for (const auto& [task, in_accumulator] :
+             device()->transport().overflows(context_->handle(), job_numbers_[job]))
+            all.push_back({first + task, in_accumulator});
+    }
+    return all;
 }
 
 void Workspace::reset_state() {
@@ -100,6 +134,12 @@ void Workspace::bind(size_t index, Slot slot) {
         throw InputError("slot {} needs {} bytes from offset {}, but the buffer has {} in all",
                          index, needed, slot.offset, size);
     slots_[index] = std::move(slot);
+}
+
+void Workspace::bind_cache(const Slot& window) {
+    for (size_t i = 0; i < slots_.size(); ++i)
+        if (entry_.buffers[i].role == program::Buffer::Role::Cache)
+            bind(i, window);
 }
 
 void Workspace::submit_only_job(JobFence& fence) {
@@ -171,7 +211,7 @@ void Workspace::submit(const program::EngineSegment& segment, size_t job, JobFen
 
 void Workspace::run_job(const program::EngineSegment& segment, size_t job, JobFence& fence) {
     for (const program::Placement& placement : segment.inputs)
-        if (!routes_.is_resident(placement))
+        if (!routes_.resident_inputs.contains(&placement))
             scatter(elements_of(tensor(placement.value)), placement,
                     slots_[placement.buffer].data());
     submit(segment, job, fence);

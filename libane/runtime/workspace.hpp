@@ -18,6 +18,11 @@ struct Slot {
     std::byte* data() const { return buffer->data() + offset; }
 };
 
+struct Overflow {
+    size_t task = 0; ///< Among the entry point's.
+    bool in_accumulator = false;
+};
+
 /// One thread at a time may use it, but any may read submits().
 class Workspace {
 public:
@@ -29,11 +34,15 @@ public:
 
     void set_input(size_t index, graph::ElementType type, std::span<const std::byte> bytes);
     void get_output(size_t index, graph::ElementType type, std::span<std::byte> bytes) const;
-    /// After a run that went well: the first of the entry point's tasks to overflow an accumulator.
-    std::optional<size_t> first_overflow() const;
+    /// After a run that went well: the extent of an output whose size is known only then.
+    int64_t output_length(size_t index) const;
+    /// Likewise: the tasks that overflowed, in order.
+    std::vector<Overflow> overflows() const;
     void reset_state();
     const Slot& slot(size_t index) const;
     void bind(size_t index, Slot slot);
+    /// Needed before each run of a bucket.
+    void bind_cache(const Slot& window);
 
     /// The whole run of a direct entry point.
     void submit_only_job(JobFence& fence);
@@ -43,6 +52,8 @@ public:
 private:
     size_t count_of(const graph::Port& port, std::string_view side, graph::ElementType type,
                     size_t bytes) const;
+    graph::Shape valid_shape(const graph::Port& output) const;
+    void get_valid_part(const graph::Port& output, Target to) const;
     const graph::Tensor& tensor(graph::ValueId id) const;
     void fetch(const program::Placement& placement);
     void open_context();

@@ -36,13 +36,6 @@ public:
     virtual std::vector<Overflow> overflows(uint32_t /*context*/, uint64_t /*job*/) const {
         return {};
     }
-    /// The first task of an ended job to overflow an accumulator.
-    std::optional<uint32_t> first_overflow(uint32_t context, uint64_t job) const {
-        for (const Overflow& overflow : overflows(context, job))
-            if (overflow.in_accumulator)
-                return overflow.task;
-        return std::nullopt;
-    }
 };
 
 /// Opens a device node through libdrm. Throws std::system_error; ENODEV if it is another driver's.

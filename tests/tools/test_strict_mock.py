@@ -136,7 +136,7 @@ def overflow_warnings(report):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_the_first_overflow_is_reported_though_the_output_is_finite(
+def test_every_overflow_is_reported_though_the_output_is_finite(
     ane_run, ane_compile, ane_dump, tmp_path, jobs
 ):
     g = GraphBuilder()
@@ -158,10 +158,12 @@ def test_the_first_overflow_is_reported_though_the_output_is_finite(
     report, stderr = run(600)
     assert np.isfinite(np.load(report["outputs"][0]["file"])).all()
     segment = ane_dump.json(program)["entries"][0]["segments"][-1]
-    task = [task["layer"] for task in segment["tasks"]].index("large")
-    (warning,) = overflow_warnings(report)
-    assert f"task {task}{' of job 1' if jobs == 2 else ''} (node 'large')" in warning
-    assert warning in stderr
+    layers = [task["layer"] for task in segment["tasks"]]
+    for warning, node in zip(overflow_warnings(report), ["large", "later"], strict=True):
+        job = " of job 1" if jobs == 2 else ""
+        assert f"task {layers.index(node)}{job} (node '{node}')" in warning
+        assert warning in stderr
+    assert [each["node"] for each in report["overflows"]] == ["large", "later"]
 
 
 def test_an_overflow_in_a_foreign_program_names_its_task(ane_run, shared):

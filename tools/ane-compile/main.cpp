@@ -50,9 +50,11 @@ void print_json(const CompileArguments& arguments, const Program& program, const
 void print_summary(const std::string& file, const Program& program, const Program& facts,
                    const Outcome& outcome) {
     for (const ane_tensor_info& tensor : program.inputs())
-        print_line("input", tensor_text(tensor));
+        if (!is_cached(tensor))
+            print_line("input", tensor_text(tensor));
     for (const ane_tensor_info& tensor : program.outputs())
-        print_line("output", tensor_text(tensor));
+        if (!is_cached(tensor))
+            print_line("output", tensor_text(tensor));
     print_facts(facts);
     print_line("wrote", fmt::format("{} ({}, {}) in {:.0f} ms", file, outcome.format,
                                     with_prefix(static_cast<double>(outcome.bytes), "B"),

@@ -21,21 +21,31 @@ void save(const RunArguments& arguments, const Report& report) {
     drafts.publish();
 }
 
+Results run_session(Session& session, int repeat) {
+    const RunOptions options = {"running", repeat};
+    try {
+        return run_program(session.program, session.inputs, options);
+    } catch (const Error& error) {
+        if (error.kind() != ANE_ERROR_INPUT || !clear_random_integers(session))
+            throw;
+    }
+    return run_program(session.program, session.inputs, options);
+}
+
 void run(const RunArguments& arguments) {
     const std::vector<std::string> labels =
         arguments.labels.empty() ? std::vector<std::string>() : read_labels(arguments.labels);
     const Device device(arguments.device, arguments.threads);
-    const Session session = open_session(arguments, device);
+    Session session = open_session(arguments, device);
     const DeviceDescription description = device.describe();
     if (!description.problem.empty())
         warn("using the mock device, which runs on the CPU: " + description.problem);
 
     const Program& program = session.program;
-    Report report{description.name, session,
-                  run_program(program, session.inputs, arguments.repeat, "running")};
+    Report report{description.name, session, run_session(session, arguments.repeat)};
     const std::vector<Array>& outputs = report.results.outputs;
-    if (report.results.first_overflow)
-        warn_of_overflow(program, *report.results.first_overflow);
+    for (const Overflow& overflow : report.results.overflows)
+        warn_of_overflow(program, overflow);
     warn_of_non_finite(program, outputs);
     if (arguments.top > 0)
         report.classes = best_classes(program, outputs, arguments.top, labels);

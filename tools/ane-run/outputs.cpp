@@ -2,6 +2,7 @@
 #include "tools/ane-run/outputs.hpp"
 
 #include "compiler/support/file.hpp"
+#include "tools/ane-run/tokens.hpp"
 #include "tools/cli/console.hpp"
 
 #include <algorithm>
@@ -44,21 +45,18 @@ std::vector<Class> rank(std::span<const float> scores, size_t count,
 
 } // namespace
 
-void warn_of_overflow(const Program& program, size_t task) {
-    const std::vector<ane_task_info> tasks = program.tasks();
-    const ane_task_info& info = tasks.at(task);
-    // Faults and the descriptors themselves count tasks within a job.
-    std::string place = fmt::format(
-        "task {}", tasks.begin() + task - std::ranges::find(tasks, info.job, &ane_task_info::job));
-    if (tasks.back().job > 0)
-        place += fmt::format(" of job {}", info.job);
-    if (info.layer)
-        place += fmt::format(" (node '{}')", info.layer);
-    warn(
-        fmt::format("the accumulator overflowed in {}: a sum of products passed +-32768 and became "
-                    "infinite, so even finite outputs may be wrong; scale the input down, or "
-                    "compile with --calibrate",
-                    place));
+void warn_of_overflow(const Program& program, const Overflow& overflow) {
+    std::string place = fmt::format("task {}", overflow.task);
+    if (program.tasks().back().job > 0)
+        place += fmt::format(" of job {}", overflow.job);
+    if (!overflow.node.empty())
+        place += fmt::format(" (node '{}')", overflow.node);
+    const auto [what, how] = overflow.in_accumulator
+                                 ? std::pair("the accumulator", "a sum of products passed +-32768")
+                                 : std::pair("fp16", "a result passed +-65504");
+    warn(fmt::format("{} overflowed in {}: {} and became infinite, so even finite outputs may be "
+                     "wrong; scale the input down, or compile with --calibrate",
+                     what, place, how));
 }
 
 void warn_of_non_finite(const Program& program, const std::vector<Array>& outputs) {
@@ -115,16 +113,19 @@ std::vector<std::vector<Class>> best_classes(const Program& program,
                                              const std::vector<std::string>& labels) {
     if (outputs.empty())
         throw InputError("--top needs an output, and the model has none");
-    Shape axes = outputs.front().shape;
+    const Array& all = outputs.front();
+    const bool is_sequence = program.describe().context > 0 && all.shape.size() == 3;
+    const Array output = is_sequence ? token_at(all, all.shape[1] - 1) : all;
+    Shape axes = output.shape;
     std::erase(axes, 1);
-    if (axes.size() > 2 || outputs.front().count() == 0)
+    if (axes.size() > 2 || output.count() == 0)
         throw InputError("--top needs a score for each class, but output '{}' has shape {}",
-                         program.outputs().front().name, shape_text(outputs.front().shape));
+                         program.outputs().front().name, shape_text(all.shape));
     const size_t classes = axes.empty() ? 1 : axes.back();
     if (!labels.empty() && labels.size() != classes)
         warn(fmt::format("there are {} but {} classes, so the names may be wrong",
                          counted(labels.size(), "label"), classes));
-    const std::vector<float> scores = outputs.front().as<float>();
+    const std::vector<float> scores = output.as<float>();
     std::vector<std::vector<Class>> rows;
     for (size_t first = 0; first < scores.size(); first += classes)
         rows.push_back(rank(std::span(scores).subspan(first, classes), count, labels));

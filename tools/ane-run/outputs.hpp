@@ -2,11 +2,11 @@
 // What ane-run does with a model's outputs: checks them, names their files, and ranks classes.
 #pragma once
 
-#include <ane/ane.hpp>
+#include "tools/ane-run/run.hpp"
 
 namespace ane::cli {
 
-void warn_of_overflow(const Program& program, size_t task);
+void warn_of_overflow(const Program& program, const Overflow& overflow);
 void warn_of_non_finite(const Program& program, const std::vector<Array>& outputs);
 
 std::vector<std::string> output_names(const Program& program);
@@ -24,7 +24,8 @@ struct Class {
     float score = 0;
 };
 
-/// The best `count` for each item of the batch, from the first output.
+/// The best `count` for each item of the batch, from the first output, and with state that grows
+/// from its last token.
 std::vector<std::vector<Class>> best_classes(const Program& program,
                                              const std::vector<Array>& outputs, size_t count,
                                              const std::vector<std::string>& labels);

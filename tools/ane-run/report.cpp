@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace ane::cli {
 namespace {
 
@@ -25,7 +27,8 @@ std::string latency_text(const Report& report) {
     const std::string spread = runs > 1 ? fmt::format(" (median of {}; min {:.3f}, p99 {:.3f})",
                                                       runs, latency.min, latency.p99)
                                         : "";
-    return fmt::format("{:.3f} ms on {}{}, {}", latency.median,
+    return fmt::format("{:.3f} ms {}on {}{}, {}", latency.median,
+                       report.results.state_length > 0 ? "for each token " : "",
                        report.device == "mock" ? "the mock" : report.device, spread,
                        counted(report.results.submits_per_run, "submit"));
 }
@@ -57,6 +60,47 @@ Json differences_json(const std::vector<Difference>& differences) {
     return list;
 }
 
+Json layer_json(const Layer& layer) {
+    return {{"name", layer.name},
+            {"node", layer.node},
+            {"op", layer.op},
+            {"relative_l2", layer.error},
+            {"inherited", layer.inherited}};
+}
+
+Json comparison_json(const Comparison& comparison) {
+    Json overflows = Json::array();
+    std::ranges::transform(comparison.overflows, std::back_inserter(overflows), layer_json);
+    return {{"outputs", differences_json(comparison.outputs)},
+            {"worst_layers", differences_json(comparison.worst_layers)},
+            {"at_fault", comparison.at_fault ? layer_json(*comparison.at_fault) : Json()},
+            {"overflows", overflows}};
+}
+
+void print_comparison(const Comparison& comparison) {
+    print_differences("vs fp32", comparison.outputs);
+    print_differences("worst", comparison.worst_layers);
+    if (const std::optional<Layer>& layer = comparison.at_fault)
+        print_line(
+            "at fault",
+            fmt::format("node '{}' ({}), where the error grows most: from {:.3g}% to {:.3g}%",
+                        layer->node, layer->op, layer->inherited * 100, layer->error * 100));
+}
+
+Json overflows_json(const std::vector<Overflow>& overflows) {
+    Json list = Json::array();
+    for (const Overflow& each : overflows)
+        list.push_back({{"node", each.node.empty() ? Json() : Json(each.node)},
+                        {"job", each.job},
+                        {"task", each.task},
+                        {"kind", each.in_accumulator ? "accumulator" : "fp16"}});
+    return list;
+}
+
+const Array* value_of(const Input& input) {
+    return input.is_automatic() ? nullptr : &input.array;
+}
+
 Json classes_json(const std::vector<std::vector<Class>>& rows) {
     Json list = Json::array();
     for (size_t row = 0; row < rows.size(); ++row)
@@ -72,7 +116,7 @@ void add_tensors(Json& json, const Report& report) {
     Json& inputs = json["inputs"] = Json::array();
     for (const ane_tensor_info& tensor : report.session.program.inputs()) {
         const Input& input = report.session.inputs[inputs.size()];
-        Json& entry = inputs.emplace_back(tensor_json(tensor));
+        Json& entry = inputs.emplace_back(tensor_json(tensor, value_of(input)));
         entry["source"] = input.source;
         if (!input.preparation.empty())
             entry["preparation"] = input.preparation;
@@ -80,7 +124,8 @@ void add_tensors(Json& json, const Report& report) {
     Json& outputs = json["outputs"] = Json::array();
     for (const ane_tensor_info& tensor : report.session.program.outputs()) {
         const Json file = report.files.empty() ? Json() : Json(report.files[outputs.size()]);
-        outputs.emplace_back(tensor_json(tensor))["file"] = file;
+        const Array& value = report.results.outputs[outputs.size()];
+        outputs.emplace_back(tensor_json(tensor, &value))["file"] = file;
     }
 }
 
@@ -91,21 +136,25 @@ void print_text(const Report& report) {
     print_line("device", report.device);
     for (size_t i = 0; const ane_tensor_info& tensor : session.program.inputs()) {
         const Input& input = session.inputs[i++];
-        print_line("input", fmt::format("{} <- {}", tensor_text(tensor), input.source));
+        if (is_cached(tensor))
+            continue;
+        print_line("input",
+                   fmt::format("{} <- {}", tensor_text(tensor, value_of(input)), input.source));
         if (!input.preparation.empty())
             print_line("", input.preparation);
     }
-    for (size_t i = 0; const ane_tensor_info& tensor : session.program.outputs())
-        print_line("output",
-                   tensor_text(tensor) + (report.files.empty() ? "" : " -> " + report.files[i++]));
+    for (size_t i = 0; const ane_tensor_info& tensor : session.program.outputs()) {
+        if (!is_cached(tensor))
+            print_line("output", tensor_text(tensor, &report.results.outputs[i]) +
+                                     (report.files.empty() ? "" : " -> " + report.files[i]));
+        ++i;
+    }
     if (session.compilation)
         print_line("compiled", fmt::format("in {:.0f} ms", session.compile_ms));
     print_facts(session.program);
     print_line("measured", latency_text(report));
-    if (report.comparison) {
-        print_differences("vs fp32", report.comparison->outputs);
-        print_differences("worst", report.comparison->worst_layers);
-    }
+    if (report.comparison)
+        print_comparison(*report.comparison);
     print_classes(report.classes);
 }
 
@@ -118,12 +167,14 @@ void print_json(const Report& report) {
         {"latency_ms", {{"min", latency.min}, {"median", latency.median}, {"p99", latency.p99}}},
         {"submits", report.results.submits_per_run}};
     add_facts(json, report.session.program);
+    if (json.contains("cache"))
+        json["cache"]["length"] = report.results.state_length;
+    json["overflows"] = overflows_json(report.results.overflows);
     add_tensors(json, report);
     if (!report.classes.empty())
         json["top"] = classes_json(report.classes);
     if (report.comparison)
-        json["compare"] = {{"outputs", differences_json(report.comparison->outputs)},
-                           {"worst_layers", differences_json(report.comparison->worst_layers)}};
+        json["compare"] = comparison_json(*report.comparison);
     if (!report.session.dump.empty())
         json["dump"] = report.session.dump;
     fmt::print("{}\n", to_text(json));

@@ -15,13 +15,15 @@ namespace {
 
 void warn_of_unused_flags(const RunArguments& arguments) {
     const CompileFlags& flags = arguments.compile;
-    for (const auto& [name, given] : {std::pair("--shape", !flags.shapes.empty()),
-                                      std::pair("--const", !flags.constants.empty()),
-                                      std::pair("--state", !flags.states.empty()),
-                                      std::pair("--calibrate", !flags.calibration.empty()),
-                                      std::pair("--weights", !flags.weights.empty()),
-                                      std::pair("--no-rescale", flags.no_rescale),
-                                      std::pair("--dump", !flags.dump_phase.empty())})
+    for (const auto& [name, given] :
+         {std::pair("--shape", !flags.shapes.empty()),
+          std::pair("--const", !flags.constants.empty()),
+          std::pair("--state", !flags.states.empty()), std::pair("--context", flags.context != 0),
+          std::pair("--buckets", !flags.buckets.empty()),
+          std::pair("--calibrate", !flags.calibration.empty()),
+          std::pair("--weights", !flags.weights.empty()),
+          std::pair("--no-rescale", flags.no_rescale),
+          std::pair("--dump", !flags.dump_phase.empty())})
         if (given)
             warn(fmt::format("{} has no effect, as {} is already compiled", name, arguments.model));
 }
@@ -114,7 +116,7 @@ Session open_onnx(const RunArguments& arguments, const Device& device,
 }
 
 /// Floats from -1 to 1, and any pixel for uint8. Other integers may be indices, so are 0 or 1.
-Array random_array(const Port& port, const Shape& shape, std::mt19937& generator) {
+Array random_array(const ane_tensor_info& port, const Shape& shape, std::mt19937& generator) {
     // The generator's sequence is standard, but those of the library's distributions are not.
     const auto next = [&] {
         const double unit = std::ldexp(static_cast<double>(generator()), -32);
@@ -132,12 +134,16 @@ std::vector<Input> complete(std::vector<Input> given, const Program& program,
                             const RunArguments& arguments) {
     std::mt19937 generator(arguments.seed);
     std::vector<Input> inputs;
-    for (const Port& port : ports_of(program.inputs())) {
-        const Shape shape = port.shape.value_or(Shape());
+    for (const ane_tensor_info& port : program.inputs()) {
+        Shape shape = shape_of(port);
+        if (port.flags & ANE_TENSOR_VARIES)
+            shape[port.varying_axis] = 0;
         if (const auto found = std::ranges::find(given, port.name, &Input::name);
             found != given.end())
             inputs.push_back(std::move(*found));
-        else if (port.is_state)
+        else if (port.flags & (ANE_TENSOR_MASK | ANE_TENSOR_POSITIONS))
+            inputs.push_back({port.name, {}, Input::automatic});
+        else if (port.flags & ANE_TENSOR_STATE)
             inputs.push_back({port.name, Array::zeros(port.type, shape), "zeros"});
         else if (given.empty())
             inputs.push_back({port.name, random_array(port, shape, generator), "random"});
@@ -167,12 +173,6 @@ void warn_of_range(const Input& input, const ane_tensor_info& tensor, const ane_
                          counted(count, "NaN")));
 }
 
-const Array& value_of(const std::vector<Input>& inputs, std::string_view name) {
-    const auto found = std::ranges::find(inputs, name, &Input::name);
-    ensure(found != inputs.end(), "every input has a value");
-    return found->array;
-}
-
 } // namespace
 
 Session open_session(const RunArguments& arguments, const Device& device) {
@@ -183,54 +183,22 @@ Session open_session(const RunArguments& arguments, const Device& device) {
                           : open_compiled(arguments, device, bytes);
     std::ranges::for_each(session.program.warnings(), warn);
     session.inputs = complete(std::move(session.inputs), session.program, arguments);
-    // A comparison compiles state as ordinary inputs, which calibrating needs values for.
-    if (arguments.compare && session.compilation)
-        session.compilation->learn_from(session.inputs);
     const ane_entry_info entry = session.program.describe_entry();
     for (const ane_tensor_info& tensor : session.program.inputs())
         warn_of_range(*std::ranges::find(session.inputs, tensor.name, &Input::name), tensor, entry);
     return session;
 }
 
-Results run_program(const Program& program, const std::vector<Input>& inputs, int repeat,
-                    const std::string& activity) {
-    Progress progress(activity, repeat);
-    const std::vector<ane_tensor_info> input_ports = program.inputs();
-    const std::vector<ane_tensor_info> output_ports = program.outputs();
-    Results results;
-    for (const ane_tensor_info& port : output_ports)
-        results.outputs.push_back(Array::zeros(port.type, shape_of(port)));
-
-    Instance instance(program);
-    // State goes in before the first run and comes out after the last, outside the timing.
-    const auto copy_in = [&](uint32_t state) {
-        for (size_t i = 0; i < input_ports.size(); ++i)
-            if ((input_ports[i].flags & ANE_TENSOR_STATE) == state)
-                instance.set_input(i, value_of(inputs, input_ports[i].name));
-    };
-    const auto copy_out = [&](uint32_t state) {
-        for (size_t i = 0; i < output_ports.size(); ++i)
-            if ((output_ports[i].flags & ANE_TENSOR_STATE) == state)
-                instance.get_output(i, results.outputs[i]);
-    };
-    copy_in(ANE_TENSOR_STATE);
-    for (int run = 0; run < repeat; ++run) {
-        const Stopwatch stopwatch;
-        copy_in(0);
-        instance.run();
-        copy_out(0);
-        results.latencies_ms.push_back(stopwatch.milliseconds());
-        if (const ane_run_info info = instance.describe_run();
-            info.overflowed && !results.first_overflow)
-            results.first_overflow = info.overflow_task;
-        progress.step();
+bool clear_random_integers(Session& session) {
+    bool found = false;
+    for (Input& input : session.inputs) {
+        if (input.source != "random" || is_float(input.array.type))
+            continue;
+        std::ranges::fill(input.array.bytes, std::byte{0});
+        input.source = "zeros";
+        found = true;
     }
-    copy_out(ANE_TENSOR_STATE);
-
-    std::ranges::sort(results.latencies_ms);
-    const ane_instance_counters counters = instance.counters();
-    results.submits_per_run = counters.submits / counters.runs;
-    return results;
+    return found;
 }
 
 } // namespace ane::cli

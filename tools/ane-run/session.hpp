@@ -19,15 +19,7 @@ struct Session {
 /// refuses to go on if a result would replace one of the files that the arguments name.
 Session open_session(const RunArguments& arguments, const Device& device);
 
-struct Results {
-    std::vector<Array> outputs;
-    std::vector<double> latencies_ms; ///< Ascending.
-    uint64_t submits_per_run = 0;
-    std::optional<size_t> first_overflow; ///< The task, in the first run that had one.
-};
-
-/// Runs a new instance of the program, whose inputs `inputs` must name.
-Results run_program(const Program& program, const std::vector<Input>& inputs, int repeat,
-                    const std::string& activity);
+/// Sets random integer inputs to 0, the one index that every table has. False if there are none.
+bool clear_random_integers(Session& session);
 
 } // namespace ane::cli

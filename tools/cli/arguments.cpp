@@ -48,6 +48,12 @@ void add_compile_flags(CLI::App& app, CompileFlags& flags) {
     add_repeatable(app, "--const", flags.constants, "NAME=FILE", "Fix an input at compile time");
     add_repeatable(app, "--state", flags.states, "INPUT=OUTPUT",
                    "Keep this pair on the device between runs; * on both sides matches many");
+    add_count(app, "--context", flags.context, 1, INT32_MAX,
+              "The most tokens in state that grows (default: 1024)");
+    app.add_option("--buckets", flags.buckets, "The lengths to compile such a model for")
+        ->type_name("N,N,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
     add_repeatable(app, "--calibrate", flags.calibration, "NAME=FILE",
                    "Sample inputs from which to choose fp16-safe scales");
     app.add_option("--weights", flags.weights,

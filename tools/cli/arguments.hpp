@@ -23,6 +23,8 @@ struct CompileFlags {
     std::vector<std::string> constants;
     std::vector<std::string> states;
     std::vector<std::string> calibration;
+    int context = 0; ///< 0 for the default.
+    std::vector<int64_t> buckets;
     std::string weights; ///< Empty for the default.
     bool no_host = false;
     bool attested_only = false;

@@ -86,19 +86,26 @@ std::vector<SourceFile> Compilation::sources() const {
     return sources;
 }
 
-Compiler Compilation::prepare() const {
+Compiler Compilation::prepare(const std::vector<Input>& inputs, bool calibrated) const {
     Compiler compiler(model_);
     for (const Port& port : shaped_)
         compiler.set_shape(port.name, port.shape.value_or(Shape()));
     for (const Input& input : constants_)
         compiler.set_constant(input.name, input.array);
-    for (const Input& input : samples_)
-        compiler.add_samples(input.name, input.array);
-    for (const Input& input : hints_) {
-        compiler.set_shape(input.name, input.array.shape);
-        compiler.set_hint(input.name, input.array);
+    for (size_t i = 0; calibrated && i < samples_.size(); ++i)
+        compiler.add_samples(samples_[i].name, samples_[i].array);
+    for (const auto* hints : {&hints_, &inputs}) {
+        for (const Input& input : *hints) {
+            compiler.set_shape(input.name, input.array.shape);
+            compiler.set_hint(input.name, input.array);
+        }
     }
     return compiler;
+}
+
+void Compilation::add_states(Compiler& compiler) const {
+    for (const auto& [input, output] : states_)
+        compiler.add_state(input, output);
 }
 
 ane_compile_options Compilation::options() const {
@@ -115,11 +122,13 @@ ane_compile_options Compilation::options() const {
 
 Blob Compilation::compile(ane_file_format format, std::string* dump) const {
     const Progress progress("compiling");
-    Compiler compiler = prepare();
-    for (const auto& [input, output] : states_)
-        compiler.add_state(input, output);
+    Compiler compiler = prepare({});
+    add_states(compiler);
     ane_compile_options chosen = options();
     chosen.format = format;
+    chosen.context = flags_.context;
+    chosen.bucket_count = flags_.buckets.size();
+    chosen.buckets = flags_.buckets.data();
     if (flags_.short_header)
         chosen.flags |= ANE_COMPILE_SHORT_ANEC_HEADER;
     chosen.host_use = flags_.no_host ? ANE_HOST_NEVER : ANE_HOST_AS_NEEDED;
@@ -133,14 +142,27 @@ Blob Compilation::compile_plain() const {
     const Progress progress("compiling");
     ane_compile_options chosen = options();
     chosen.flags |= ANE_COMPILE_PLAIN_SURFACES;
-    return prepare().compile(chosen);
+    return prepare({}).compile(chosen);
 }
 
-Blob Compilation::compile_exposed(ane_host_use host_use) const {
+Blob Compilation::compile_reference(const std::vector<Input>& inputs) const {
+    ane_compile_options chosen = Compiler::default_options();
+    chosen.host_use = ANE_HOST_ALWAYS;
+    chosen.flags = ANE_COMPILE_EXPOSE_LAYERS;
+    return prepare(inputs, false).compile(chosen);
+}
+
+Blob Compilation::compile_exposed(const std::vector<Input>& inputs,
+                                  std::optional<int64_t> bucket) const {
+    Compiler compiler = prepare(inputs);
     ane_compile_options chosen = options();
-    chosen.host_use = host_use;
     chosen.flags |= ANE_COMPILE_EXPOSE_LAYERS;
-    return prepare().compile(chosen);
+    if (bucket) {
+        add_states(compiler);
+        chosen.bucket_count = 1;
+        chosen.buckets = &*bucket;
+    }
+    return compiler.compile(chosen);
 }
 
 } // namespace ane::cli

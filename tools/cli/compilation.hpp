@@ -27,11 +27,15 @@ public:
     Blob compile(ane_file_format format, std::string* dump) const;
     /// The program that an .anec file holds, in a format that also records what is known of it.
     Blob compile_plain() const;
-    /// For a comparison: with no state, and with every layer as an output.
-    Blob compile_exposed(ane_host_use host_use) const;
+    /// For comparisons, these have every layer as an output. The reference is in fp32 on the host,
+    /// and takes state as an ordinary input.
+    Blob compile_reference(const std::vector<Input>& inputs) const;
+    /// Likewise with no state, unless `bucket` is the one length for state that grows.
+    Blob compile_exposed(const std::vector<Input>& inputs, std::optional<int64_t> bucket) const;
 
 private:
-    Compiler prepare() const;
+    Compiler prepare(const std::vector<Input>& inputs, bool calibrated = true) const;
+    void add_states(Compiler& compiler) const;
     ane_compile_options options() const;
 
     Model model_;

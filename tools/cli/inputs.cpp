@@ -67,10 +67,14 @@ std::vector<Port> ports_of(const std::vector<ane_tensor_info>& tensors) {
     std::vector<Port> ports;
     ports.reserve(tensors.size());
     for (const ane_tensor_info& tensor : tensors) {
-        const bool has_shape = !(tensor.flags & ANE_TENSOR_UNKNOWN_RANK);
-        ports.push_back({tensor.name, tensor.type,
-                         has_shape ? std::optional(shape_of(tensor)) : std::nullopt,
-                         (tensor.flags & ANE_TENSOR_STATE) != 0});
+        std::optional shape = shape_of(tensor);
+        if (tensor.flags & (ANE_TENSOR_VARIES | ANE_TENSOR_PER_TOKEN))
+            shape->at(tensor.flags & ANE_TENSOR_VARIES ? tensor.varying_axis : 1) = -1;
+        if (tensor.flags & ANE_TENSOR_UNKNOWN_RANK)
+            shape.reset();
+        ports.push_back(
+            {tensor.name, tensor.type, shape,
+             (tensor.flags & (ANE_TENSOR_STATE | ANE_TENSOR_MASK | ANE_TENSOR_POSITIONS)) != 0});
     }
     return ports;
 }
@@ -95,10 +99,11 @@ Assignment split_assignment(const std::string& text, std::span<const Port> ports
                          list_names(ports));
     if (ports.size() == 1)
         return {0, text};
-    if (std::ranges::count(ports, false, &Port::is_state) != 1)
+    if (std::ranges::count(ports, false, &Port::is_optional) != 1)
         throw InputError("{}: put an input's NAME= before it; {}", text, list_names(ports));
-    return {static_cast<size_t>(std::ranges::find(ports, false, &Port::is_state) - ports.begin()),
-            text};
+    return {
+        static_cast<size_t>(std::ranges::find(ports, false, &Port::is_optional) - ports.begin()),
+        text};
 }
 
 Input read_input(const std::string& path, const Port& port, const ImageFlags& flags) {

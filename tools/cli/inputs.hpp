@@ -16,7 +16,7 @@ struct Port {
     std::string name;
     ane_type type = ANE_TYPE_FLOAT32;
     std::optional<Shape> shape; ///< -1 for a dynamic dimension; absent if the rank is too.
-    bool is_state = false;
+    bool is_optional = false;   ///< State, or a mask or positions that the runtime can make.
 };
 
 std::vector<Port> ports_of(const std::vector<ane_tensor_info>& tensors);
@@ -34,8 +34,12 @@ Assignment split_assignment(const std::string& text, std::span<const Port> ports
 struct Input {
     std::string name;
     Array array;
-    std::string source;      ///< Its file, "random" or "zeros".
+    std::string source;      ///< Its file, "random", "zeros" or `automatic`.
     std::string preparation; ///< What was done to a picture.
+
+    /// The runtime makes the value, so there is no array.
+    static constexpr const char* automatic = "automatic";
+    bool is_automatic() const { return source == automatic && array.shape.empty(); }
 };
 
 /// Reads an .npy, .pb, JPEG or PNG file, in whatever shape it has. Throws InputError.

@@ -173,6 +173,8 @@ typedef struct ane_program_info {
     uint64_t weight_bytes;
     size_t warning_count;
     const char* const* warnings; /**< From the compiler and the loader. Show them to the user. */
+    int64_t context; /**< The tokens that its growing state can hold; 0 if it has none. */
+    uint64_t state_bytes_per_token;
 } ane_program_info;
 
 /** An entry point. Its figures are for one run. */
@@ -188,11 +190,18 @@ typedef struct ane_entry_info {
     uint64_t engine_macs;         /**< The model's multiply-adds; 0 if the file does not say. */
     uint64_t host_macs;
     double modelled_seconds; /**< Engine time on an M1 by the cost model; not a measurement. */
+    int64_t bucket; /**< With growing state, the most tokens that it takes, the new one included. */
 } ane_entry_info;
 
 enum {
     ANE_TENSOR_STATE = 1 << 0,        /**< It stays on the device from run to run. */
     ANE_TENSOR_UNKNOWN_RANK = 1 << 1, /**< Only in a model that has not been compiled. */
+    /** Its size along `varying_axis` is known only at run time, and `shape` is the largest. */
+    ANE_TENSOR_VARIES = 1 << 2,
+    /* The parts that inputs play beside growing state. */
+    ANE_TENSOR_PER_TOKEN = 1 << 3, /**< [batch, 1, ...], for the new token. */
+    ANE_TENSOR_MASK = 1 << 4,
+    ANE_TENSOR_POSITIONS = 1 << 5,
 };
 
 typedef struct ane_tensor_info {
@@ -202,7 +211,17 @@ typedef struct ane_tensor_info {
     uint32_t flags; /**< ANE_TENSOR_... */
     size_t rank;
     const int64_t* shape; /**< In a model that has not been compiled, -1 is a dynamic dimension. */
+    size_t varying_axis;  /**< With ANE_TENSOR_VARIES. */
 } ane_tensor_info;
+
+/** Where an output comes from. It is known only if the host computes the output. */
+typedef struct ane_origin_info {
+    size_t size;
+    const char* node; /**< NULL if it is not known. */
+    const char* op;
+    size_t source_count;
+    const size_t* sources; /**< The nearest other outputs that it is computed from. */
+} ane_origin_info;
 
 /** Where a tensor lies in an instance's device memory. */
 typedef struct ane_tensor_layout {
@@ -259,6 +278,8 @@ ANE_CHECKED ane_error* ane_program_describe_input(const ane_program* program, si
                                                   size_t index, ane_tensor_info* info);
 ANE_CHECKED ane_error* ane_program_describe_output(const ane_program* program, size_t entry,
                                                    size_t index, ane_tensor_info* info);
+ANE_CHECKED ane_error* ane_program_describe_origin(const ane_program* program, size_t entry,
+                                                   size_t output, ane_origin_info* info);
 ANE_CHECKED ane_error* ane_program_describe_host_node(const ane_program* program, size_t entry,
                                                       size_t index, ane_host_node_info* info);
 ANE_CHECKED ane_error* ane_program_describe_task(const ane_program* program, size_t entry,
@@ -291,9 +312,18 @@ typedef struct ane_instance_counters {
  * no error. Only the mock can see it happen: on a real engine, `overflowed` is always 0. */
 typedef struct ane_run_info {
     size_t size;
-    uint64_t overflowed;  /**< 1 or 0. */
-    size_t overflow_task; /**< The first that did, as an index for ane_program_describe_task(). */
+    uint64_t overflowed;   /**< 1 or 0. */
+    size_t overflow_task;  /**< The first that did, as an index for ane_program_describe_task(). */
+    size_t entry;          /**< The entry point that ran. */
+    size_t overflow_count; /**< Tasks with an overflow of any kind. */
 } ane_run_info;
+
+/** A task that made an infinity from finite values. */
+typedef struct ane_overflow_info {
+    size_t size;
+    size_t task;             /**< An index for ane_program_describe_task(). */
+    uint64_t in_accumulator; /**< 1, or 0 if a result passed fp16's range of 65504. */
+} ane_overflow_info;
 
 /** Inputs and state start as zeros. */
 ANE_CHECKED ane_error* ane_instance_create(ane_program* program,
@@ -310,8 +340,27 @@ ANE_CHECKED ane_error* ane_instance_set_input(ane_instance* instance, size_t ind
 /** Copies out a result of the latest run, dense and row-major, as any `type`. */
 ANE_CHECKED ane_error* ane_instance_get_output(ane_instance* instance, size_t index, ane_type type,
                                                void* data, size_t bytes);
-/** Sets all state back to zeros. */
+/** The size that an output flagged ANE_TENSOR_VARIES now has along its varying axis.
+ * ane_instance_get_output() copies just that much. */
+ANE_CHECKED ane_error* ane_instance_get_output_length(ane_instance* instance, size_t index,
+                                                      int64_t* length);
+/** Sets all state back to zeros, and empties state that grows. */
 ANE_CHECKED ane_error* ane_instance_reset_state(ane_instance* instance);
+
+/*
+ * Growing state. In a program with a `context`, each run appends one token to a cache on the
+ * device. The entry points are its buckets, the longest first, and the instance chooses among them.
+ * A run that fails, or finds the cache full, leaves it as it was. These inputs need not be set:
+ *
+ * - The mask is [batch, n] for the first n tokens, for any n. All other tokens are visible.
+ * - The positions hold for one token. Otherwise they count the visible tokens before it.
+ * - A state input takes any number of tokens, which becomes the cache's length; so set them all.
+ */
+
+/** The tokens that the cache holds. */
+ANE_CHECKED ane_error* ane_instance_get_state_length(ane_instance* instance, int64_t* length);
+/** Keeps only the first `length` tokens, and their mask. It copies nothing. */
+ANE_CHECKED ane_error* ane_instance_rewind_state(ane_instance* instance, int64_t length);
 
 /** Starts a run and returns at once, also if the program has host nodes. */
 ANE_CHECKED ane_error* ane_instance_submit(ane_instance* instance, const ane_run_options* options,
@@ -320,6 +369,9 @@ ANE_CHECKED ane_error* ane_instance_submit(ane_instance* instance, const ane_run
 ANE_CHECKED ane_error* ane_instance_run(ane_instance* instance, const ane_run_options* options);
 /** Describes the latest run. Like ane_instance_get_output(), it fails unless that went well. */
 ANE_CHECKED ane_error* ane_instance_describe_run(ane_instance* instance, ane_run_info* info);
+/** Describes each of that run's `overflow_count` overflows, in the order of the tasks. */
+ANE_CHECKED ane_error* ane_instance_describe_overflow(ane_instance* instance, size_t index,
+                                                      ane_overflow_info* info);
 ANE_CHECKED ane_error* ane_instance_get_counters(const ane_instance* instance,
                                                  ane_instance_counters* counters);
 

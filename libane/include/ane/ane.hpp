@@ -227,6 +227,11 @@ public:
         return detail::query_each<ane_tensor_info>(describe_entry(entry).output_count,
                                                    ane_program_describe_output, get(), entry);
     }
+    /// One for each output.
+    std::vector<ane_origin_info> origins(size_t entry = 0) const {
+        return detail::query_each<ane_origin_info>(describe_entry(entry).output_count,
+                                                   ane_program_describe_origin, get(), entry);
+    }
     std::vector<ane_host_node_info> host_nodes(size_t entry = 0) const {
         return detail::query_each<ane_host_node_info>(describe_entry(entry).host_node_count,
                                                       ane_program_describe_host_node, get(), entry);
@@ -280,7 +285,24 @@ public:
                    std::size(elements) * sizeof(Element));
     }
 
+    /// A new array in the type and the present shape of the output that `tensor` describes.
+    Array output(size_t index, const ane_tensor_info& tensor) {
+        Shape shape = shape_of(tensor);
+        if (tensor.flags & ANE_TENSOR_VARIES)
+            detail::check(
+                ane_instance_get_output_length(get(), index, &shape.at(tensor.varying_axis)));
+        Array array = Array::zeros(tensor.type, shape);
+        get_output(index, array);
+        return array;
+    }
+
     void reset_state() { detail::check(ane_instance_reset_state(get())); }
+    int64_t state_length() {
+        int64_t length = 0;
+        detail::check(ane_instance_get_state_length(get(), &length));
+        return length;
+    }
+    void rewind_state(int64_t length) { detail::check(ane_instance_rewind_state(get(), length)); }
 
     Fence submit() {
         Fence fence;
@@ -290,6 +312,10 @@ public:
     void run() { detail::check(ane_instance_run(get(), nullptr)); }
     ane_run_info describe_run() {
         return detail::query<ane_run_info>(ane_instance_describe_run, get());
+    }
+    std::vector<ane_overflow_info> overflows() {
+        return detail::query_each<ane_overflow_info>(describe_run().overflow_count,
+                                                     ane_instance_describe_overflow, get());
     }
 
     ane_instance_counters counters() const {

@@ -98,6 +98,11 @@ typedef struct ane_compile_options {
     void (*dump)(void* context, const char* text);
     void* dump_context;
     uint64_t weights; /**< An ane_weight_format. */
+    /** For state that grows: the most tokens that it holds. 0 is the largest bucket, or 1024. */
+    int64_t context;
+    /** The lengths to compile for, besides `context`. By default, each is a quarter of the last. */
+    size_t bucket_count;
+    const int64_t* buckets;
 } ane_compile_options;
 
 /** The name of each phase in turn, and then NULL. */
@@ -118,12 +123,15 @@ ANE_CHECKED ane_error* ane_compiler_set_hint(ane_compiler* compiler, const char*
 /**
  * After each run, `input` takes the value of `output` without leaving the device. If each name has
  * one `*`, every input that matches is paired with the output that has the same text there.
+ * If the input has a dynamic length to which the output adds a token, as past keys and values do,
+ * the state grows: see "Growing state" in ane.h.
  */
 ANE_CHECKED ane_error* ane_compiler_add_state(ane_compiler* compiler, const char* input,
                                               const char* output);
 /**
  * Adds samples of an input, from which to choose fp16-safe scales: one, or several along a leading
  * axis. Every input but state then needs the same number of samples, or a single one, or a hint.
+ * With state that grows, the samples are sequences of tokens, and need no mask or positions.
  */
 ANE_CHECKED ane_error* ane_compiler_add_samples(ane_compiler* compiler, const char* input,
                                                 const ane_array* samples);

@@ -126,7 +126,7 @@ TEST(anep_notices_any_other_length) {
 
 TEST(anep_of_a_later_version_asks_for_an_upgrade) {
     const File file = write_anep(sample::mixed());
-    unit::assert_contains(refusal(with_header_word(file, 16, 2)), "format version 2");
+    unit::assert_contains(refusal(with_header_word(file, 16, 3)), "format version 3");
     unit::assert_contains(refusal(with_header_word(file, 20, 14)), "H14");
     const auto operation = [](nlohmann::json& entry) -> nlohmann::json& {
         return entry["segments"][1]["nodes"][0]["operation"];

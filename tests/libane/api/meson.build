@@ -2,7 +2,7 @@ test(
   'api',
   executable(
     'api-test',
-    files('api_test.cpp', 'compiler_test.cpp'),
+    files('api_test.cpp', 'cache_test.cpp', 'compiler_test.cpp'),
     dependencies: [unit_dep, libane_compiler_dep, compiler_dep, program_dep],
     build_by_default: false,
   ),

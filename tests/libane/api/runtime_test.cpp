@@ -94,12 +94,12 @@ TEST(a_steady_run_is_one_submit_and_allocates_nothing) {
     std::array<float, 6> values = {};
     Fence::Loan fence;
     const auto run = [&] {
-        instance.idle().set_input(0, graph::ElementType::Float32, std::as_bytes(std::span(values)));
+        instance.set_input(0, graph::ElementType::Float32, std::as_bytes(std::span(values)));
         fence = instance.submit();
         fence->descriptor();
         fence->wait(forever);
-        instance.results().get_output(0, graph::ElementType::Float32,
-                                      std::as_writable_bytes(std::span(values)));
+        instance.get_output(0, graph::ElementType::Float32,
+                            std::as_writable_bytes(std::span(values)));
     };
     allocations = 0;
     run();
@@ -191,10 +191,10 @@ TEST(a_failed_job_is_reported_and_the_next_one_runs) {
                 static_cast<drm_ane_job_status*>(argument)->error = -ETIMEDOUT;
         };
         instance.submit()->wait(forever);
-        unit::assert_contains(unit::thrown_by<SystemError>([&] { instance.results(); }),
+        unit::assert_contains(unit::thrown_by<SystemError>([&] { instance.overflows(); }),
                               "spy: the job hung the engine: the diagnosis");
         instance.submit()->wait(forever);
-        assert_true(unit::thrown_by([&] { instance.results(); }).empty());
+        assert_true(unit::thrown_by([&] { instance.overflows(); }).empty());
     }
 }
 
@@ -215,7 +215,7 @@ TEST(a_banned_context_is_replaced_by_one_of_the_same_priority) {
         const auto run = [&] {
             return unit::thrown_by([&] {
                 instance.submit()->wait(forever);
-                instance.results();
+                instance.overflows();
             });
         };
         assert_true(run().empty());

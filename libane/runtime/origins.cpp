@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: MIT
+#include "libane/runtime/origins.hpp"
+
+#include <map>
+#include <set>
+
+namespace ane::runtime {
+
+std::vector<OutputOrigin> trace_origins(const program::Entry& entry) {
+    std::multimap<graph::ValueId, size_t> outputs;
+    for (size_t i = 0; i < entry.outputs.size(); ++i)
+        outputs.emplace(entry.outputs[i].value, i);
+    std::vector<OutputOrigin> origins(entry.outputs.size());
+    std::vector<std::set<size_t>> nearest(entry.values.size());
+    const auto trace = [&](const graph::Node& node) {
+        std::set<size_t> sources;
+        for (const graph::ValueId input : node.inputs)
+            sources.insert(nearest[input].begin(), nearest[input].end());
+        for (auto [each, end] = outputs.equal_range(node.output); each != end; ++each) {
+            origins[each->second] = {&node.origin, {sources.begin(), sources.end()}};
+            nearest[node.output] = {each->second};
+        }
+        if (!outputs.contains(node.output))
+            nearest[node.output] = std::move(sources);
+    };
+    for (const program::Segment& segment : entry.segments)
+        if (const auto* host = std::get_if<program::HostSegment>(&segment))
+            for (const graph::Node& node : host->nodes)
+                trace(node);
+    return origins;
+}
+
+} // namespace ane::runtime

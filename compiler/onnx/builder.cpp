@@ -12,6 +12,7 @@ namespace {
 
 /// The most pieces that one Concat joins in place of a Gather or an Expand.
 constexpr int64_t most_pieces = 8;
+constexpr size_t most_core_nodes = size_t{1} << 20;
 
 struct Run {
     int64_t start = 0;
@@ -60,6 +61,13 @@ int64_t product(const Shape& shape, int64_t first, int64_t end) {
     return element_count({shape.begin() + first, shape.begin() + end});
 }
 
+Shape Builder::shape(ValueId x, int64_t axes, std::string_view role) const {
+    if (rank(x) != axes)
+        throw InputError("its {} has shape {}; it must have {} axes", role,
+                         graph::to_string(shape(x)), axes);
+    return shape(x);
+}
+
 std::optional<float> Builder::known_number(ValueId x) const {
     if (known(x) && known(x)->floats.size() == 1)
         return known(x)->floats[0];
@@ -76,6 +84,12 @@ ValueId Builder::integers(Shape shape, Integers elements) {
     return constant(Tensor::of_integers(std::move(shape), std::move(elements)));
 }
 
+ValueId Builder::iota(int64_t count, int64_t axis, int64_t rank) {
+    Shape shape(rank, 1);
+    shape.at(axis) = count;
+    return integers(std::move(shape), sequence(0, count));
+}
+
 ValueId Builder::number(float value, ValueId like) {
     Tensor scalar = Tensor::of_floats({}, {value});
     if (is_float(like))
@@ -87,6 +101,10 @@ ValueId Builder::number(float value, ValueId like) {
 }
 
 ValueId Builder::add(graph::Operation op, std::vector<ValueId> inputs) {
+    if (graph_.nodes.size() > most_core_nodes)
+        throw InputError("the model expands to more than {} operations", most_core_nodes);
+    if (std::ranges::any_of(inputs, [&](ValueId x) { return notes.lengths.contains(x); }))
+        return add_with_lengths(std::move(op), inputs);
     return graph_.add(std::move(op), std::move(inputs), origin_);
 }
 
@@ -128,6 +146,10 @@ ValueId Builder::logical_not(ValueId x) {
     return apply(Binary::Kind::Equal, x, constant(Tensor::zeros(ElementType::Bool, {})));
 }
 
+ValueId Builder::where(ValueId condition, ValueId a, ValueId b) {
+    return add(graph::Where{}, {condition, a, b});
+}
+
 ValueId Builder::reduce(Reduce::Kind kind, ValueId x, Integers axes) {
     std::sort(axes.begin(), axes.end());
     return axes.empty() ? x : add(Reduce{kind, std::move(axes)}, {x});
@@ -143,6 +165,27 @@ ValueId Builder::cast(ValueId x, ElementType to) {
 
 ValueId Builder::reshape(ValueId x, Shape to) {
     return to == shape(x) ? x : add(graph::Reshape{std::move(to)}, {x});
+}
+
+ValueId Builder::insert_axis(ValueId x, int64_t axis) {
+    Shape to = shape(x);
+    to.insert(to.begin() + axis, 1);
+    return reshape(x, std::move(to));
+}
+
+ValueId Builder::expand(ValueId x, Shape to) {
+    return to == shape(x) ? x : add(graph::Expand{std::move(to)}, {x});
+}
+
+ValueId Builder::pad(ValueId x, int64_t axis, int64_t before, int64_t after, float value) {
+    graph::Pad border{.before = Integers(rank(x)), .after = Integers(rank(x)), .value = value};
+    border.before.at(axis) = before;
+    border.after.at(axis) = after;
+    return before == 0 && after == 0 ? x : add(std::move(border), {x});
+}
+
+ValueId Builder::gather(ValueId x, int64_t axis, ValueId indices) {
+    return add(graph::Gather{axis}, {x, indices});
 }
 
 ValueId Builder::transpose(ValueId x, Integers order) {
@@ -191,7 +234,7 @@ ValueId Builder::tile(ValueId x, int64_t axis, int64_t times) {
 ValueId Builder::take(ValueId x, int64_t axis, const Integers& indices) {
     Shape sizes = shape(x);
     const int64_t count = std::ssize(indices);
-    if (!known(x) && repeats_each(indices, sizes[axis]) && count > sizes[axis]) {
+    if (!known(x) && sizes[axis] > 0 && repeats_each(indices, sizes[axis]) && count > sizes[axis]) {
         Shape split = sizes;
         split.insert(split.begin() + axis + 1, 1);
         const ValueId repeated = tile(reshape(x, split), axis + 1, count / sizes[axis]);

@@ -2,16 +2,17 @@
 #include "compiler/onnx/conversion.hpp"
 
 #include "compiler/onnx/context.hpp"
+#include "compiler/onnx/lengths.hpp"
 #include "compiler/onnx/operator_table.hpp"
 
 #include <algorithm>
 
 namespace ane::importer {
 
-Conversion::Conversion(graph::Graph& graph, Scope& scope, const Document& document,
-                       const NodeDescription& node, const Operator& op)
-    : Builder(graph, node.origin), opset(document.opset), scope(scope), document_(document),
-      node_(node), operator_(op), outputs_(node.outputs.size()) {
+Conversion::Conversion(graph::Graph& graph, Notes& notes, Scope& scope, const NodeDescription& node,
+                       const Operator& op)
+    : Builder(graph, notes, node.origin), opset(node.opset), scope(scope), node_(node),
+      operator_(op), outputs_(node.outputs.size()) {
     for (const std::string& name : node.inputs)
         inputs_.push_back(name.empty() ? std::nullopt : std::optional(scope.find(name)));
 }
@@ -20,6 +21,9 @@ std::vector<std::optional<ValueId>> Conversion::run() {
     if (opset < operator_.since)
         throw InputError("the operator does not exist before opset {}, and the model uses opset {}",
                          operator_.since, opset);
+    if (std::ranges::any_of(inputs_, [&](const auto& x) { return x && length(*x); }) &&
+        std::ranges::count(operators_that_take_lengths(), operator_.name) == 0)
+        refuse_length();
     set_output(0, operator_.convert(*this));
     check_all_used();
     return outputs_;
@@ -41,18 +45,42 @@ void Conversion::check_all_used() const {
                              node_.outputs[index], opset);
 }
 
-ValueId Conversion::input(size_t index) {
+ValueId Conversion::any_input(size_t index) {
     used_inputs_.insert(index);
     if (const auto value = index < inputs_.size() ? inputs_[index] : std::nullopt)
         return *value;
     throw InputError("input {} is missing", index);
 }
 
+ValueId Conversion::input(size_t index) {
+    const ValueId x = any_input(index);
+    if (notes.sequences.contains(x))
+        throw InputError("input {} is a sequence; it must be a tensor", index);
+    return x;
+}
+
+std::optional<ValueId> Conversion::optional_input(size_t index) {
+    return has_input(index) ? std::optional(input(index)) : std::nullopt;
+}
+
 const Tensor& Conversion::constant_input(size_t index, std::string_view role) {
     const ValueId x = input(index);
-    if (!known(x))
+    if (known(x))
+        return *known(x);
+    // It may be the fixed part of a shape whose rest is known only at run time.
+    Integers elements;
+    for (const Term& term : terms(x))
+        if (!term.source)
+            elements.push_back(term.offset);
+    if (elements.empty() || std::ssize(elements) != element_count(shape(x)))
         scope.demand_constant(x, role);
-    return *known(x);
+    return *known(cast(integers(shape(x), std::move(elements)), type(x)));
+}
+
+int64_t Conversion::single_integer_input(size_t index, std::string_view role) {
+    const Tensor& tensor = constant_input(index, role);
+    check_length(role, element_count(tensor.shape), 1);
+    return tensor.cast(ElementType::Int64).integers[0];
 }
 
 Integers Conversion::integer_input(size_t index, std::string_view role) {
@@ -70,8 +98,27 @@ std::optional<Integers> Conversion::list(std::string_view name, size_t index, in
     return attribute ? std::optional(*attribute) : std::nullopt;
 }
 
+Integers Conversion::required_list(std::string_view name, size_t index, int64_t moved_in) {
+    if (auto given = list(name, index, moved_in))
+        return std::move(*given);
+    throw InputError("'{}' is missing", name);
+}
+
 bool Conversion::wants_output(size_t index) const {
     return index < outputs_.size() && scope.is_read(node_.outputs[index]);
+}
+
+void Conversion::set_output(size_t index, ValueId value) {
+    if (index < outputs_.size())
+        outputs_[index] = value;
+}
+
+ValueId Conversion::set_outputs(const std::vector<ValueId>& values) {
+    if (values.size() != outputs_.size())
+        throw InputError("it has {} outputs, but its branch has {}", outputs_.size(),
+                         values.size());
+    std::ranges::copy(values, outputs_.begin());
+    return values.at(0);
 }
 
 const Attribute* Conversion::find_attribute(std::string_view name, int64_t since) {

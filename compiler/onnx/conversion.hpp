@@ -5,6 +5,7 @@
 
 #include "compiler/onnx/builder.hpp"
 #include "compiler/onnx/document.hpp"
+#include "compiler/onnx/tracing.hpp"
 #include "compiler/support/error.hpp"
 
 #include <set>
@@ -21,15 +22,17 @@ public:
     /// Whether a node or an output reads the name.
     virtual bool is_read(const std::string& name) const = 0;
     /// Imports a subgraph in place, and returns its outputs.
-    virtual std::vector<ValueId> import_branch(const GraphDescription& branch) = 0;
+    virtual std::vector<ValueId> import_branch(const GraphDescription& branch,
+                                               const std::vector<ValueId>& arguments) = 0;
+    virtual ValueId decode(const StoredTensor& tensor) = 0;
     /// Does not return: the import is refused, or starts again with the inputs behind `x` fixed.
     virtual void demand_constant(ValueId x, std::string_view role) = 0;
 };
 
 class Conversion : public Builder {
 public:
-    Conversion(graph::Graph& graph, Scope& scope, const Document& document,
-               const NodeDescription& node, const Operator& op);
+    Conversion(graph::Graph& graph, Notes& notes, Scope& scope, const NodeDescription& node,
+               const Operator& op);
 
     /// Converts the node. An output that nothing reads may have no value.
     std::vector<std::optional<ValueId>> run();
@@ -40,16 +43,24 @@ public:
     size_t input_count() const { return inputs_.size(); }
     bool has_input(size_t index) const { return index < inputs_.size() && inputs_[index]; }
     ValueId input(size_t index);
+    std::optional<ValueId> optional_input(size_t index);
+    /// An input that may also be a sequence.
+    ValueId any_input(size_t index);
+    std::vector<Term> terms(ValueId list) const { return trace(graph_, list); }
     /// An input that must be known at compile time. `role` names it in messages.
     const Tensor& constant_input(size_t index, std::string_view role);
     Integers integer_input(size_t index, std::string_view role);
+    int64_t single_integer_input(size_t index, std::string_view role);
     /// A list that was an attribute until it became an input in `moved_in`.
     std::optional<Integers> list(std::string_view name, size_t index, int64_t moved_in);
+    Integers required_list(std::string_view name, size_t index, int64_t moved_in);
 
     size_t output_count() const { return outputs_.size(); }
     bool wants_output(size_t index) const;
-    /// For outputs after the first, which the converter returns.
-    void set_output(size_t index, ValueId value) { outputs_.at(index) = value; }
+    /// For outputs after the first, which the converter returns. The node need not have it.
+    void set_output(size_t index, ValueId value);
+    /// Sets every output, and returns the first.
+    ValueId set_outputs(const std::vector<ValueId>& values);
 
     /// Null if the node does not have it, or if the operator gained it after the model's opset.
     template <typename T>
@@ -76,7 +87,6 @@ public:
                             int64_t since = 0);
     /// Accepts an attribute that cannot affect the result in the form being converted.
     void irrelevant(std::string_view name, int64_t since = 0) { find_attribute(name, since); }
-    Tensor decode(const StoredTensor& tensor) const { return tensor.decode(document_.model_file); }
 
     /// Refuses something that ONNX allows, quoting the operator's limits.
     [[noreturn]] void unsupported(std::string_view what) const;
@@ -85,7 +95,6 @@ private:
     const Attribute* find_attribute(std::string_view name, int64_t since);
     void check_all_used() const;
 
-    const Document& document_;
     const NodeDescription& node_;
     const Operator& operator_;
     std::vector<std::optional<ValueId>> inputs_;

@@ -2,8 +2,11 @@
 // The only file that sees protobuf.
 #include "compiler/onnx/document.hpp"
 
+#include "compiler/onnx/functions.hpp"
 #include "compiler/support/error.hpp"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
@@ -58,6 +61,8 @@ StoredTensor take_tensor(onnx::TensorProto& proto) {
             (*tensor.external)[entry.key()] = entry.value();
     } else if (!proto.raw_data().empty()) {
         tensor.bytes = std::move(*proto.mutable_raw_data());
+    } else if (const auto narrow = narrow_type(tensor.type)) {
+        append_elements(tensor.bytes, proto.int32_data(), std::max(narrow->bits / 8, 1));
     } else if (const auto type = find_type(tensor.type)) {
         const size_t width = element_bytes(*type);
         append_elements(tensor.bytes, proto.float_data(), width);
@@ -91,11 +96,61 @@ std::string qualified(const std::string& domain, const std::string& name) {
     return is_onnx_domain(domain) ? name : fmt::format("{}.{}", domain, name);
 }
 
+/// Reads by number a field that is newer than the schema that distributions ship.
+std::vector<std::string> newer_field(const google::protobuf::MessageLite& message, int number) {
+    using Wire = google::protobuf::internal::WireFormatLite;
+    const std::string bytes = message.SerializeAsString();
+    google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                                  static_cast<int>(bytes.size()));
+    const uint32_t wanted = Wire::MakeTag(number, Wire::WIRETYPE_LENGTH_DELIMITED);
+    std::vector<std::string> values;
+    while (const uint32_t tag = stream.ReadTag())
+        if (!(tag == wanted ? Wire::ReadBytes(&stream, &values.emplace_back())
+                            : Wire::SkipField(&stream, tag)))
+            break;
+    return values;
+}
+
+constexpr int node_overload_field = 8;
+constexpr int function_defaults_field = 11;
+constexpr int function_overload_field = 13;
+
+std::string callee(const std::string& op, const std::vector<std::string>& overload) {
+    return fmt::format("{}:{}", op, overload.empty() ? "" : overload.back());
+}
+
+template <typename Proto>
+std::optional<int64_t> own_opset(const Proto& proto, std::string_view subject) {
+    for (const auto& opset : proto.opset_import()) {
+        if (!is_onnx_domain(opset.domain()))
+            continue;
+        if (opset.version() < oldest_opset || opset.version() > newest_opset)
+            throw InputError("{} uses opset {}; export it for an opset from {} to {}, or convert "
+                             "it with onnx.version_converter",
+                             subject, opset.version(), oldest_opset, newest_opset);
+        return opset.version();
+    }
+    return std::nullopt;
+}
+
 class GraphReader {
 public:
-    explicit GraphReader(const onnx::ModelProto& model) {
-        for (const auto& function : model.functions())
-            functions_.insert(qualified(function.domain(), function.name()));
+    GraphReader(const std::set<std::string>& function_names, int64_t opset)
+        : function_names_(function_names), opset_(opset) {}
+
+    FunctionDescription take_function(onnx::FunctionProto& proto) {
+        FunctionDescription function;
+        for (const std::string& bytes : newer_field(proto, function_defaults_field)) {
+            onnx::AttributeProto attribute;
+            parse(std::as_bytes(std::span(bytes)), attribute, "model");
+            function.defaults[attribute.name()] = take_attribute(attribute);
+        }
+        for (const std::string& name : proto.input())
+            function.body.inputs.push_back({name});
+        for (const std::string& name : proto.output())
+            function.body.outputs.push_back({name});
+        take_nodes(proto, function.body);
+        return function;
     }
 
     GraphDescription take_graph(onnx::GraphProto& proto) {
@@ -113,21 +168,27 @@ public:
             const std::string& name = sparse.values().name();
             graph.initializers[name] = {.name = name, .sparse = true};
         }
+        take_nodes(proto, graph);
+        return graph;
+    }
+
+private:
+    void take_nodes(auto& proto, GraphDescription& graph) {
         // A name that the model gives takes precedence over one that is made up.
         for (const auto& node : proto.node())
             given_names_.insert(node.name());
         for (auto& node : *proto.mutable_node())
             graph.nodes.push_back(take_node(node, graph.nodes.size()));
-        return graph;
     }
 
-private:
     NodeDescription take_node(onnx::NodeProto& proto, size_t position) {
         const std::string op = qualified(proto.domain(), proto.op_type());
-        NodeDescription node{{unique_name(proto, position), op},
-                             functions_.contains(op),
-                             {proto.input().begin(), proto.input().end()},
-                             {proto.output().begin(), proto.output().end()}};
+        NodeDescription node{
+            {unique_name(proto, position), op},
+            is_onnx_domain(proto.domain()) ? opset_ : newest_opset,
+            function_names_.contains(op) ? callee(op, newer_field(proto, node_overload_field)) : "",
+            {proto.input().begin(), proto.input().end()},
+            {proto.output().begin(), proto.output().end()}};
         for (auto& attribute : *proto.mutable_attribute())
             if (!node.attributes.emplace(attribute.name(), take_attribute(attribute)).second)
                 throw InputError("node '{}' ({}): attribute '{}' is given twice", node.origin.name,
@@ -147,6 +208,8 @@ private:
     }
 
     Attribute take_attribute(onnx::AttributeProto& proto) {
+        if (!proto.ref_attr_name().empty())
+            return AttributeReference{proto.ref_attr_name()};
         switch (proto.type()) {
         case onnx::AttributeProto::INT:
             return int64_t{proto.i()};
@@ -158,6 +221,8 @@ private:
             return std::vector<int64_t>(proto.ints().begin(), proto.ints().end());
         case onnx::AttributeProto::FLOATS:
             return std::vector<float>(proto.floats().begin(), proto.floats().end());
+        case onnx::AttributeProto::STRINGS:
+            return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
         case onnx::AttributeProto::TENSOR:
             return take_tensor(*proto.mutable_t());
         case onnx::AttributeProto::GRAPH:
@@ -167,26 +232,20 @@ private:
         }
     }
 
-    std::set<std::string> functions_;
+    const std::set<std::string>& function_names_;
+    int64_t opset_;
     std::set<std::string> given_names_;
     std::set<std::string> taken_names_;
 };
 
 /// A file that is cut between two fields still parses, but the graph and the opsets come last.
 int64_t opset_of(const onnx::ModelProto& model) {
-    const auto& opsets = model.opset_import();
-    const auto own = std::find_if(opsets.begin(), opsets.end(),
-                                  [](const auto& opset) { return is_onnx_domain(opset.domain()); });
-    if (!model.has_graph() || own == opsets.end())
+    const auto opset = own_opset(model, "the model");
+    if (!model.has_graph() || !opset)
         throw InputError("the file has no {}: it is truncated or is not an ONNX model; download or "
                          "export it again",
                          model.has_graph() ? "opset for ONNX's own operators" : "graph");
-    if (own->version() < oldest_opset || own->version() > newest_opset)
-        throw InputError(
-            "the model uses opset {}; export it for an opset from {} to {}, or convert "
-            "it with onnx.version_converter",
-            own->version(), oldest_opset, newest_opset);
-    return own->version();
+    return *opset;
 }
 
 } // namespace
@@ -207,7 +266,22 @@ ElementType element_type(TypeCode code) {
 Document parse_document(std::span<const std::byte> bytes, const std::filesystem::path& model_file) {
     onnx::ModelProto model;
     parse(bytes, model, "model");
-    return {opset_of(model), GraphReader(model).take_graph(*model.mutable_graph()), model_file};
+    const int64_t opset = opset_of(model);
+    std::set<std::string> names;
+    for (const auto& function : model.functions())
+        names.insert(qualified(function.domain(), function.name()));
+    Functions functions;
+    for (auto& function : *model.mutable_functions()) {
+        const std::string name = qualified(function.domain(), function.name());
+        const std::string key = callee(name, newer_field(function, function_overload_field));
+        GraphReader reader(names,
+                           own_opset(function, fmt::format("function '{}'", name)).value_or(opset));
+        if (!functions.emplace(key, reader.take_function(function)).second)
+            throw InputError("the model defines function '{}' twice", name);
+    }
+    Document document{GraphReader(names, opset).take_graph(*model.mutable_graph()), model_file};
+    inline_functions(document.graph, functions);
+    return document;
 }
 
 graph::Tensor read_tensor_proto(std::span<const std::byte> bytes) {

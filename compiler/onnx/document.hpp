@@ -10,11 +10,20 @@ namespace ane::importer {
 
 constexpr int64_t oldest_opset = 6;
 constexpr int64_t newest_opset = 29;
+/// How far functions, loops and recurrences may expand.
+constexpr size_t most_unrolled_nodes = size_t{1} << 18;
 
 /// The code of an element type in ONNX's TensorProto.DataType.
 using TypeCode = int64_t;
 /// Throws InputError for a type that the graph IR lacks.
 graph::ElementType element_type(TypeCode code);
+
+/// A type that only constants may have, and the type that they are widened to.
+struct NarrowType {
+    int bits = 0;
+    graph::ElementType widened = graph::ElementType::Int8;
+};
+std::optional<NarrowType> narrow_type(TypeCode code);
 
 /// A tensor that is decoded, and checked, only when a node needs it.
 struct StoredTensor {
@@ -30,17 +39,25 @@ struct StoredTensor {
 
 struct GraphDescription;
 
+/// In a function: the attribute of this name of the call.
+struct AttributeReference {
+    std::string name;
+};
+
 /// Empty if it is of a kind that no accepted operator takes.
 using Attribute = std::variant<std::monostate, int64_t, float, std::string, std::vector<int64_t>,
-                               std::vector<float>, StoredTensor, std::shared_ptr<GraphDescription>>;
+                               std::vector<float>, std::vector<std::string>, StoredTensor,
+                               std::shared_ptr<GraphDescription>, AttributeReference>;
+using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 struct NodeDescription {
     /// The operator's name starts with its domain, unless that is ONNX's own.
     graph::Origin origin;
-    bool calls_function = false;
+    int64_t opset = 0;                ///< The newest, for an operator of another domain.
+    std::string callee;               ///< The operator and its overload, which may name a function.
     std::vector<std::string> inputs;  ///< An empty name is an input left out.
     std::vector<std::string> outputs; ///< Likewise.
-    std::map<std::string, Attribute, std::less<>> attributes;
+    Attributes attributes;
 };
 
 struct Dimension {
@@ -62,7 +79,6 @@ struct GraphDescription {
 };
 
 struct Document {
-    int64_t opset = 0;
     GraphDescription graph;
     std::filesystem::path model_file;
 };

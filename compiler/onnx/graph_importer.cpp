@@ -5,6 +5,7 @@
 #include "compiler/onnx/context.hpp"
 #include "compiler/onnx/conversion.hpp"
 #include "compiler/onnx/inputs.hpp"
+#include "compiler/onnx/lengths.hpp"
 #include "compiler/onnx/node_order.hpp"
 #include "compiler/onnx/operator_table.hpp"
 
@@ -24,6 +25,8 @@ struct Attempt {
     const Document& document;
     const Options& options;
     graph::Graph graph;
+    Notes notes;
+    size_t nodes_in_branches = 0;
     /// For each value, the names in use that stand for it, plus the core nodes that read it.
     std::map<ValueId, size_t> holders;
 
@@ -47,21 +50,21 @@ void check_operators(const std::vector<const NodeDescription*>& nodes) {
     }
     if (!first)
         return;
-    if (first->calls_function)
-        throw InputError("{}: calls to the model's own functions are not supported; inline them "
-                         "with onnx.inliner",
-                         describe(first->origin));
     throw InputError("{}: the operator is not supported{}; export the model with the operators "
                      "that Documentation/operators.md lists",
                      describe(first->origin),
                      others.empty() ? "" : fmt::format(", nor are {}", quoted_list(others)));
 }
 
-std::set<std::string> inputs_behind(const graph::Graph& graph, ValueId value) {
+/// Refuses a value that comes from a run-time length, which fixing inputs would be no remedy for.
+std::set<std::string> inputs_behind(const graph::Graph& graph, const Notes& notes, ValueId value) {
     std::set<ValueId> needed = {value};
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
         if (needed.contains(node->output))
             needed.insert(node->inputs.begin(), node->inputs.end());
+    for (const auto& [id, length] : notes.lengths)
+        if (needed.contains(id) || needed.contains(length.count))
+            refuse_length();
     std::set<std::string> names;
     for (const graph::Port& input : graph.inputs)
         if (needed.contains(input.value))
@@ -103,8 +106,7 @@ public:
         if (values_.contains(name))
             return values_.at(name);
         if (description_.initializers.contains(name)) {
-            Tensor tensor = description_.initializers.at(name).decode(attempt_.document.model_file);
-            bind(name, Builder(attempt_.graph, {}).constant(std::move(tensor)));
+            bind(name, decode(description_.initializers.at(name)));
             return values_.at(name);
         }
         if (!outer_)
@@ -115,12 +117,33 @@ public:
 
     bool is_read(const std::string& name) const override { return reads_left_.contains(name); }
 
-    std::vector<ValueId> import_branch(const GraphDescription& branch) override {
-        return GraphScope(attempt_, branch, this).import_nodes();
+    std::vector<ValueId> import_branch(const GraphDescription& branch,
+                                       const std::vector<ValueId>& arguments) override {
+        if (branch.inputs.size() != arguments.size())
+            throw InputError("its subgraph has {} inputs; it must have {}", branch.inputs.size(),
+                             arguments.size());
+        attempt_.nodes_in_branches += branch.nodes.size() + 1;
+        if (attempt_.nodes_in_branches > most_unrolled_nodes)
+            throw InputError("loops are unrolled, and may make {} nodes in all",
+                             most_unrolled_nodes);
+        GraphScope inner(attempt_, branch, this);
+        for (size_t index = 0; index < arguments.size(); ++index) {
+            inner.bind(branch.inputs[index].name, arguments[index]);
+            ++attempt_.holders[arguments[index]]; // the caller may use it again
+        }
+        return inner.import_nodes();
+    }
+
+    ValueId decode(const StoredTensor& tensor) override {
+        const ValueId value = Builder(attempt_.graph, attempt_.notes, {})
+                                  .constant(tensor.decode(attempt_.document.model_file));
+        if (const auto narrow = narrow_type(tensor.type); narrow && narrow->bits < 8)
+            attempt_.notes.narrow_bits[value] = narrow->bits;
+        return value;
     }
 
     void demand_constant(ValueId x, std::string_view role) override {
-        std::set<std::string> inputs = inputs_behind(attempt_.graph, x);
+        std::set<std::string> inputs = inputs_behind(attempt_.graph, attempt_.notes, x);
         ensure(!inputs.empty(), "a value that is not constant depends on an input");
         for (const std::string& input : inputs)
             if (!attempt_.options.hints.contains(input))
@@ -136,7 +159,11 @@ private:
         const size_t old_nodes = graph.nodes.size();
         const size_t old_values = graph.values.size();
         const Operator& op = *find_operator(node.origin.op);
-        const auto outputs = Conversion(graph, *this, attempt_.document, node, op).run();
+        const auto outputs = Conversion(graph, attempt_.notes, *this, node, op).run();
+        const auto& sequences = attempt_.notes.sequences;
+        for (auto made = sequences.lower_bound(old_values); made != sequences.end(); ++made)
+            for (const ValueId member : made->second)
+                ++attempt_.holders[member];
         for (size_t index = 0; index < outputs.size(); ++index)
             if (const auto value = outputs[index]; value && is_read(node.outputs[index]))
                 bind(node.outputs[index], *value);
@@ -160,7 +187,10 @@ private:
 };
 
 /// Casts between float types were dropped on the way; this is where the exact type matters.
-ValueId as_declared(graph::Graph& graph, ValueId value, const PortDescription& output) {
+ValueId as_declared(Attempt& attempt, ValueId value, const PortDescription& output) {
+    graph::Graph& graph = attempt.graph;
+    if (attempt.notes.sequences.contains(value))
+        throw InputError("it is a sequence; join its members with ConcatFromSequence");
     const ElementType computed = graph[value].type;
     const ElementType declared = output.type == 0 ? computed : element_type(output.type);
     if (declared == computed)
@@ -169,7 +199,8 @@ ValueId as_declared(graph::Graph& graph, ValueId value, const PortDescription& o
         throw InputError("it is declared as {}, but the model computes {}", type_name(declared),
                          type_name(computed));
     const ValueId cast =
-        graph.add(graph::Cast{declared}, {value}, {fmt::format("output {}", output.name), "Cast"});
+        Builder(graph, attempt.notes, {fmt::format("output {}", output.name), "Cast"})
+            .add(graph::Cast{declared}, {value});
     graph.values[cast].name = output.name;
     if (graph[value].name == output.name)
         graph.values[value].name.clear();
@@ -185,9 +216,13 @@ graph::Graph attempt_import(const Document& document, const Options& options,
     const std::vector<ValueId> results = scope.import_nodes();
     for (size_t index = 0; index < results.size(); ++index) {
         const PortDescription& output = document.graph.outputs[index];
-        const auto value = [&] { return as_declared(attempt.graph, results[index], output); };
-        attempt.graph.outputs.push_back(
-            {output.name, within(fmt::format("output '{}'", output.name), value)});
+        const auto value = [&] { return as_declared(attempt, results[index], output); };
+        graph::Port port{output.name, within(fmt::format("output '{}'", output.name), value)};
+        if (attempt.notes.lengths.contains(port.value)) {
+            port.length = attempt.notes.lengths.at(port.value).count;
+            port.length_axis = attempt.notes.lengths.at(port.value).axis;
+        }
+        attempt.graph.outputs.push_back(std::move(port));
     }
     attempt.graph.prune();
     return std::move(attempt.graph);

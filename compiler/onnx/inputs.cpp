@@ -113,7 +113,8 @@ std::map<std::string, ValueId> add_inputs(graph::Graph& graph, const GraphDescri
             throw InputError("the model has two inputs named '{}'", input.name);
         const ElementType type = declare(input).type;
         if (value) {
-            values[input.name] = Builder(graph, {}).constant(value->cast(type));
+            Notes none;
+            values[input.name] = Builder(graph, none, {}).constant(value->cast(type));
             continue;
         }
         const Shape shape = options.shapes.contains(input.name) ? options.shapes.at(input.name)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The ONNX operators that the importer accepts. Documentation/operators.md is tested against this.
+// The ONNX operators that the importer accepts. Documentation/operators.md is made from this.
 #pragma once
 
 #include "compiler/graph/graph.hpp"
@@ -8,11 +8,21 @@ namespace ane::importer {
 
 class Conversion;
 
+/// Where an operator runs on float tensors. The engine's own limits may still move a node.
+enum class Place {
+    Engine,
+    EngineIfConstant, ///< Unless its indices are known only at run time.
+    Split,            ///< The host looks values up, and the engine computes.
+    Host,
+    Compiler, ///< It leaves no work of its own in the program.
+};
+
 struct Operator {
     std::string_view name;
     int64_t since; ///< The first opset that has it, or the oldest that the importer reads.
     graph::ValueId (*convert)(Conversion&); ///< Returns the first output.
-    std::string_view limits = {};           ///< What ONNX allows and the importer does not.
+    Place place;
+    std::string_view limits = {}; ///< What ONNX allows and the importer does not.
 };
 
 /// In order of name.

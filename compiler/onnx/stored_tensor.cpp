@@ -4,6 +4,7 @@
 #include "compiler/onnx/document.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstring>
 #include <fstream>
@@ -83,18 +84,47 @@ std::string read_external(const Entries& entries, const fs::path& model_file, ui
     return read(offset, size);
 }
 
+graph::Tensor widen(const NarrowType& type, const graph::Shape& shape, const std::string& bytes) {
+    graph::Tensor tensor = graph::Tensor::zeros(type.widened, shape);
+    const auto byte = [&](size_t at) { return uint32_t{static_cast<uint8_t>(bytes[at])}; };
+    for (size_t i = 0; i < tensor.floats.size(); ++i)
+        tensor.floats[i] = std::bit_cast<float>(byte(2 * i + 1) << 24 | byte(2 * i) << 16);
+    const int64_t values = int64_t{1} << type.bits;
+    const int64_t most = (is_signed(type.widened) ? values / 2 : values) - 1;
+    for (size_t i = 0; i < tensor.integers.size(); ++i) {
+        const int64_t field = (byte(i * type.bits / 8) >> (i * type.bits % 8)) % values;
+        tensor.integers[i] = field > most ? field - values : field;
+    }
+    return tensor;
+}
+
 } // namespace
+
+std::optional<NarrowType> narrow_type(TypeCode code) {
+    using enum graph::ElementType;
+    // BFLOAT16, UINT4, INT4, UINT2 and INT2, most of which the schema of distributions lacks.
+    static const std::map<TypeCode, NarrowType> types = {
+        {16, {16, Float32}}, {21, {4, Uint8}}, {22, {4, Int8}}, {25, {2, Uint8}}, {26, {2, Int8}}};
+    const auto found = types.find(code);
+    return found == types.end() ? std::nullopt : std::optional(found->second);
+}
 
 graph::Tensor StoredTensor::decode(const fs::path& model_file) const {
     return within(name.empty() ? "its tensor" : fmt::format("tensor '{}'", name), [&] {
         if (sparse)
             throw InputError("sparse tensors are not supported; export it as a dense one");
-        const graph::ElementType element = element_type(type);
+        const auto narrow = narrow_type(type);
+        const uint64_t bits = narrow ? narrow->bits : 8 * element_bytes(element_type(type));
         graph::check_shape(shape);
+        const uint64_t size = (graph::element_count(shape) * bits + 7) / 8;
         const auto from = [&](const std::string& data) {
-            return graph::Tensor::from_bytes(element, shape, std::as_bytes(std::span(data)));
+            if (!narrow)
+                return graph::Tensor::from_bytes(element_type(type), shape,
+                                                 std::as_bytes(std::span(data)));
+            if (data.size() != size)
+                throw InputError("it takes {} bytes, but there are {}", size, data.size());
+            return widen(*narrow, shape, data);
         };
-        const uint64_t size = graph::element_count(shape) * element_bytes(element);
         return external ? from(read_external(*external, model_file, size)) : from(bytes);
     });
 }

@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 namespace ane::importer::operators {
 namespace {
@@ -16,6 +15,21 @@ constexpr float infinity = std::numeric_limits<float>::infinity();
 
 ValueId negative_part(Conversion& node, ValueId x) {
     return node.apply(Min, x, node.number(0, x));
+}
+
+ValueId above(Conversion& node, ValueId x, float threshold) {
+    return node.where(node.apply(Less, node.number(threshold, x), x), x, node.number(0, x));
+}
+
+ValueId self_gated(Conversion& node, float alpha) {
+    const ValueId x = node.input(0);
+    return alpha == 1 ? node.apply(Silu, x)
+                      : node.apply(Mul, x, node.apply(Sigmoid, node.scale(x, alpha)));
+}
+
+ValueId gated(Conversion& node, ValueId gate) {
+    check_shape_is("second input", node.shape(node.input(1)), node.shape(gate));
+    return node.apply(Mul, gate, node.input(1));
 }
 
 } // namespace
@@ -62,10 +76,34 @@ ValueId prelu(Conversion& node) {
 }
 
 ValueId elu(Conversion& node) {
-    const ValueId x = node.input(0);
-    const ValueId curve = node.offset(node.apply(Exp, negative_part(node, x)), -1);
-    const ValueId below = node.scale(curve, node.get<float>("alpha", 1));
-    return node.apply(Add, node.apply(Relu, x), below);
+    return node.apply(Elu, node.input(0), node.get<float>("alpha", 1), 1);
+}
+
+ValueId celu(Conversion& node) {
+    const auto alpha = node.get<float>("alpha", 1);
+    if (alpha == 0)
+        throw InputError("'alpha' must not be 0");
+    return node.apply(Elu, node.input(0), alpha, 1 / alpha);
+}
+
+ValueId selu(Conversion& node) {
+    const ValueId curve = node.apply(Elu, node.input(0), node.get<float>("alpha", 1.6732632F), 1);
+    return node.scale(curve, node.get<float>("gamma", 1.050701F));
+}
+
+ValueId thresholded_relu(Conversion& node) {
+    return above(node, node.input(0), node.get<float>("alpha", 1));
+}
+
+ValueId shrink(Conversion& node) {
+    node.keep_exact();
+    const ValueId x = node.cast(node.input(0), ElementType::Float32);
+    const auto bias = node.get<float>("bias", 0);
+    const auto limit = node.get<float>("lambd", 0.5F);
+    const ValueId high = node.where(node.apply(Less, node.number(limit, x), x),
+                                    node.offset(x, -bias), node.number(0, x));
+    const ValueId is_low = node.apply(Less, x, node.number(-limit, x));
+    return node.cast(node.where(is_low, node.offset(x, bias), high), node.type(node.input(0)));
 }
 
 ValueId hard_sigmoid(Conversion& node) {
@@ -73,39 +111,79 @@ ValueId hard_sigmoid(Conversion& node) {
                       node.get<float>("beta", 0.5F));
 }
 
-ValueId hard_swish(Conversion& node) {
-    const ValueId x = node.input(0);
-    return node.apply(Mul, x, node.apply(HardSigmoid, x, 1.0F / 6, 0.5F));
-}
-
 ValueId swish(Conversion& node) {
-    const ValueId x = node.input(0);
-    return node.apply(Mul, x, node.apply(Sigmoid, node.scale(x, node.get<float>("alpha", 1))));
+    return self_gated(node, node.get<float>("alpha", 1));
 }
 
-/// As relu(x) - log(sigmoid(|x|)), in which nothing overflows.
-ValueId softplus(Conversion& node) {
-    const ValueId x = node.input(0);
-    const ValueId excess = node.apply(Log, node.apply(Sigmoid, node.apply(Abs, x)));
-    return node.apply(Sub, node.apply(Relu, x), excess);
-}
-
-ValueId mish(Conversion& node) {
-    return node.apply(Mul, node.input(0), node.apply(Tanh, softplus(node)));
+ValueId quick_gelu(Conversion& node) {
+    return self_gated(node, node.get<float>("alpha", 1.702F));
 }
 
 ValueId gelu(Conversion& node) {
+    const bool exact = node.choice("approximate", {"none", "tanh"}) == "none";
+    return node.apply(exact ? Gelu : GeluTanh, node.input(0));
+}
+
+ValueId swiglu(Conversion& node) {
+    return gated(node, swish(node));
+}
+
+ValueId geglu(Conversion& node) {
+    return gated(node, gelu(node));
+}
+
+/// log(1 + x), corrected for what the sum has lost.
+ValueId log1p(Conversion& node) {
+    node.keep_exact();
     const ValueId x = node.input(0);
-    ValueId step = 0;
-    if (node.choice("approximate", {"none", "tanh"}) == "none") {
-        step = node.apply(Erf, node.scale(x, 1 / std::numbers::sqrt2_v<float>));
-    } else {
-        // Beyond 8 the tanh is 1 in float, and the cube would soon overflow fp16.
-        const ValueId near = node.apply(Clip, x, -8, 8);
-        const ValueId cubic = node.apply(Add, near, node.scale(node.power(near, 3), 0.044715F));
-        step = node.apply(Tanh, node.scale(cubic, std::sqrt(2 / std::numbers::pi_v<float>)));
-    }
-    return node.apply(Mul, x, node.offset(node.scale(step, 0.5F), 0.5F));
+    const ValueId sum = node.offset(x, 1);
+    const ValueId kept = node.offset(sum, -1);
+    const ValueId ratio =
+        node.where(node.apply(Equal, kept, x), node.number(1, x), node.apply(Div, x, kept));
+    return node.where(node.apply(Equal, kept, node.number(0, x)), x,
+                      node.apply(Mul, node.apply(Log, sum), ratio));
+}
+
+/// Elu is exact below 0, and exp(x) - 1 is -exp(x) * (exp(-x) - 1) above it.
+ValueId expm1(Conversion& node) {
+    node.keep_exact();
+    const ValueId x = node.input(0);
+    const ValueId curve = node.apply(Elu, node.scale(node.apply(Abs, x), -1), 1, 1);
+    const ValueId rising = node.apply(Mul, node.apply(Exp, x), node.scale(curve, -1));
+    return node.where(node.apply(Less, x, node.number(0, x)), curve,
+                      node.where(node.apply(Equal, x, node.number(0, x)), x, rising));
+}
+
+ValueId activation_named(Conversion& node, std::string_view name, ValueId x, Parameters& given) {
+    const auto next = [](std::span<const float>& list, float otherwise) {
+        const float value = list.empty() ? otherwise : list.front();
+        list = list.subspan(list.empty() ? 0 : 1);
+        return value;
+    };
+    const auto alpha = [&](float otherwise) { return next(given.alphas, otherwise); };
+    const auto beta = [&](float otherwise) { return next(given.betas, otherwise); };
+    static const std::map<std::string_view, Unary::Kind> plain = {
+        {"Relu", Relu},         {"Tanh", Tanh},         {"Sigmoid", Sigmoid},
+        {"Softsign", Softsign}, {"Softplus", Softplus}, {"HardSwish", HardSwish}};
+    if (plain.contains(name))
+        return node.apply(plain.at(name), x);
+    if (name == "LeakyRelu")
+        return node.apply(LeakyRelu, x, alpha(0.01F));
+    if (name == "Elu")
+        return node.apply(Elu, x, alpha(1), 1);
+    if (name == "Selu")
+        return node.scale(node.apply(Elu, x, alpha(1.6732632F), 1), beta(1.050701F));
+    if (name == "HardSigmoid")
+        return node.apply(HardSigmoid, x, alpha(0.2F), beta(0.5F));
+    if (name == "Clip")
+        return node.apply(Clip, x, alpha(-infinity), beta(infinity));
+    if (name == "ThresholdedRelu")
+        return above(node, x, alpha(1));
+    if (name == "Affine")
+        return node.offset(node.scale(x, alpha(1)), beta(0));
+    if (name == "ScaledTanh")
+        return node.scale(node.apply(Tanh, node.scale(x, beta(1))), alpha(1));
+    throw InputError("activation '{}' is unknown", name);
 }
 
 } // namespace ane::importer::operators

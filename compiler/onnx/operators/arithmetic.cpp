@@ -3,6 +3,8 @@
 #include "compiler/graph/shape_rules.hpp"
 #include "compiler/onnx/operators/operators.hpp"
 
+#include <limits>
+
 namespace ane::importer::operators {
 namespace {
 
@@ -39,6 +41,12 @@ void check_broadcasts_to(const Shape& shape, const Shape& target) {
     if (graph::broadcast(shape, target) != target)
         throw InputError("shape {} does not broadcast to {}", graph::to_string(shape),
                          graph::to_string(target));
+}
+
+void check_shape_is(std::string_view role, const Shape& shape, const Shape& expected) {
+    if (shape != expected)
+        throw InputError("its {} has shape {}; it must be {}", role, graph::to_string(shape),
+                         graph::to_string(expected));
 }
 
 ValueId binary(Conversion& node, Binary::Kind kind) {
@@ -81,6 +89,7 @@ ValueId pow(Conversion& node) {
 }
 
 ValueId mod(Conversion& node) {
+    node.keep_exact();
     const ValueId b = node.input(1);
     const ValueId remainder = node.apply(Mod, node.input(0), b);
     if (node.flag("fmod"))
@@ -105,6 +114,33 @@ ValueId logical_xor(Conversion& node) {
 
 ValueId where(Conversion& node) {
     return node.add(graph::Where{}, {node.input(0), node.input(1), node.input(2)});
+}
+
+ValueId bitwise_not(Conversion& node) {
+    const ValueId x = node.input(0);
+    return node.apply(BitXor, x, node.cast(node.integer(-1), node.type(x)));
+}
+
+ValueId bit_shift(Conversion& node) {
+    node.required<std::string>("direction");
+    return binary(node,
+                  node.choice("direction", {"LEFT", "RIGHT"}) == "LEFT" ? ShiftLeft : ShiftRight);
+}
+
+ValueId is_nan(Conversion& node) {
+    return node.logical_not(node.apply(Equal, node.input(0), node.input(0)));
+}
+
+ValueId is_inf(Conversion& node) {
+    const ValueId x = node.input(0);
+    const auto equals = [&](std::string_view wanted, float bound) {
+        // Nothing equals NaN.
+        const float never = std::numeric_limits<float>::quiet_NaN();
+        return node.apply(Equal, x, node.number(node.flag(wanted, true) ? bound : never, x));
+    };
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    const ValueId negative = equals("detect_negative", -infinity);
+    return node.apply(Max, negative, equals("detect_positive", infinity));
 }
 
 } // namespace ane::importer::operators

@@ -11,35 +11,6 @@
 namespace ane::importer::operators {
 namespace {
 
-Integers required_list(Conversion& node, std::string_view name, size_t index, int64_t moved_in) {
-    if (auto list = node.list(name, index, moved_in))
-        return std::move(*list);
-    throw InputError("'{}' is missing", name);
-}
-
-/// For a list that has only ever been an input.
-Integers optional_input(Conversion& node, std::string_view name, size_t index, int64_t since,
-                        const Integers& otherwise) {
-    return node.opset >= since && node.has_input(index) ? node.integer_input(index, name)
-                                                        : otherwise;
-}
-
-void narrow(graph::Slice& part, int64_t axis, int64_t start, int64_t end, int64_t step) {
-    if (step == 0)
-        throw InputError("a step is 0");
-    const int64_t size = part.sizes[axis];
-    if (size == 0)
-        return;
-    step = std::clamp(step, -size, size);
-    const int64_t last = step > 0 ? size : size - 1;
-    start = std::clamp<int64_t>(start < 0 ? start + size : start, 0, last);
-    end = std::clamp<int64_t>(end < 0 ? end + size : end, step > 0 ? 0 : -1, last);
-    const int64_t distance = std::max<int64_t>(step > 0 ? end - start : start - end, 0);
-    part.starts[axis] = start;
-    part.sizes[axis] = ceil_div(distance, std::abs(step));
-    part.steps[axis] = part.sizes[axis] > 1 ? step : 1;
-}
-
 Integers split_sizes(Conversion& node, int64_t total) {
     const auto parts = static_cast<int64_t>(node.output_count());
     const auto* declared = node.find<int64_t>("num_outputs", 18);
@@ -97,37 +68,26 @@ ValueId concat(Conversion& node) {
     return dropped == 0 || parts.empty() ? whole : node.concat(std::move(parts), axis);
 }
 
-ValueId split(Conversion& node) {
-    const ValueId x = node.input(0);
-    const int64_t axis = resolve_axis(node.get<int64_t>("axis", 0), node.rank(x));
-    const int64_t total = node.shape(x)[axis];
-    const Integers sizes = split_sizes(node, total);
-    check_length("split", sizes.size(), node.output_count());
+std::vector<ValueId> split_into(Conversion& node, ValueId x, int64_t axis, const Integers& sizes) {
     check_bounds("split", sizes, 0);
+    const int64_t total = node.shape(x)[axis];
     if (std::accumulate(sizes.begin(), sizes.end(), int64_t{0}) != total)
         throw InputError("an axis of length {} cannot be split into {}", total,
                          graph::to_string(sizes));
-    const ValueId first = node.slice(x, axis, 0, sizes[0]);
-    int64_t start = sizes[0];
-    for (size_t index = 1; index < sizes.size(); start += sizes[index++])
-        node.set_output(index, node.slice(x, axis, start, sizes[index]));
-    return first;
+    std::vector<ValueId> parts;
+    for (int64_t start = 0; const int64_t size : sizes) {
+        parts.push_back(node.slice(x, axis, start, size));
+        start += size;
+    }
+    return parts;
 }
 
-ValueId slice(Conversion& node) {
+ValueId split(Conversion& node) {
     const ValueId x = node.input(0);
-    const Integers starts = required_list(node, "starts", 1, 10);
-    const Integers ends = required_list(node, "ends", 2, 10);
-    const Integers axes = resolve_axes(
-        node.list("axes", 3, 10).value_or(sequence(0, std::ssize(starts))), node.rank(x));
-    const Integers steps = optional_input(node, "steps", 4, 10, Integers(starts.size(), 1));
-    check_length("ends", ends.size(), starts.size());
-    check_length("axes", axes.size(), starts.size());
-    check_length("steps", steps.size(), starts.size());
-    graph::Slice part = node.whole(x);
-    for (size_t i = 0; i < axes.size(); ++i)
-        narrow(part, axes[i], starts[i], ends[i], steps[i]);
-    return node.slice(x, part);
+    const int64_t axis = resolve_axis(node.get<int64_t>("axis", 0), node.rank(x));
+    const Integers sizes = split_sizes(node, node.shape(x)[axis]);
+    check_length("split", sizes.size(), node.output_count());
+    return node.set_outputs(split_into(node, x, axis, sizes));
 }
 
 ValueId gather(Conversion& node) {
@@ -150,16 +110,8 @@ ValueId gather(Conversion& node) {
 }
 
 ValueId expand(Conversion& node) {
-    ValueId x = node.input(0);
-    const Shape to = graph::broadcast(node.shape(x), node.integer_input(1, "shape"));
-    graph::check_shape(to);
-    if (to != node.shape(x) && (node.known(x) || !node.is_float(x)))
-        return node.add(graph::Expand{to}, {x});
-    x = node.reshape(x, graph::broadcast(node.shape(x), Shape(to.size(), 1)));
-    for (int64_t axis = std::ssize(to); axis-- > 0;)
-        if (node.shape(x)[axis] != to[axis])
-            x = node.tile(x, axis, to[axis]);
-    return x;
+    const ValueId x = node.input(0);
+    return node.expand(x, graph::broadcast(node.shape(x), node.integer_input(1, "shape")));
 }
 
 ValueId tile(Conversion& node) {
@@ -180,9 +132,10 @@ ValueId tile(Conversion& node) {
 ValueId pad(Conversion& node) {
     ValueId x = node.input(0);
     const int64_t rank = node.rank(x);
-    const Integers pads = required_list(node, "pads", 1, 11);
-    const Integers axes =
-        resolve_axes(optional_input(node, "axes", 3, 18, sequence(0, rank)), rank);
+    const Integers pads = node.required_list("pads", 1, 11);
+    const Integers axes = resolve_axes(
+        node.opset >= 18 && node.has_input(3) ? node.integer_input(3, "axes") : sequence(0, rank),
+        rank);
     check_length("pads", pads.size(), 2 * axes.size());
     check_bounds("pads", pads, -graph::max_elements);
     const auto mode = node.opset < 19
@@ -204,6 +157,32 @@ ValueId pad(Conversion& node) {
     }
     const bool adds = pad.before != Integers(rank) || pad.after != Integers(rank);
     return adds ? node.add(pad, {x}) : x;
+}
+
+ValueId center_crop_pad(Conversion& node) {
+    ValueId x = node.input(0);
+    const Integers axes =
+        resolve_axes(node.get<Integers>("axes", sequence(0, node.rank(x))), node.rank(x));
+    const Integers sizes = node.integer_input(1, "shape");
+    check_length("shape", sizes.size(), axes.size());
+    check_bounds("shape", sizes, 0);
+    for (size_t i = 0; i < axes.size(); ++i) {
+        const int64_t added = sizes[i] - node.shape(x)[axes[i]];
+        x = added < 0 ? node.slice(x, axes[i], -added / 2, sizes[i])
+                      : node.pad(x, axes[i], added / 2, added - added / 2);
+    }
+    return x;
+}
+
+ValueId trilu(Conversion& node) {
+    const ValueId x = node.input(0);
+    const int64_t rows = node.shape(x)[resolve_axis(-2, node.rank(x))];
+    const ValueId diagonal = diagonals(node, rows, node.shape(x).back());
+    const ValueId k = node.has_input(1) ? node.reshape(node.input(1), {}) : node.integer(0);
+    const bool upper = node.flag("upper", true);
+    const ValueId kept =
+        node.apply(Binary::Kind::LessOrEqual, upper ? k : diagonal, upper ? diagonal : k);
+    return node.where(kept, x, node.number(0, x));
 }
 
 } // namespace ane::importer::operators

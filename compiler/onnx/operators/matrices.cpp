@@ -3,9 +3,7 @@
 #include "compiler/onnx/operators/operators.hpp"
 
 namespace ane::importer::operators {
-namespace {
 
-/// NumPy's matmul: a vector is a matrix with an added axis, which the result does not keep.
 ValueId multiply(Conversion& node, ValueId a, ValueId b) {
     const bool a_is_vector = node.rank(a) == 1;
     const bool b_is_vector = node.rank(b) == 1;
@@ -21,8 +19,6 @@ ValueId multiply(Conversion& node, ValueId a, ValueId b) {
         added.push_back(node.rank(result) - 1);
     return drop_axes(node, result, added);
 }
-
-} // namespace
 
 ValueId matmul(Conversion& node) {
     return multiply(node, node.input(0), node.input(1));
@@ -53,6 +49,27 @@ ValueId gemm(Conversion& node) {
         return result;
     check_broadcasts_to(node.shape(c), node.shape(result));
     return node.apply(Binary::Kind::Add, result, node.scale(c, beta));
+}
+
+ValueId grouped_matmul(Conversion& node) {
+    const Shape tokens = node.shape(node.input(0), 2, "input");
+    const Shape chosen = node.shape(node.input(2), 2, "group_indices");
+    node.shape(node.input(1), 3, "weights");
+    check_length("group_indices", chosen[0], tokens[0]);
+    const ValueId weights =
+        node.flag("transB") ? node.swap_axes(node.input(1), 1, 2) : node.input(1);
+    const ValueId rows = node.reshape(node.input(0), {tokens[0], 1, 1, tokens[1]});
+    const ValueId y =
+        drop_axes(node, node.matmul(rows, node.gather(weights, 0, node.input(2))), {2});
+    if (!node.has_input(3))
+        return y;
+    check_shape_is("bias", node.shape(node.input(3)), {node.shape(weights)[0], node.shape(y)[2]});
+    return node.apply(Binary::Kind::Add, y, node.gather(node.input(3), 0, node.input(2)));
+}
+
+ValueId transform_axis(Conversion& node, ValueId x, int64_t axis, ValueId matrix) {
+    const int64_t last = node.rank(x) - 1;
+    return node.swap_axes(multiply(node, node.swap_axes(x, axis, last), matrix), axis, last);
 }
 
 } // namespace ane::importer::operators

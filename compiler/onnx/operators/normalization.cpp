@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Batch, layer and local response normalization, and softmax.
+// The normalizations.
 #include "compiler/onnx/operators/operators.hpp"
 
 #include <algorithm>
@@ -33,18 +33,27 @@ Statistics train(Conversion& node, ValueId x, const Statistics& running) {
     return {update(1, running.mean, mean), update(2, running.variance, variance)};
 }
 
-/// Calls `normalize(x, axis)`. Before opset 13, the axes from the given one on count as one.
-template <typename Normalize>
-ValueId along_softmax_axis(Conversion& node, const Normalize& normalize) {
-    const ValueId x = node.input(0);
-    const Shape shape = node.shape(x);
-    const int64_t rank = node.rank(x);
-    const int64_t axis = resolve_axis(node.get<int64_t>("axis", node.opset < 13 ? 1 : -1), rank);
-    const int64_t merged = product(shape, axis, rank);
-    if (node.opset >= 13 || merged == shape[axis])
-        return normalize(x, axis);
-    const ValueId rows = node.reshape(x, {product(shape, 0, axis), merged});
-    return node.reshape(normalize(rows, 1), shape);
+/// Scales and shifts by inputs 1 and 2, which hold a number for each channel of `x`.
+ValueId per_channel_affine(Conversion& node, ValueId x) {
+    for (const size_t index : {1, 2}) {
+        check_shape_is("scale or bias", node.shape(node.input(index)), {node.shape(x)[1]});
+        x = node.apply(index == 1 ? Mul : Add, x,
+                       align_at(node, node.input(index), 1, node.rank(x)));
+    }
+    return x;
+}
+
+Shape with_channels(Conversion& node, ValueId x) {
+    if (node.rank(x) < 2)
+        throw InputError("shape {} has no channel axis", graph::to_string(node.shape(x)));
+    return node.shape(x);
+}
+
+Integers trailing_axes(Conversion& node) {
+    // It only chooses among float types, which all compute alike.
+    node.irrelevant("stash_type");
+    const int64_t rank = node.rank(node.input(0));
+    return sequence(resolve_axis(node.get<int64_t>("axis", -1), rank), rank);
 }
 
 } // namespace
@@ -78,38 +87,99 @@ ValueId batch_normalization(Conversion& node) {
     return node.apply(Add, scaled, align_at(node, shift, 1, node.rank(x)));
 }
 
-/// The steps are those that exporters wrote before the operator existed, so one pattern finds both.
-ValueId layer_normalization(Conversion& node) {
-    const ValueId x = node.input(0);
+/// The steps are those that exporters wrote before the operators existed, so one pattern finds all.
+Normalized normalize(Conversion& node, ValueId x, const Integers& axes, float epsilon,
+                     bool centres) {
     if (!node.is_float(x))
         throw InputError("the input must be float, not {}", type_name(node.type(x)));
-    const auto parameter = [&](size_t index) {
-        check_broadcasts_to(node.shape(node.input(index)), node.shape(x));
-        return node.input(index);
-    };
-    // It only chooses among float types, which all compute alike.
-    node.irrelevant("stash_type");
-    const int64_t rank = node.rank(x);
-    const Integers axes = sequence(resolve_axis(node.get<int64_t>("axis", -1), rank), rank);
-    const ValueId mean = node.reduce(Reduce::Kind::Mean, x, axes);
-    const ValueId centred = node.apply(Sub, x, mean);
-    const ValueId squares = node.apply(Mul, centred, centred);
-    const ValueId variance = node.reduce(Reduce::Kind::Mean, squares, axes);
-    const ValueId spread = node.offset(variance, node.get<float>("epsilon", 1e-5F));
-    const ValueId deviation = node.apply(Unary::Kind::Sqrt, spread);
-    if (node.wants_output(1))
-        node.set_output(1, mean);
+    const ValueId mean = centres ? node.reduce(Reduce::Kind::Mean, x, axes) : node.number(0, x);
+    const ValueId centred = centres ? node.apply(Sub, x, mean) : x;
+    const ValueId variance =
+        node.reduce(Reduce::Kind::Mean, node.apply(Mul, centred, centred), axes);
+    const ValueId deviation = node.apply(Unary::Kind::Sqrt, node.offset(variance, epsilon));
+    return {node.apply(Div, centred, deviation), mean, deviation};
+}
+
+ValueId affine(Conversion& node, ValueId x, ValueId gain, std::optional<ValueId> bias) {
+    check_broadcasts_to(node.shape(gain), node.shape(x));
+    x = node.apply(Mul, x, gain);
+    if (!bias)
+        return x;
+    check_broadcasts_to(node.shape(*bias), node.shape(x));
+    return node.apply(Add, x, *bias);
+}
+
+ValueId layer_normalization(Conversion& node) {
+    const auto [y, mean, deviation] = normalize(node, node.input(0), trailing_axes(node),
+                                                node.get<float>("epsilon", 1e-5F), true);
+    node.set_output(1, mean);
     if (node.wants_output(2))
         node.set_output(2, node.apply(Unary::Kind::Reciprocal, deviation));
-    const ValueId scaled = node.apply(Mul, node.apply(Div, centred, deviation), parameter(1));
-    return node.has_input(2) ? node.apply(Add, scaled, parameter(2)) : scaled;
+    return affine(node, y, node.input(1), node.optional_input(2));
+}
+
+ValueId rms_normalization(Conversion& node) {
+    const auto [y, mean, deviation] = normalize(node, node.input(0), trailing_axes(node),
+                                                node.get<float>("epsilon", 1e-5F), false);
+    if (node.wants_output(1))
+        node.set_output(1, node.apply(Unary::Kind::Reciprocal, deviation));
+    return affine(node, y, node.input(1), std::nullopt);
+}
+
+ValueId instance_normalization(Conversion& node) {
+    const ValueId x = node.input(0);
+    const Integers axes = sequence(2, std::ssize(with_channels(node, x)));
+    return per_channel_affine(
+        node, normalize(node, x, axes, node.get<float>("epsilon", 1e-5F), true).value);
+}
+
+ValueId group_normalization(Conversion& node) {
+    const Shape shape = with_channels(node, node.input(0));
+    const auto groups = node.required<int64_t>("num_groups");
+    if (groups < 1 || shape[1] % groups != 0)
+        throw InputError("{} channels do not make {} groups", shape[1], groups);
+    node.irrelevant("stash_type", 21);
+    const ValueId grouped = node.reshape(
+        node.input(0), {shape[0], groups, shape[1] / groups, product(shape, 2, std::ssize(shape))});
+    const ValueId y =
+        normalize(node, grouped, {2, 3}, node.get<float>("epsilon", 1e-5F), true).value;
+    // Before opset 21, the scale and the bias are per group.
+    return node.opset < 21 ? node.reshape(per_channel_affine(node, y), shape)
+                           : per_channel_affine(node, node.reshape(y, shape));
+}
+
+ValueId mean_variance_normalization(Conversion& node) {
+    const ValueId x = node.input(0);
+    const auto given = node.get<Integers>("axes", {0, 2, 3});
+    const Integers axes =
+        given.empty() ? sequence(0, node.rank(x)) : resolve_axes(given, node.rank(x));
+    // The epsilon belongs outside the root. The default is too small for its place to matter.
+    constexpr float negligible = 1e-9F;
+    const auto epsilon = node.get<float>("epsilon", negligible, 29);
+    if (epsilon == negligible)
+        return normalize(node, x, axes, epsilon * epsilon, true).value;
+    const auto [y, mean, deviation] = normalize(node, x, axes, 0, true);
+    return node.apply(Div, node.apply(Sub, x, mean), node.offset(deviation, epsilon));
+}
+
+ValueId lp_normalization(Conversion& node) {
+    // Only keeps a vector of zeros from becoming NaN.
+    constexpr float tiny = 1e-30F;
+    const ValueId x = node.input(0);
+    const int64_t axis = resolve_axis(node.get<int64_t>("axis", -1), node.rank(x));
+    const auto count = static_cast<float>(node.shape(x)[axis]);
+    const auto p = node.get<int64_t>("p", 2);
+    if (p == 2)
+        return node.scale(normalize(node, x, {axis}, tiny, false).value, 1 / std::sqrt(count));
+    if (p != 1)
+        throw InputError("'p' is {}; it must be 1 or 2", p);
+    const ValueId mean = node.reduce(Reduce::Kind::Mean, node.apply(Unary::Kind::Abs, x), {axis});
+    return node.scale(node.apply(Div, x, node.offset(mean, tiny)), 1 / count);
 }
 
 ValueId lrn(Conversion& node) {
     const ValueId x = node.input(0);
-    const Shape shape = node.shape(x);
-    if (shape.size() < 2)
-        throw InputError("shape {} has no channel axis", graph::to_string(shape));
+    const Shape shape = with_channels(node, x);
     const auto size = node.required<int64_t>("size");
     check_bounds("size", {size}, 1);
     const auto alpha = node.get<float>("alpha", 1e-4F);
@@ -125,20 +195,6 @@ ValueId lrn(Conversion& node) {
     const ValueId energy = node.reshape(node.add(across, {rows}), shape);
     const ValueId base = node.offset(energy, node.get<float>("bias", 1));
     return node.apply(Mul, x, node.power(base, -node.get<float>("beta", 0.75F)));
-}
-
-ValueId softmax(Conversion& node) {
-    return along_softmax_axis(
-        node, [&](ValueId x, int64_t axis) { return node.add(graph::Softmax{axis}, {x}); });
-}
-
-ValueId log_softmax(Conversion& node) {
-    return along_softmax_axis(node, [&](ValueId x, int64_t axis) {
-        const ValueId shifted = node.apply(Sub, x, node.reduce(Reduce::Kind::Max, x, {axis}));
-        const ValueId sum =
-            node.reduce(Reduce::Kind::Sum, node.apply(Unary::Kind::Exp, shifted), {axis});
-        return node.apply(Sub, shifted, node.apply(Unary::Kind::Log, sum));
-    });
 }
 
 } // namespace ane::importer::operators

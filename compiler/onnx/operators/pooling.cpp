@@ -4,6 +4,8 @@
 #include "compiler/onnx/operators/windows.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace ane::importer::operators {
 namespace {
@@ -108,6 +110,17 @@ ValueId indices_of_maxima(Conversion& node, const Shape& result, const std::vect
     return node.reshape(plus_row_starts(offsets, {planes, 1, 1}, element_count(sizes)), result);
 }
 
+/// The norm of `count` elements of the input at a time, from the `mean` of their powers.
+template <typename Mean>
+ValueId lp_norm(Conversion& node, int64_t count, const Mean& mean) {
+    const auto order = node.get<int64_t>("p", 2);
+    check_bounds("p", {order}, 1);
+    const auto p = static_cast<float>(order);
+    const ValueId x = order % 2 == 0 ? node.input(0) : node.apply(Unary::Kind::Abs, node.input(0));
+    return node.scale(node.power(mean(node.power(x, p)), 1 / p),
+                      std::pow(static_cast<float>(count), 1 / p));
+}
+
 } // namespace
 
 ValueId max_pool(Conversion& node) {
@@ -128,6 +141,41 @@ ValueId average_pool(Conversion& node) {
 ValueId global_pool(Conversion& node, Reduce::Kind kind) {
     const ValueId x = node.input(0);
     return node.reduce(kind, x, sequence(2, node.rank(x)));
+}
+
+ValueId lp_pool(Conversion& node) {
+    const ValueId x = node.input(0);
+    const auto kernel = node.required<Integers>("kernel_shape");
+    auto windows = read_windows(node, node.shape(x), kernel, 18, node.flag("ceil_mode", false, 18));
+    for (Window& window : windows)
+        window.sweep.pad_after += std::exchange(window.overhang, 0);
+    return lp_norm(node, element_count(kernel), [&](ValueId powers) {
+        return pool_all(node, powers, {.kind = Pool::Kind::Average, .padding_counts = true},
+                        windows);
+    });
+}
+
+ValueId global_lp_pool(Conversion& node) {
+    const Shape shape = node.shape(node.input(0));
+    return lp_norm(node, element_count(spatial_shape(shape)), [&](ValueId powers) {
+        return node.reduce(Reduce::Kind::Mean, powers, sequence(2, std::ssize(shape)));
+    });
+}
+
+ValueId max_unpool(Conversion& node) {
+    const ValueId x = node.input(0);
+    Shape shape = node.shape(x);
+    check_shape_is("tensor of indices", node.shape(node.input(1)), shape);
+    const auto windows = read_windows(node, shape, node.required<Integers>("kernel_shape"));
+    for (size_t i = 0; i < windows.size(); ++i) {
+        const graph::Sweep& sweep = windows[i].sweep;
+        shape[2 + i] = (shape[2 + i] - 1) * sweep.stride + windows[i].reach() - sweep.pad_before -
+                       sweep.pad_after;
+    }
+    if (node.has_input(2))
+        shape = node.integer_input(2, "output_shape");
+    const ValueId zeros = node.expand(node.number(0, x), {element_count(shape)});
+    return node.reshape(node.add(graph::Scatter{}, {zeros, node.input(1), x}), shape);
 }
 
 } // namespace ane::importer::operators

@@ -2,6 +2,8 @@
 // Operators that reduce whole axes.
 #include "compiler/onnx/operators/operators.hpp"
 
+#include <limits>
+
 namespace ane::importer::operators {
 namespace {
 
@@ -24,6 +26,16 @@ ValueId reduce_along(Conversion& node, Reduce::Kind kind, ValueId x, const Integ
 
 ValueId square(Conversion& node, ValueId x) {
     return node.apply(Binary::Kind::Mul, x, x);
+}
+
+/// As a product with a triangle of ones, which the engine can compute.
+ValueId running_sum(Conversion& node, ValueId x, int64_t axis, bool exclusive, bool reverse) {
+    const int64_t size = node.shape(x)[axis];
+    const ValueId term = node.iota(size, reverse ? 1 : 0, 2);
+    const ValueId total = node.iota(size, reverse ? 0 : 1, 2);
+    const ValueId ones =
+        node.apply(exclusive ? Binary::Kind::Less : Binary::Kind::LessOrEqual, term, total);
+    return transform_axis(node, x, axis, node.cast(ones, ElementType::Float32));
 }
 
 } // namespace
@@ -65,6 +77,65 @@ ValueId arg_extreme(Conversion& node, bool largest) {
     const int64_t axis = resolve_axis(node.get<int64_t>("axis", 0), node.rank(x));
     const graph::ArgExtreme op{axis, largest, node.flag("select_last_index", false, 12)};
     return apply_keepdims(node, node.add(op, {x}), {axis});
+}
+
+ValueId reduce_log_sum(Conversion& node) {
+    const ValueId sum = reduce_along(node, Reduce::Kind::Sum, node.input(0), reduced_axes(node));
+    return node.cast(node.apply(Unary::Kind::Log, node.cast(sum, ElementType::Float32)),
+                     node.type(sum));
+}
+
+ValueId reduce_log_sum_exp(Conversion& node) {
+    const ValueId x = node.cast(node.input(0), ElementType::Float32);
+    const Integers axes = reduced_axes(node);
+    // An infinite maximum must not be subtracted from itself.
+    constexpr float most = std::numeric_limits<float>::max();
+    const ValueId shift =
+        node.apply(Unary::Kind::Clip, node.reduce(Reduce::Kind::Max, x, axes), -most, most);
+    const ValueId powers = node.apply(Unary::Kind::Exp, node.apply(Binary::Kind::Sub, x, shift));
+    const ValueId log = node.apply(Unary::Kind::Log, node.reduce(Reduce::Kind::Sum, powers, axes));
+    const ValueId y = apply_keepdims(node, node.apply(Binary::Kind::Add, log, shift), axes);
+    return node.cast(y, node.type(node.input(0)));
+}
+
+ValueId cumulative(Conversion& node, graph::Cumulative::Kind kind) {
+    constexpr int64_t longest_triangle = 2048;
+    ValueId x = node.input(0);
+    const int64_t axis = resolve_axis(node.single_integer_input(1, "axis"), node.rank(x));
+    const int64_t size = node.shape(x)[axis];
+    const bool exclusive = node.flag("exclusive");
+    const bool reverse = node.flag("reverse");
+    const bool adds = kind == graph::Cumulative::Kind::Sum;
+    if (size == 0)
+        return x;
+    if (adds && node.is_float(x) && !node.known(x) && size <= longest_triangle)
+        return running_sum(node, x, axis, exclusive, reverse);
+    const auto ordered = [&](ValueId y) {
+        return reverse ? node.slice(y, axis, size - 1, size, -1) : y;
+    };
+    x = ordered(x);
+    if (exclusive)
+        x = node.slice(node.pad(x, axis, 1, 0, adds ? 0 : 1), axis, 0, size);
+    return ordered(node.add(graph::Cumulative{kind, axis}, {x}));
+}
+
+/// Each pass doubles how far back a total reaches.
+ValueId log_cumulative_sum_exp(Conversion& node) {
+    node.keep_exact();
+    using enum Binary::Kind;
+    ValueId x = node.input(0);
+    const int64_t axis = resolve_axis(node.get<int64_t>("axis", 0), node.rank(x));
+    const int64_t size = node.shape(x)[axis];
+    for (int64_t reach = 1; reach < size; reach *= 2) {
+        const ValueId a = node.slice(x, axis, 0, size - reach);
+        const ValueId b = node.slice(x, axis, reach, size - reach);
+        const ValueId larger = node.apply(Max, a, b);
+        const ValueId below = node.apply(Sub, node.apply(Min, a, b), larger);
+        const ValueId gap = node.where(node.apply(Equal, a, b), node.number(0, x), below);
+        const ValueId sum = node.apply(Add, larger, node.apply(Unary::Kind::Softplus, gap));
+        x = node.concat({node.slice(x, axis, 0, reach), sum}, axis);
+    }
+    return x;
 }
 
 } // namespace ane::importer::operators

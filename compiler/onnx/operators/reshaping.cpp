@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Operators that keep every element, and change only the shape or the order.
+#include "compiler/onnx/lengths.hpp"
 #include "compiler/onnx/operators/operators.hpp"
 
 #include <algorithm>
@@ -29,12 +30,8 @@ ValueId shuffle(Conversion& node, Shape split, Integers order, Shape result) {
     return node.reshape(node.transpose(parts, std::move(order)), std::move(result));
 }
 
-} // namespace
-
-ValueId reshape(Conversion& node) {
-    const ValueId x = node.input(0);
+ValueId reshape_as_asked(Conversion& node, ValueId x, const Shape& asked) {
     const Shape from = node.shape(x);
-    const Shape asked = node.integer_input(1, "shape");
     Shape to = asked;
     if (!node.flag("allowzero", false, 14))
         for (size_t axis = 0; axis < std::min(to.size(), from.size()); ++axis)
@@ -49,6 +46,34 @@ ValueId reshape(Conversion& node) {
         *free = element_count(from) / others;
     }
     return node.reshape(x, to);
+}
+
+/// The axis of run-time length must stay whole, where the shape has that length, a 0 or a -1.
+ValueId reshape_with_length(Conversion& node, ValueId x, const Length& length) {
+    const Term count = node.terms(length.count).at(0);
+    Shape asked;
+    std::optional<int64_t> axis;
+    for (const Term& term : node.terms(node.input(1))) {
+        if (term.source && (term != count || axis))
+            refuse_length();
+        if (term.source || (term.offset == 0 && std::ssize(asked) == length.axis))
+            axis = std::ssize(asked);
+        asked.push_back(term.source ? node.shape(x)[length.axis] : term.offset);
+    }
+    const ValueId result = reshape_as_asked(node, x, asked);
+    if (node.length(result) !=
+        Length{length.count, axis.value_or(std::ranges::find(asked, -1) - asked.begin())})
+        refuse_length();
+    return result;
+}
+
+} // namespace
+
+ValueId reshape(Conversion& node) {
+    const ValueId x = node.input(0);
+    if (const auto length = node.length(x))
+        return reshape_with_length(node, x, *length);
+    return reshape_as_asked(node, x, node.integer_input(1, "shape"));
 }
 
 ValueId flatten(Conversion& node) {
@@ -75,6 +100,8 @@ ValueId squeeze(Conversion& node) {
     const ValueId x = node.input(0);
     if (const auto axes = node.list("axes", 1, 13); axes && !axes->empty())
         return drop_axes(node, x, resolve_axes(*axes, node.rank(x)));
+    if (node.length(x))
+        refuse_length();
     Shape shape = node.shape(x);
     std::erase(shape, 1);
     return node.reshape(x, shape);

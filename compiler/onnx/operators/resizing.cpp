@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Resize and Upsample, one axis at a time.
 #include "compiler/onnx/operators/operators.hpp"
+#include "compiler/onnx/operators/resampling.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,100 +9,10 @@
 namespace ane::importer::operators {
 namespace {
 
-/// The defaults are the only behaviour before opset 11.
-struct Sampling {
-    bool linear = false;
-    std::string_view transformation = "asymmetric";
-    std::string_view rounding = {}; ///< If empty: down when enlarging, and up when shrinking.
-};
-
-/// One axis. The scale is a fraction, so that positions exactly between two elements stay exact.
-struct Stretch {
-    int64_t axis = 0;
-    int64_t from = 1;
-    int64_t to = 1;
-    double numerator = 1;
-    double denominator = 1;
-};
-
-double source_position(const Stretch& stretch, std::string_view transformation, int64_t index) {
-    const auto x = static_cast<double>(index);
-    const auto from = static_cast<double>(stretch.from);
-    const auto to = static_cast<double>(stretch.to);
-    const auto unscale = [&](double length) {
-        return length * stretch.denominator / stretch.numerator;
-    };
-    if (transformation == "asymmetric")
-        return unscale(x);
-    if (transformation == "tf_half_pixel_for_nn")
-        return unscale(x + 0.5);
-    if (transformation == "align_corners")
-        return stretch.to == 1 ? 0 : x * (from - 1) / (to - 1);
-    if (transformation == "pytorch_half_pixel" && stretch.to == 1)
-        return 0;
-    const double margin = transformation == "half_pixel_symmetric" ? (from - unscale(to)) / 2 : 0;
-    return margin + unscale(x + 0.5) - 0.5;
-}
-
-double nearest(double position, std::string_view rounding, bool shrinks) {
-    // A scale such as 1/3 is a float, which puts a position a hair off the tie that it is meant
-    // for.
-    const double tie = std::round(position * 2) / 2;
-    if (std::abs(position - tie) <= 1e-7 * (position + 0.5))
-        position = tie;
-    if (rounding == "round_prefer_floor")
-        return std::ceil(position - 0.5);
-    if (rounding == "round_prefer_ceil")
-        return std::floor(position + 0.5);
-    return rounding == "ceil" || (rounding.empty() && shrinks) ? std::ceil(position)
-                                                               : std::floor(position);
-}
-
-/// As a product with a matrix that has two weights in each column.
-ValueId interpolate(Conversion& node, ValueId x, const Stretch& stretch,
-                    const std::vector<double>& positions) {
-    graph::check_generated({stretch.from, stretch.to});
-    Tensor weights = Tensor::zeros(ElementType::Float32, {stretch.from, stretch.to});
-    for (int64_t column = 0; column < stretch.to; ++column) {
-        const auto row = static_cast<int64_t>(positions[column]);
-        const auto beyond = static_cast<float>(positions[column] - static_cast<double>(row));
-        weights.floats[row * stretch.to + column] = 1 - beyond;
-        if (beyond > 0)
-            weights.floats[(row + 1) * stretch.to + column] = beyond;
-    }
-    const Shape shape = node.shape(x);
-    const int64_t last = node.rank(x) - 1;
-    const ValueId rows =
-        last == 0 ? node.reshape(x, {1, shape[0]}) : node.swap_axes(x, stretch.axis, last);
-    const ValueId result = node.add(graph::MatMul{}, {rows, node.constant(std::move(weights))});
-    return last == 0 ? drop_axes(node, result, {0}) : node.swap_axes(result, stretch.axis, last);
-}
-
-ValueId resample(Conversion& node, ValueId x, const Stretch& stretch, const Sampling& sampling) {
-    if (stretch.to == stretch.from && stretch.numerator == stretch.denominator)
-        return x;
-    if (stretch.to == 0)
-        return node.slice(x, stretch.axis, 0, 0);
-    if (stretch.from == 0)
-        throw InputError("an empty axis cannot be resized");
-    std::vector<double> positions;
-    for (const int64_t index : sequence(0, stretch.to))
-        positions.push_back(std::clamp(source_position(stretch, sampling.transformation, index),
-                                       0.0, static_cast<double>(stretch.from - 1)));
-    if (sampling.linear)
-        return interpolate(node, x, stretch, positions);
-    Integers indices(positions.size());
-    std::transform(positions.begin(), positions.end(), indices.begin(), [&](double position) {
-        return static_cast<int64_t>(
-            nearest(position, sampling.rounding, stretch.numerator < stretch.denominator));
-    });
-    return node.take(x, stretch.axis, indices);
-}
-
-ValueId resample(Conversion& node, const std::vector<Stretch>& stretches,
-                 const Sampling& sampling) {
+ValueId resample_all(Conversion& node, const std::vector<Stretch>& stretches,
+                     const Sampling& sampling) {
     ValueId x = node.input(0);
-    if (sampling.linear && !node.is_float(x))
+    if (sampling.mode != "nearest" && !node.is_float(x))
         node.unsupported(fmt::format("interpolating {}", type_name(node.type(x))));
     // Inner axes go first, while there is least to move.
     for (auto stretch = stretches.rbegin(); stretch != stretches.rend(); ++stretch)
@@ -155,18 +66,22 @@ Sampling read_sampling(Conversion& node) {
                      "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"});
     const auto rounding =
         node.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
-    if (mode == "cubic")
-        node.unsupported("mode 'cubic'");
-    if (transformation == "tf_crop_and_resize")
-        node.unsupported("'tf_crop_and_resize'");
-    if (node.flag("antialias", false, 18) && mode != "nearest")
-        node.unsupported("'antialias'");
-    // These, and the region of interest, serve only the forms refused above.
-    for (const char* name : {"cubic_coeff_a", "exclude_outside", "extrapolation_value"})
-        node.irrelevant(name);
-    if (node.has_input(1))
-        node.input(1);
-    return {mode == "linear", transformation, rounding};
+    return {mode,
+            transformation,
+            rounding,
+            node.flag("antialias", false, 18),
+            node.flag("exclude_outside"),
+            node.get<float>("cubic_coeff_a", -0.75F),
+            node.get<float>("extrapolation_value", 0)};
+}
+
+void read_crop(Conversion& node, std::vector<Stretch>& stretches) {
+    const std::vector<float>& region = node.constant_input(1, "roi").floats;
+    check_length("roi", region.size(), 2 * stretches.size());
+    if (!std::ranges::all_of(region, [](float x) { return std::isfinite(x); }))
+        throw InputError("'roi' must be finite");
+    for (size_t i = 0; i < stretches.size(); ++i)
+        stretches[i].crop = {region[i], region[stretches.size() + i]};
 }
 
 bool has_elements(Conversion& node, size_t index) {
@@ -179,8 +94,8 @@ ValueId upsample(Conversion& node) {
     const Shape shape = node.shape(node.input(0));
     const auto& scales = node.opset < 9 ? node.required<std::vector<float>>("scales")
                                         : node.constant_input(1, "scales").floats;
-    const Sampling sampling{node.choice("mode", {"nearest", "linear"}) == "linear"};
-    return resample(node, by_scales(shape, sequence(0, std::ssize(shape)), scales), sampling);
+    const Sampling sampling{node.choice("mode", {"nearest", "linear"})};
+    return resample_all(node, by_scales(shape, sequence(0, std::ssize(shape)), scales), sampling);
 }
 
 ValueId resize(Conversion& node) {
@@ -195,10 +110,11 @@ ValueId resize(Conversion& node) {
     const bool has_scales = has_elements(node, 2);
     if (has_scales == has_elements(node, 3))
         throw InputError("it needs either 'scales' or 'sizes', and not both");
-    return resample(node,
-                    has_scales ? by_scales(shape, axes, node.constant_input(2, "scales").floats)
-                               : by_sizes(shape, axes, node.integer_input(3, "sizes"), policy),
-                    sampling);
+    auto stretches = has_scales ? by_scales(shape, axes, node.constant_input(2, "scales").floats)
+                                : by_sizes(shape, axes, node.integer_input(3, "sizes"), policy);
+    if (node.optional_input(1); sampling.transformation == "tf_crop_and_resize")
+        read_crop(node, stretches);
+    return resample_all(node, stretches, sampling);
 }
 
 } // namespace ane::importer::operators

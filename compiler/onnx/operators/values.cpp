@@ -8,8 +8,8 @@
 namespace ane::importer::operators {
 namespace {
 
-ValueId filled(Conversion& node, Tensor element, const Shape& shape) {
-    return node.add(graph::Expand{shape}, {node.reshape(node.constant(std::move(element)), {})});
+ValueId filled(Conversion& node, ValueId element, const Shape& shape) {
+    return node.expand(node.reshape(element, {}), shape);
 }
 
 const Tensor& scalar_input(Conversion& node, size_t index, std::string_view role) {
@@ -38,7 +38,7 @@ long double as_number(const Tensor& scalar) {
 
 ValueId constant(Conversion& node) {
     if (const auto* tensor = node.find<StoredTensor>("value"))
-        return node.constant(node.decode(*tensor));
+        return node.scope.decode(*tensor);
     if (const auto* number = node.find<float>("value_float", 12))
         return node.constant(Tensor::of_floats({}, {*number}));
     if (const auto* numbers = node.find<std::vector<float>>("value_floats", 12))
@@ -52,8 +52,9 @@ ValueId constant(Conversion& node) {
 
 ValueId constant_of_shape(Conversion& node) {
     const auto* value = node.find<StoredTensor>("value");
-    return filled(node, value ? node.decode(*value) : Tensor::zeros(ElementType::Float32, {}),
-                  node.integer_input(0, "shape"));
+    const ValueId element =
+        value ? node.scope.decode(*value) : node.constant(Tensor::zeros(ElementType::Float32, {}));
+    return filled(node, element, node.integer_input(0, "shape"));
 }
 
 ValueId range(Conversion& node) {
@@ -83,7 +84,14 @@ ValueId shape_of(Conversion& node) {
     };
     const int64_t start = position("start", 0);
     const int64_t end = std::max(start, position("end", rank));
-    return node.integers({end - start}, {shape.begin() + start, shape.begin() + end});
+    const auto sizes = [&](int64_t from, int64_t to) {
+        return node.integers({to - from}, {shape.begin() + from, shape.begin() + to});
+    };
+    const auto length = node.length(node.input(0));
+    if (!length || length->axis < start || length->axis >= end)
+        return sizes(start, end);
+    return node.concat({sizes(start, length->axis), length->count, sizes(length->axis + 1, end)},
+                       0);
 }
 
 ValueId size_of(Conversion& node) {
@@ -91,7 +99,7 @@ ValueId size_of(Conversion& node) {
 }
 
 ValueId identity(Conversion& node) {
-    return node.input(0);
+    return node.any_input(0);
 }
 
 ValueId dropout(Conversion& node) {
@@ -112,7 +120,7 @@ ValueId dropout(Conversion& node) {
     }
     if (node.wants_output(1)) {
         const ElementType type = node.opset < 10 ? node.type(x) : ElementType::Bool;
-        node.set_output(1, filled(node, Tensor::of_floats({}, {1}).cast(type), node.shape(x)));
+        node.set_output(1, filled(node, node.cast(node.integer(1), type), node.shape(x)));
     }
     return x;
 }
@@ -129,18 +137,25 @@ ValueId cast_like(Conversion& node) {
     return node.cast(node.input(0), node.is_float(like) ? ElementType::Float32 : node.type(like));
 }
 
-ValueId conditional(Conversion& node) {
-    using Branch = std::shared_ptr<GraphDescription>;
-    const Branch& if_true = node.required<Branch>("then_branch");
-    const Branch& if_false = node.required<Branch>("else_branch");
-    const bool condition = is_nonzero(scalar_input(node, 0, "condition"));
-    const std::vector<ValueId> results = node.scope.import_branch(condition ? *if_true : *if_false);
-    if (results.size() != node.output_count())
-        throw InputError("it has {} outputs, but its branch has {}", node.output_count(),
-                         results.size());
-    for (size_t index = 1; index < results.size(); ++index)
-        node.set_output(index, results[index]);
-    return results[0];
+ValueId diagonals(Conversion& node, int64_t rows, int64_t columns) {
+    const ValueId row = node.iota(rows, 0, 2);
+    return node.apply(Binary::Kind::Sub, node.iota(columns), row);
+}
+
+ValueId eye_like(Conversion& node) {
+    const Shape shape = node.shape(node.input(0), 2, "input");
+    const auto* type = node.find<int64_t>("dtype");
+    const ValueId diagonal = diagonals(node, shape[0], shape[1]);
+    return node.cast(
+        node.apply(Binary::Kind::Equal, diagonal, node.integer(node.get<int64_t>("k", 0))),
+        type ? element_type(*type) : node.type(node.input(0)));
+}
+
+/// Only tensors and sequences get this far, and those are always there.
+ValueId optional_has_element(Conversion& node) {
+    if (node.has_input(0))
+        node.any_input(0);
+    return node.cast(node.integer(node.has_input(0) ? 1 : 0), ElementType::Bool);
 }
 
 } // namespace ane::importer::operators

@@ -8,14 +8,6 @@
 namespace ane::importer::operators {
 namespace {
 
-Integers read_list(Conversion& node, std::string_view name, size_t length, int64_t least,
-                   int64_t since = 0) {
-    auto list = node.get<Integers>(name, Integers(length, least), since);
-    check_length(name, list.size(), length);
-    check_bounds(name, list, least);
-    return list;
-}
-
 void pad_automatically(Window& window, int64_t size, std::string_view mode) {
     graph::Sweep& sweep = window.sweep;
     const int64_t covered = (ceil_div(size, sweep.stride) - 1) * sweep.stride + window.reach();
@@ -43,6 +35,14 @@ void round_up(Window& window, int64_t size) {
 }
 
 } // namespace
+
+Integers read_list(Conversion& node, std::string_view name, size_t length, int64_t least,
+                   int64_t since) {
+    auto list = node.get<Integers>(name, Integers(length, least), since);
+    check_length(name, list.size(), length);
+    check_bounds(name, list, least);
+    return list;
+}
 
 Shape spatial_shape(const Shape& shape) {
     if (shape.size() < 3)

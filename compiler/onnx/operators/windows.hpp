@@ -22,4 +22,21 @@ Shape spatial_shape(const Shape& shape);
 std::vector<Window> read_windows(Conversion& node, const Shape& input, const Shape& kernel,
                                  int64_t dilations_since = 0, bool rounds_up = false);
 
+/// An attribute with `length` entries of `least` or more, which is also their default.
+Integers read_list(Conversion& node, std::string_view name, size_t length, int64_t least,
+                   int64_t since = 0);
+
+// convolution.cpp
+
+struct Filter {
+    ValueId weights = 0;
+    std::optional<ValueId> bias;
+    int64_t groups = 1;
+};
+
+/// The spatial shape of the weights, checked against the node's `kernel_shape`.
+Shape kernel_shape(Conversion& node, ValueId weights);
+ValueId convolve(Conversion& node, ValueId x, const Filter& filter,
+                 std::span<const Window> windows);
+
 } // namespace ane::importer::operators

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/emit/coefficients.hpp"
 
+#include "compiler/emit/feedback.hpp"
+#include "compiler/emit/palette.hpp"
 #include "compiler/emit/table.hpp"
+#include "compiler/emit/weight_order.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/target/cores.hpp"
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 namespace ane::emit {
 
@@ -25,6 +29,16 @@ void append(Stream& stream, std::span<const Element> elements) {
     stream.insert(stream.end(), bytes.begin(), bytes.end());
 }
 
+std::vector<Half> halves_of(std::span<const float> values) {
+    std::vector<Half> halves(values.size());
+    to_half(values, halves.data());
+    return halves;
+}
+
+void pad(Stream& stream) {
+    stream.resize(align_up(std::ssize(stream), ANE_DMA_ALIGNMENT));
+}
+
 void append_table(Stream& stream, const graph::Unary& function) {
     const ane_table table = make_table(function);
     std::array<uint32_t, ANE_TABLE_WORDS> words = {};
@@ -32,47 +46,31 @@ void append_table(Stream& stream, const graph::Unary& function) {
     append<uint32_t>(stream, words);
 }
 
-constexpr int64_t added_tap = -1;
-
-/// For each slot of one input channel, the index of its tap in the kernel, which lies `shift`
-/// columns to the right. A stride sorts the taps into phases.
-std::vector<int64_t> tap_order(const Window& rows, const Window& columns, int64_t shift) {
-    std::vector<int64_t> order;
-    for (int64_t phase_y = 0; phase_y < rows.stride; ++phase_y)
-        for (int64_t phase_x = 0; phase_x < columns.stride; ++phase_x)
-            for (int64_t y = phase_y; y < rows.padded_taps(); y += rows.stride)
-                for (int64_t x = phase_x - shift; x < columns.padded_taps() - shift;
-                     x += columns.stride)
-                    order.push_back(y < rows.taps && x >= 0 && x < columns.taps
-                                        ? y * columns.taps + x
-                                        : added_tap);
-    return order;
+void append_halves(Stream& stream, std::span<const float> values) {
+    append<Half>(stream, halves_of(values));
 }
 
-/// The weights of `run`, slot by slot, with `width` values for each slot.
-std::vector<Half> interleave(const Convolution& conv, ChannelRun run, int64_t width) {
-    const int64_t inputs = conv.weights->shape[1];
-    const int64_t taps = conv.rows.taps * conv.columns.taps;
-    const int64_t results = conv.results_per_position();
-    std::vector<Half> values(inputs * conv.rows.padded_taps() * conv.columns.padded_taps() * width);
-    std::vector<Half> kernel(inputs * taps);
-    for (int64_t result = 0; result < results; ++result) {
-        const std::vector<int64_t> order = tap_order(conv.rows, conv.columns, result);
-        for (int64_t channel = 0; channel < run.count; ++channel) {
-            to_half(std::span(conv.weights->floats)
-                        .subspan((run.first + channel) * kernel.size(), kernel.size()),
-                    kernel.data());
-            int64_t position = channel * results + result;
-            for (int64_t input = 0; input < inputs; ++input) {
-                for (const int64_t tap : order) {
-                    if (tap != added_tap)
-                        values[position] = kernel[input * taps + tap];
-                    position += width;
-                }
-            }
-        }
-    }
-    return values;
+/// That they are in two's complement is a guess.
+void append_int8(Stream& stream, std::span<const float> values, size_t filters) {
+    constexpr float offset = 128.5F; // makes truncation round to nearest
+    std::vector<int8_t> whole(values.size());
+    round_with_feedback(values, filters, [out = whole.data()](size_t at, float wanted) {
+        const int32_t rounded = std::clamp(static_cast<int32_t>(wanted + offset), 0, 255) - 128;
+        out[at] = static_cast<int8_t>(rounded);
+        return float(rounded);
+    });
+    append<int8_t>(stream, whole);
+}
+
+/// The low half of a byte comes first. That a run's last byte is padded is a guess.
+void append_indices(Stream& stream, std::vector<uint8_t> indices, int bits) {
+    if (bits == 8)
+        return append<uint8_t>(stream, indices);
+    indices.resize(align_up(std::ssize(indices), 2));
+    std::vector<uint8_t> pairs(indices.size() / 2);
+    for (size_t i = 0; i < pairs.size(); ++i)
+        pairs[i] = indices[2 * i] | indices[2 * i + 1] << bits;
+    append<uint8_t>(stream, pairs);
 }
 
 /// A 3-byte length, then for every eight values a mask and those of them that are not zero.
@@ -94,35 +92,80 @@ void append_sparse(Stream& stream, std::span<const Half> values) {
     append<std::byte>(stream, body);
 }
 
-void append_run(Stream& stream, const Convolution& conv, const Deal& deal, ChannelRun run) {
+/// Scales, then biases. That the two are laid out alike is a guess.
+void append_channel_values(Stream& stream, const Convolution& conv, ChannelRun run) {
+    std::vector<float> values;
+    for (int64_t i = run.first; conv.channel_scales && i < run.first + run.count; ++i)
+        values.push_back(conv.channel_scales->divisors[i] * conv.channel_scales->gain);
+    for (int64_t i = run.first; conv.bias && i < run.first + run.count; ++i)
+        values.insert(values.end(), conv.results_per_position(), conv.bias->floats[i]);
+    append_halves(stream, values);
+}
+
+void append_weights(Stream& stream, const Convolution& conv, const Deal& deal, ChannelRun run) {
     const int64_t results = run.count * conv.results_per_position();
-    if (conv.bias) {
-        std::vector<Half> bias(results);
-        for (int64_t i = 0; i < results; ++i)
-            bias[i] = to_half(conv.bias->floats[run.first + i / conv.results_per_position()]);
-        append<Half>(stream, bias);
-    }
+    const std::vector<float> weights =
+        in_stream_order(conv, run, deal.sparse ? deal.padded_run(results) : results);
     if (deal.sparse)
-        append_sparse(stream, interleave(conv, run, deal.padded_run(results)));
+        append_sparse(stream, halves_of(weights));
+    else if (conv.format == WeightFormat::Int8)
+        append_int8(stream, weights, results);
     else
-        append<Half>(stream, interleave(conv, run, results));
+        append_halves(stream, weights);
+}
+
+/// `runs` are those of every group in turn.
+void append_groups(Stream& stream, const Convolution& conv, std::span<const ChannelRun> runs,
+                   size_t runs_per_group, const std::function<void(ChannelRun)>& add_weights) {
+    for (size_t i = 0; i < runs.size(); ++i) {
+        append_channel_values(stream, conv, runs[i]);
+        add_weights(runs[i]);
+        if ((i + 1) % runs_per_group == 0)
+            pad(stream);
+    }
+}
+
+/// Each stream carries a palette. That those of one task may differ is a guess.
+void append_with_palette(Stream& stream, const Convolution& conv, std::span<const ChannelRun> runs,
+                         size_t runs_per_group) {
+    std::vector<Half> weights;
+    for (const ChannelRun& run : runs) {
+        const std::vector<Half> more = halves_of(in_stream_order(conv, run, run.count));
+        weights.insert(weights.end(), more.begin(), more.end());
+    }
+    const int64_t slots = conv.rows.padded_taps() * conv.columns.padded_taps();
+    const int bits = index_bits(conv.format);
+    const Palette palette(weights, size_t{1} << bits, slots > conv.rows.taps * conv.columns.taps);
+    append<Half>(stream, palette.entries());
+    pad(stream);
+    std::span<const Half> left = weights;
+    append_groups(stream, conv, runs, runs_per_group, [&](ChannelRun run) {
+        const size_t count = run.count * conv.weights->shape[1] * slots;
+        append_indices(stream, palette.indices(left.first(count), run.count), bits);
+        left = left.subspan(count);
+    });
 }
 
 } // namespace
 
 std::vector<std::byte> coefficient_stream(const Task& pass, int core) {
     const Deal deal = deal_channels(pass);
-    const std::vector<ChannelRun> runs = deal.runs(core);
+    const std::vector<ChannelRun> dealt = deal.runs(core);
     Stream stream;
-    if (!runs.empty() && pass.activation && pass.uses_table())
+    if (!dealt.empty() && pass.activation && pass.uses_table())
         append_table(stream, *pass.activation);
     const Convolution* conv = pass.convolution();
-    for (int64_t group = 0; conv && group < pass.result.sizes[Group]; ++group) {
-        const int64_t first = conv->first_channel + group * deal.channels;
-        for (const ChannelRun& run : runs)
-            append_run(stream, *conv, deal, {first + run.first, run.count});
-        stream.resize(align_up(std::ssize(stream), ANE_DMA_ALIGNMENT));
-    }
+    if (!conv || dealt.empty())
+        return stream;
+    std::vector<ChannelRun> runs;
+    for (int64_t group = 0; group < pass.result.sizes[Group]; ++group)
+        for (const ChannelRun& run : dealt)
+            runs.push_back({conv->first_channel + group * deal.channels + run.first, run.count});
+    if (index_bits(conv->format) > 0)
+        append_with_palette(stream, *conv, runs, dealt.size());
+    else
+        append_groups(stream, *conv, runs, dealt.size(),
+                      [&](ChannelRun run) { append_weights(stream, *conv, deal, run); });
     ensure(std::ssize(stream) <= stream_limit(pass), "scheduling bounds the streams");
     return stream;
 }

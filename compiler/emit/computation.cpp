@@ -64,7 +64,12 @@ void describe_cores(const Task& pass, Descriptor& descriptor) {
     common.info_network_id = 1;
 
     ane_ne& ne = descriptor.registers.ne;
-    ne.kernel_format = ANE_FORMAT_FP16;
+    const WeightFormat format = conv ? conv->format : WeightFormat::Fp16;
+    ne.kernel_format = format == WeightFormat::Int8 ? ANE_FORMAT_INT8 : ANE_FORMAT_FP16;
+    ne.palette = index_bits(format) > 0;
+    if (ne.palette)
+        ne.palette_bits = index_bits(format);
+    // That int8 weights count as whole numbers with this same value is a guess.
     ne.binary_point = fp16_binary_point;
     ne.sparse = descriptor.registers.kernel_dma.sparse = deal.sparse;
     ne.op_mode = form_of(pass).operation;
@@ -75,7 +80,9 @@ void describe_cores(const Task& pass, Descriptor& descriptor) {
     ne.channel_bias = conv && conv->bias;
     if (pass.activation)
         ne.nonlinear = pass.uses_table() ? ANE_NONLINEAR_TABLE : ANE_NONLINEAR_RELU;
-    ensure(pass.post_scale() == 1 || !ne.channel_bias, "no task has both a bias and a post-scale");
+    ne.channel_scale = conv && conv->channel_scales;
+    ensure((pass.post_scale() == 1 && !ne.channel_scale) || !ne.channel_bias,
+           "no task has both a bias and a post-scale");
     ne.post_scale = to_half(pass.post_scale());
 }
 

@@ -78,7 +78,6 @@ void allow_switches(const Chain& chain, std::span<Descriptor> descriptors) {
             first_user[buffer] = index;
     for (size_t index = descriptors.size(); index-- > 0;) {
         const Task& pass = chain.tasks[index];
-        std::erase_if(needed_in_l2, [&](BufferId buffer) { return first_user[buffer] > index; });
         ane_header& header = descriptors[index].header;
         header.switch_ready = header.switch_enable =
             header.result_in_dram &&
@@ -87,6 +86,9 @@ void allow_switches(const Chain& chain, std::span<Descriptor> descriptors) {
             (chain.in_l2(source) ? needed_in_l2 : read_later).insert(source.buffer);
         if (pass.kernel)
             read_later.insert(pass.kernel->buffer);
+        for (const BufferId buffer : pass.buffers())
+            if (first_user[buffer] == index)
+                needed_in_l2.erase(buffer);
     }
 }
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/schedule/attest.hpp"
 
-#include "compiler/support/arithmetic.hpp"
+#include "compiler/schedule/temporaries.hpp"
+#include "compiler/target/cores.hpp"
 #include "compiler/target/cost.hpp"
 #include "compiler/target/evidence.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -18,27 +18,6 @@ namespace {
 
 /// A temporary up to this size can expect to stay in L2.
 constexpr int64_t likely_resident_bytes = ANE_L2_BYTES / 2;
-
-/// Stands for the buffer between two tasks until the split is chosen.
-constexpr BufferId pending = std::numeric_limits<BufferId>::max();
-
-int64_t packed_row_bytes(const PerAxis& sizes) {
-    return align_up(sizes[Column] * element_bytes, ANE_DMA_ALIGNMENT);
-}
-
-int64_t packed_bytes(const PerAxis& sizes) {
-    return std::reduce(sizes.begin(), sizes.begin() + Column, packed_row_bytes(sizes),
-                       std::multiplies());
-}
-
-View packed_view(const PerAxis& sizes) {
-    View view = {pending, 0, sizes};
-    view.strides[Column] = element_bytes;
-    int64_t stride = packed_row_bytes(sizes);
-    for (const Axis axis : {Row, Channel, Group, Batch})
-        view.strides[axis] = std::exchange(stride, stride * sizes[axis]);
-    return view;
-}
 
 struct Change {
     bool transposition; ///< Turn it off, or on.
@@ -85,7 +64,7 @@ double seconds_of(const Chain& chain, const Task& task) {
         const auto terms = double((conv->depthwise ? 1 : task.sources[0].sizes[Channel]) *
                                   conv->rows.taps * conv->columns.taps);
         multiply_adds *= terms;
-        bytes += terms * double(extent[Batch] * extent[Group] * extent[Channel] * element_bytes);
+        bytes += double(extent[Batch] * total_stream_bytes(task));
     }
     std::vector<View> views = task.sources;
     views.push_back(task.stored_result());
@@ -127,9 +106,7 @@ void split_guesses(Chain& chain, bool all) {
         budget -= split.added_seconds;
         if (budget < 0 && !all)
             break;
-        View& between = split.parts[1].sources[0];
-        between.buffer = split.parts[0].result.buffer =
-            chain.add_buffer(Buffer::Kind::Scratch, packed_bytes(between.sizes));
+        connect(chain, split.parts[0], split.parts[1]);
         replacements[split.task] = std::move(split.parts);
     }
     std::vector<Task> tasks = std::exchange(chain.tasks, {});

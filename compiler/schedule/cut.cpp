@@ -54,8 +54,9 @@ std::optional<Cut> cut_for_kernel_memory(const Task& task) {
     const int64_t limit = stream_limit(task);
     if (bytes <= limit)
         return std::nullopt;
+    const int64_t room = limit - std::max<int64_t>(ANE_TABLE_BYTES, preamble_bytes(task));
     const auto share_that_fits = [&](int64_t count) {
-        return std::max<int64_t>(1, count * (limit - ANE_TABLE_BYTES) / bytes);
+        return std::max<int64_t>(1, count * room / bytes);
     };
     if (const int64_t groups = task.result.sizes[Group]; groups > 1)
         return Cut{Group, share_that_fits(groups)};

@@ -4,8 +4,10 @@
 #include "compiler/schedule/absorb.hpp"
 #include "compiler/schedule/attest.hpp"
 #include "compiler/schedule/broadcast.hpp"
+#include "compiler/schedule/compress.hpp"
 #include "compiler/schedule/cut.hpp"
 #include "compiler/schedule/residency.hpp"
+#include "compiler/schedule/sparsity.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/target/tiling.hpp"
 
@@ -40,8 +42,13 @@ void add_passes(Chain& chain, Task task) {
 
 } // namespace
 
-void run(Chain& chain, bool attested_only, target::WeightFormat /*weights*/) {
+void run(Chain& chain, bool attested_only, WeightFormat weights) {
+    if (attested_only && weights != WeightFormat::Fp16)
+        throw InputError("int8 and palette weights are unattested, as their layout is partly a "
+                         "guess; drop --attested-only, or use --weights fp16");
+    skip_zeros(chain);
     absorb_copies(chain);
+    compress_weights(chain, weights);
     split_guesses(chain, attested_only);
     keep_in_l2(chain);
     for (Task& layer : std::exchange(chain.tasks, {}))

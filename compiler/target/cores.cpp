@@ -11,6 +11,8 @@ namespace {
 constexpr int all_cores_log2 = ceil_log2(ANE_CORE_COUNT);
 constexpr int64_t sparse_count_bytes = 3;
 constexpr int64_t widest_sparse_padding = 4;
+/// For the weights of a core's only channel.
+constexpr int64_t channel_room = ANE_KERNEL_MEMORY_BYTES - ANE_TABLE_BYTES - ANE_DMA_ALIGNMENT;
 
 /// Sparse padding has been seen only for these lengths of run.
 bool has_attested_runs(const Deal& deal) {
@@ -19,6 +21,46 @@ bool has_attested_runs(const Deal& deal) {
             if (run.count != 1 && run.count % 4 != 0 && (run.count != 2 || deal.small_source))
                 return false;
     return true;
+}
+
+/// `run` counts channels as the weights do.
+int64_t weight_bytes(const Convolution& conv, const Deal& deal, int64_t inputs, ChannelRun run) {
+    const int64_t results = run.count * conv.results_per_position();
+    const int64_t slots = inputs * conv.rows.padded_taps() * conv.columns.padded_taps();
+    if (conv.format == WeightFormat::Int8)
+        return results * slots;
+    if (const int bits = index_bits(conv.format); bits > 0)
+        return ceil_div(results * slots * bits, 8);
+    if (!deal.sparse)
+        return results * slots * element_bytes;
+    const auto& before = conv.stored_before;
+    const int64_t stored = before ? (*before)[run.first + run.count] - (*before)[run.first]
+                                  : results * inputs * conv.rows.taps * conv.columns.taps;
+    return sparse_count_bytes + ceil_div(slots * deal.padded_run(results), 8) +
+           stored * element_bytes;
+}
+
+int64_t stream_bytes(const Task& task, const Deal& deal, int core) {
+    const std::vector<ChannelRun> runs = deal.runs(core);
+    const Convolution* conv = task.convolution();
+    int64_t bytes = runs.empty() ? 0 : preamble_bytes(task);
+    if (!conv || runs.empty())
+        return bytes;
+    const int64_t inputs = conv->weights ? conv->weights->shape[1] : task.sources[0].sizes[Channel];
+    const int64_t extras = (conv->bias ? 1 : 0) + (conv->channel_scales ? 1 : 0);
+    const auto group_bytes = [&](int64_t group) {
+        const int64_t first = conv->first_channel + group * deal.channels;
+        int64_t sum = 0;
+        for (const ChannelRun& run : runs)
+            sum += run.count * conv->results_per_position() * extras * element_bytes +
+                   weight_bytes(*conv, deal, inputs, {first + run.first, run.count});
+        return align_up(sum, ANE_DMA_ALIGNMENT);
+    };
+    if (!conv->stored_before)
+        return bytes + task.result.sizes[Group] * group_bytes(0);
+    for (int64_t group = 0; group < task.result.sizes[Group]; ++group)
+        bytes += group_bytes(group);
+    return bytes;
 }
 
 } // namespace
@@ -65,25 +107,35 @@ Deal deal_channels(const Task& task) {
     return deal;
 }
 
+int64_t preamble_bytes(const Task& task) {
+    const int bits = task.convolution() ? index_bits(task.convolution()->format) : 0;
+    return (task.uses_table() ? ANE_TABLE_BYTES : 0) +
+           (bits > 0 ? align_up(element_bytes << bits, ANE_DMA_ALIGNMENT) : 0);
+}
+
 int64_t longest_stream_bytes(const Task& task) {
-    const int64_t table = task.uses_table() ? ANE_TABLE_BYTES : 0;
     const Convolution* conv = task.convolution();
     if (!conv)
-        return table;
-    const int64_t inputs = conv->weights ? conv->weights->shape[1] : task.sources[0].sizes[Channel];
-    const int64_t slots = inputs * conv->rows.padded_taps() * conv->columns.padded_taps();
-    const int64_t stored =
-        conv->is_sparse() ? inputs * conv->rows.taps * conv->columns.taps : slots;
-    const int64_t values = stored + (conv->bias ? 1 : 0);
+        return preamble_bytes(task);
     const Deal deal = deal_channels(task);
-    int64_t group_bytes = 0;
-    for (const ChannelRun& run : deal.runs(0)) { // no core gets more than the first
-        const int64_t results = run.count * conv->results_per_position();
-        group_bytes += results * values * element_bytes;
-        if (deal.sparse)
-            group_bytes += sparse_count_bytes + ceil_div(slots * deal.padded_run(results), 8);
-    }
-    return table + task.result.sizes[Group] * align_up(group_bytes, ANE_DMA_ALIGNMENT);
+    int64_t longest = stream_bytes(task, deal, 0); // no core gets more channels than the first
+    for (int core = 1; conv->stored_before && core < ANE_CORE_COUNT; ++core)
+        longest = std::max(longest, stream_bytes(task, deal, core));
+    return longest;
+}
+
+int64_t total_stream_bytes(const Task& task) {
+    const Deal deal = deal_channels(task);
+    int64_t total = 0;
+    for (int core = 0; core < ANE_CORE_COUNT && !task.is_planar(); ++core)
+        total += stream_bytes(task, deal, core);
+    return total;
+}
+
+bool fits_sparse_channel(const Convolution& conv, int64_t stored) {
+    const int64_t slots =
+        conv.weights->shape[1] * conv.rows.padded_taps() * conv.columns.padded_taps();
+    return stored * element_bytes + ceil_div(slots * widest_sparse_padding, 8) <= channel_room;
 }
 
 int64_t stream_limit(const Task& task) {
@@ -97,11 +149,10 @@ int64_t stream_limit(const Task& task) {
 }
 
 int64_t kernel_memory_channels(const Window& rows, const Window& columns) {
-    constexpr int64_t room = ANE_KERNEL_MEMORY_BYTES - ANE_TABLE_BYTES - ANE_DMA_ALIGNMENT;
     int64_t bytes = rows.taps * columns.taps * element_bytes;
     if (Convolution{.rows = rows, .columns = columns}.is_sparse())
         bytes += ceil_div(rows.padded_taps() * columns.padded_taps() * widest_sparse_padding, 8);
-    return room / bytes;
+    return channel_room / bytes;
 }
 
 } // namespace ane::target

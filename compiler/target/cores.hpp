@@ -30,8 +30,16 @@ bool is_small_source(int64_t result_rows, int64_t result_columns);
 /// For a convolution or a copy.
 Deal deal_channels(const Task& task);
 
-/// The most that a core's coefficient stream can take, whatever the weights' values.
+/// The table and the palette, with which each core's stream begins.
+int64_t preamble_bytes(const Task& task);
+
+/// The most that a core's coefficient stream takes, and all of them together. Zeros count as
+/// stored unless scheduling has counted them.
 int64_t longest_stream_bytes(const Task& task);
+int64_t total_stream_bytes(const Task& task);
+
+/// Whether a core can hold a sparse channel that stores so many weights.
+bool fits_sparse_channel(const Convolution& conv, int64_t stored);
 
 /// How long a core's stream may be. Weights that serve one work unit pass through kernel memory.
 int64_t stream_limit(const Task& task);

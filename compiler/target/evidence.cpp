@@ -19,7 +19,8 @@ bool has_reported_window(const Form& form) {
 }
 
 bool is_reported_on_silicon(const Form& form) {
-    if (form.transposed || form.upsample != Form::neutral || !form.oddity.empty())
+    if (form.transposed || form.channel_scales || form.upsample != Form::neutral ||
+        !form.oddity.empty())
         return false;
     // A bias and a scale each work, but nobody knows which comes first.
     if (form.task_type == ANE_TASK_TYPE_NE && form.operation == ANE_OP_MODE_MAC)

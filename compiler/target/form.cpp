@@ -23,12 +23,13 @@ bool reduces(uint32_t task_type) {
 Weights weights_of(const ane_ne& ne) {
     if (ne.op_mode != ANE_OP_MODE_MAC)
         return Weights::None;
-    return ne.unit_weights      ? Weights::Unit
-           : ne.mask_only       ? Weights::Mask
-           : ne.palette         ? Weights::Palette
-           : ne.computed_kernel ? Weights::Computed
-           : ne.sparse          ? Weights::Sparse
-                                : Weights::Dense;
+    return ne.unit_weights                       ? Weights::Unit
+           : ne.kernel_format == ANE_FORMAT_INT8 ? Weights::Int8
+           : ne.mask_only                        ? Weights::Mask
+           : ne.palette                          ? Weights::Palette
+           : ne.computed_kernel                  ? Weights::Computed
+           : ne.sparse                           ? Weights::Sparse
+                                                 : Weights::Dense;
 }
 
 void add_ne_features(const ane_ne& ne, Form& form) {
@@ -40,10 +41,12 @@ void add_ne_features(const ane_ne& ne, Form& form) {
     form.nonlinearity = ne.nonlinear == ANE_NONLINEAR_NONE   ? Nonlinearity::None
                         : ne.nonlinear == ANE_NONLINEAR_RELU ? Nonlinearity::Relu
                                                              : Nonlinearity::Table;
-    if (ne.channel_scale || ne.matrix_bias || ne.group_reuse || ne.bias_shift || ne.post_shift ||
+    form.channel_scales = ne.channel_scale != 0;
+    if (ne.matrix_bias || ne.group_reuse || ne.bias_shift || ne.post_shift ||
         ne.nonlinear > ANE_NONLINEAR_TABLE)
         form.oddity = "a mode that is only named";
-    if (multiplies && !ne.unit_weights && ne.kernel_format != ANE_FORMAT_FP16)
+    if (multiplies && !ne.unit_weights && ne.kernel_format != ANE_FORMAT_FP16 &&
+        ne.kernel_format != ANE_FORMAT_INT8)
         form.oddity = "8-bit weights";
 }
 
@@ -79,7 +82,11 @@ void add_work(const Convolution& conv, Form& form) {
     form.kernel = {conv.rows.taps, conv.columns.taps};
     form.stride = {conv.rows.stride, conv.columns.stride};
     form.upsample = {1, conv.results_per_position()};
-    form.weights = conv.is_sparse() ? Weights::Sparse : Weights::Dense;
+    form.weights = conv.format == WeightFormat::Int8 ? Weights::Int8
+                   : index_bits(conv.format) > 0     ? Weights::Palette
+                   : conv.is_sparse()                ? Weights::Sparse
+                                                     : Weights::Dense;
+    form.channel_scales = conv.channel_scales != nullptr;
     form.bias = conv.bias != nullptr;
 }
 
@@ -187,8 +194,8 @@ Form form_of(const Task& task) {
 }
 
 std::string to_string(const Form& form) {
-    constexpr std::array weights = {"",     "dense",   "sparse",          "unit weights",
-                                    "mask", "palette", "computed weights"};
+    constexpr std::array weights = {"",     "dense",   "sparse",           "unit weights",
+                                    "mask", "palette", "computed weights", "int8"};
     constexpr std::array nonlinearities = {"",    "relu",       "table", "relu on source 2",
                                            "abs", "reciprocal", "rsqrt"};
     const auto pair = [](std::string_view name, const Form::Pair& sizes, bool always = false) {
@@ -200,6 +207,7 @@ std::string to_string(const Form& form) {
                                       pair("stride ", form.stride),
                                       pair("upsample ", form.upsample),
                                       weights.at(size_t(form.weights)),
+                                      form.channel_scales ? "channel scales" : "",
                                       form.bias ? "bias" : "",
                                       form.scale ? "scale" : "",
                                       nonlinearities.at(size_t(form.nonlinearity)),

@@ -10,7 +10,7 @@ struct Form {
     /// Rows, then columns.
     using Pair = std::array<int64_t, 2>;
     static constexpr Pair neutral = {1, 1};
-    enum class Weights { None, Dense, Sparse, Unit, Mask, Palette, Computed };
+    enum class Weights { None, Dense, Sparse, Unit, Mask, Palette, Computed, Int8 };
     enum class Nonlinearity { None, Relu, Table, SourceRelu, Abs, Reciprocal, Rsqrt };
 
     uint32_t task_type = ANE_TASK_TYPE_NE;
@@ -22,6 +22,7 @@ struct Form {
     Pair stride = neutral;
     Pair upsample = neutral;
     Weights weights = Weights::None;
+    bool channel_scales = false;
     bool bias = false;
     bool scale = false;
     Nonlinearity nonlinearity = Nonlinearity::None;

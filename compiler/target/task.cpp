@@ -16,12 +16,18 @@ std::string describe_scale(float scale) {
     return scale != 1 ? fmt::format(" scale={}", scale) : "";
 }
 
+std::string describe_storage(const Convolution& conv) {
+    constexpr std::array formats = {"", " int8", " palette4", " palette8"};
+    return std::string(formats.at(size_t(conv.format))) + (conv.stored_before ? " sparse" : "") +
+           (conv.channel_scales ? " channel_scales" : "");
+}
+
 std::string describe(const Convolution& conv) {
-    return fmt::format("{} {}x{} stride={}x{} pad={},{}{}{}{}",
+    return fmt::format("{} {}x{} stride={}x{} pad={},{}{}{}{}{}",
                        conv.depthwise ? "depthwise" : "conv", conv.rows.taps, conv.columns.taps,
                        conv.rows.stride, conv.columns.stride, conv.rows.pad, conv.columns.pad,
                        conv.paired ? " paired" : "", conv.bias ? " bias" : "",
-                       describe_scale(conv.scale));
+                       describe_scale(conv.scale), describe_storage(conv));
 }
 
 std::string describe(const Copy& copy) {

@@ -5,6 +5,7 @@
 #include "compiler/graph/graph.hpp"
 #include "compiler/support/half.hpp"
 #include "compiler/target/limits.hpp"
+#include "compiler/target/weight_format.hpp"
 
 #include <set>
 
@@ -49,6 +50,13 @@ struct Window {
     bool operator==(const Window&) const = default;
 };
 
+/// A stream holds each weight over its channel's divisor, and `gain` times that as the scale.
+struct ChannelScales {
+    std::vector<float> divisors;
+    float gain = 1;     ///< A power of two, which has been taken out of the source.
+    bool exact = false; ///< With these, the weights lose nothing.
+};
+
 struct Convolution {
     std::shared_ptr<const graph::Tensor> weights; ///< [Cout, Cin per group, Kh, Kw], or null.
     std::shared_ptr<const graph::Tensor> bias;    ///< May be null.
@@ -60,9 +68,16 @@ struct Convolution {
     bool paired = false;
     float scale = 1; ///< Only without a bias: their order on silicon is unknown.
 
-    /// As Apple's compiler does, to drop the zero taps that a stride or pairing adds.
+    // Scheduling chooses how the weights are stored.
+    WeightFormat format = WeightFormat::Fp16;
+    std::shared_ptr<const ChannelScales> channel_scales; ///< Likewise only without a bias.
+    /// If zeros are left out: how many weights are stored before each channel, and in all.
+    std::shared_ptr<const std::vector<int64_t>> stored_before;
+
+    /// Also, as Apple's compiler does, to drop the zero taps that a stride or pairing adds.
     bool is_sparse() const {
-        return paired ? rows.taps > 1 : rows.stride > 1 || columns.stride > 1;
+        const bool has_added_taps = paired ? rows.taps > 1 : rows.stride > 1 || columns.stride > 1;
+        return format == WeightFormat::Fp16 && (stored_before || has_added_taps);
     }
     int64_t results_per_position() const { return paired ? 2 : 1; }
     bool operator==(const Convolution&) const = default;

@@ -54,8 +54,9 @@ void append_indices(Bytes& stream, const Bits& values, const Bits& palette, uint
 }
 
 void append_ocg(Bytes& stream, const Layer& layer, size_t first, uint32_t count) {
-    for (size_t i = 0; i < count && !layer.biases.empty(); ++i)
-        append(stream, {layer.biases[first + i]});
+    for (const Bits* each : {&layer.scales, &layer.biases})
+        for (size_t i = 0; i < count && !each->empty(); ++i)
+            append(stream, {(*each)[first + i]});
     const bool sparse = layer.packing == Packing::sparse || layer.packing == Packing::mask_only;
     const uint32_t slots = sparse ? align(count, layer.small_source ? 4 : 2) : count;
     const Bits values = in_stream_order(layer, first, count, slots);
@@ -63,6 +64,9 @@ void append_ocg(Bytes& stream, const Layer& layer, size_t first, uint32_t count)
         append_sparse(stream, values, layer.packing == Packing::sparse);
     else if (layer.packing == Packing::dense)
         append(stream, values);
+    else if (layer.packing == Packing::int8)
+        for (const uint16_t value : values)
+            stream.push_back(static_cast<int>(value_of(value)) & 0xff);
     else if (layer.packing != Packing::unit)
         append_indices(stream, values, layer.palette, index_bits(layer.packing));
 }
@@ -110,7 +114,8 @@ uint16_t one_result(const Layer& layer, uint32_t group, uint32_t channel, Pair a
     }
     const double bias =
         (layer.biases.empty() ? 0 : value_of(layer.biases[filter])) + value_of(layer.common_bias);
-    const double value = (accumulator.sum() + bias) * value_of(layer.scale);
+    const double own_scale = layer.scales.empty() ? 1 : value_of(layer.scales[filter]);
+    const double value = (accumulator.sum() + bias) * own_scale * value_of(layer.scale);
     return reference::bits_of(layer.relu && !(value > 0) ? 0 : value);
 }
 
@@ -150,7 +155,11 @@ void Layer::randomize(unsigned seed) {
             value = 0;
         if (packing == Packing::unit)
             value = one;
+        if (packing == Packing::int8)
+            value = reference::bits_of(double(random() % 256) - 128);
     }
+    if (has_scales && packing != Packing::unit)
+        scales = reference::normal(random, filters, 1);
 }
 
 void Layer::set_up(Rig& rig) const {
@@ -176,7 +185,8 @@ void Layer::set_up(Rig& rig) const {
 
     ane_ne& ne = rig.ne;
     ne.op_mode = ANE_OP_MODE_MAC;
-    ne.kernel_format = ANE_FORMAT_FP16;
+    ne.kernel_format = packing == Packing::int8 ? ANE_FORMAT_INT8 : ANE_FORMAT_FP16;
+    ne.channel_scale = !scales.empty();
     ne.unit_weights = packing == Packing::unit;
     ne.mask_only = packing == Packing::mask_only;
     ne.sparse = rig.kernel_dma.sparse = packing == Packing::sparse || ne.mask_only;

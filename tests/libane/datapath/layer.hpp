@@ -6,7 +6,7 @@
 
 namespace rig {
 
-enum class Packing { dense, sparse, mask_only, palette4, palette8, unit };
+enum class Packing { dense, sparse, mask_only, palette4, palette8, unit, int8 };
 
 struct Pair {
     uint32_t y, x;
@@ -19,13 +19,14 @@ struct Layer {
     uint32_t unicast_channels = 0; ///< 0 for a dense layer.
     uint32_t cores_log2 = 4, ocg_log2 = 2;
     Packing packing = Packing::dense;
-    bool group_reuse = false, small_source = false, relu = false;
+    bool group_reuse = false, small_source = false, relu = false, has_scales = false;
     uint16_t common_bias = 0, scale = one;
 
     Bits source;
     Bits weights; ///< By group, channel, subpixel, input channel, row and column of the window.
     Bits biases;  ///< By group, channel and subpixel; may be empty.
     Bits palette;
+    Bits scales; ///< Like the biases.
 
     /// Fills the values, to suit the packing.
     void randomize(unsigned seed);

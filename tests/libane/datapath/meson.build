@@ -12,6 +12,7 @@ test(
       'test_faults.cpp',
       'test_hazards.cpp',
       'test_memory.cpp',
+      'test_overflow.cpp',
       'test_planar.cpp',
       'test_probes.cpp',
       'test_table.cpp',

@@ -27,9 +27,10 @@ Layer random_form(std::mt19937& random) {
                 .upsample = {between(1, 2), between(1, 2)},
                 .cores_log2 = between(0, 4),
                 .ocg_log2 = between(0, 3),
-                .packing = static_cast<Packing>(between(0, 5)),
+                .packing = static_cast<Packing>(between(0, 6)),
                 .group_reuse = between(0, 1) == 1,
-                .relu = between(0, 1) == 1};
+                .relu = between(0, 1) == 1,
+                .has_scales = between(0, 1) == 1};
     layer.kernel = {between(1, std::min(4U, layer.in.height + layer.pad_before.y)),
                     between(1, std::min(6U, layer.in.width + layer.pad_before.x))};
     layer.small_source = layer.positions().y <= 8 && layer.positions().x <= 8;
@@ -84,6 +85,49 @@ TEST(stride_two_stream_lists_taps_by_phase) {
     // Each tap has two slots. The masks choose tap 02, then 21, then 12, then none.
     rig.give_streams({{10, 0, 0, 0x04, 0x00, 0x3c, 0x10, 0x00, 0x40, 0x04, 0x00, 0xbc, 0x00}});
     assert_same(rig.results(), reference::bits_of(std::vector{4.0 + 2 * 128 - 32}));
+}
+
+TEST(int8_stream_has_scales_then_signed_bytes) {
+    Layer layer{.in = {1, 2, 1, 1}, .out_channels = 2, .cores_log2 = 0, .packing = Packing::int8};
+    layer.source = reference::bits_of({1, 4});
+    layer.weights.resize(4);
+    layer.scales.resize(2);
+    Rig rig;
+    layer.set_up(rig);
+    rig.give_streams({{0x00, 0x38, 0x00, 0x40, 3, 0x80, 0xff, 127}}); // scales 0.5 and 2
+    assert_same(rig.results(), reference::bits_of({(3 - 4) * 0.5, (-128 + 4 * 127) * 2}));
+}
+
+TEST(palette_indices_take_the_low_half_of_a_byte_first) {
+    Layer layer{.in = {1, 3, 1, 1}, .packing = Packing::palette4};
+    layer.source = reference::bits_of({1, 16, 256});
+    layer.weights.resize(3);
+    layer.palette.resize(16);
+    Rig rig;
+    layer.set_up(rig);
+    Bytes stream;
+    append(stream, reference::bits_of({0, 1, 2, 3}));
+    stream.resize(64);
+    stream.insert(stream.end(), {0x21, 0x03});
+    rig.give_streams({stream});
+    assert_same(rig.results(), reference::bits_of(std::vector{1.0 + 2 * 16 + 3 * 256}));
+}
+
+TEST(pointwise_layers_on_few_pixels) {
+    std::mt19937 random(6);
+    for (uint32_t trial = 0; trial < 120; ++trial) {
+        Layer layer{.in = {1 + trial % 2, 1 + trial * 7 % 90, 1 + trial / 60, 1 + trial % 3},
+                    .out_channels = 1 + trial * 13 % 150,
+                    .cores_log2 = trial % 5,
+                    .ocg_log2 = 5 - trial / 2 % 4,
+                    .packing = static_cast<Packing>(trial % 7),
+                    .small_source = true,
+                    .has_scales = trial % 11 < 5};
+        layer.randomize(trial);
+        // From dropped products up to sums that overflow.
+        layer.source = reference::spread(random, layer.source.size(), 0, 8 + trial % 23);
+        assert_computes(layer);
+    }
 }
 
 TEST(weights_used_once_may_exceed_kernel_memory) {

@@ -128,8 +128,9 @@ TEST(unknown_modes_fault_by_name) {
     assert_refuses(convolution, common.cores_log2, 5);
     assert_refuses(convolution, ne.op_mode, 1);
     assert_refuses(convolution, ne.nonlinear, 3);
-    assert_refuses(convolution, ne.kernel_format, 1);
-    assert_refuses(convolution, ne.channel_scale, 1);
+    assert_refuses(convolution, ne.kernel_format, 0);
+    assert_refuses(copy, ne.kernel_format, 1);
+    assert_refuses(copy, ne.channel_scale, 1);
     assert_refuses(convolution, l2.padding, 2);
     assert_refuses(convolution, l2.source_type, 3);
     assert_refuses(copy, common.kernel_width, 2);
@@ -180,7 +181,8 @@ TEST(values_that_no_known_program_has_fault_by_name) {
 }
 
 TEST(a_field_that_is_only_named_is_zero_unless_its_meaning_is_known) {
-    const std::set<std::string> understood = {"kernel_dma.extra_bytes", "ne.group_reuse"};
+    const std::set<std::string> understood = {"kernel_dma.extra_bytes", "ne.group_reuse",
+                                              "ne.channel_scale"};
     Rig rig;
     convolution(rig);
     std::array<uint32_t, ANE_DATAPATH_WORDS> words{};

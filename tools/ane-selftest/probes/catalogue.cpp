@@ -19,6 +19,7 @@ const std::vector<Stage>& stages() {
         {"Seen in the output of Apple's compiler", Evidence::Apple, apple_probes()},
         {"Guesses about arithmetic", Evidence::Guess, arithmetic_probes()},
         {"Guesses about the forms of tasks", Evidence::Guess, form_probes()},
+        {"Guesses about compressed weights", Evidence::Guess, weight_probes()},
         {"Guesses of the driver", Evidence::Guess, driver_probes()},
         {"With a deliberate hang", Evidence::Guess, hanging_probes()},
     };
@@ -32,7 +33,7 @@ std::span<const Unprobed> unprobed() {
     constexpr const char* dangerous = "trying it can hang or reset the SoC";
     static constexpr std::array<Unprobed, 18> all = {{
         {"Comparisons, reduction by minimum, other padding and NE modes", unused},
-        {"8-bit data and weights, palettes, per-channel scales, matrix bias, shifts", unused},
+        {"8-bit data, uint8 weights, matrix bias, shifts", unused},
         {"Dilation, stride 3, upsampled rows, transposed convolution", unused},
         {"ReLU on planar source 1; a transposed source; a negative table exponent", unused},
         {"Result rows that overlap; whether row padding is zeroed", unused},

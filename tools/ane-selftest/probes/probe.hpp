@@ -42,6 +42,7 @@ Probes apple_probes();
 /// The last of those: how tasks share L2.
 Probes l2_probes();
 Probes form_probes();
+Probes weight_probes();
 Probes arithmetic_probes();
 Probes driver_probes();
 Probes hanging_probes();

@@ -68,6 +68,19 @@ void append_sparse(Bytes& stream, const std::vector<Slot>& slots) {
     stream.insert(stream.end(), block.begin(), block.end());
 }
 
+void append_dense(Bytes& stream, const std::vector<Slot>& slots, const Kernel& kernel) {
+    for (size_t i = 0; i < slots.size(); ++i) {
+        const Half value = slots[i].value_or(0);
+        const auto whole = static_cast<int>(from_half(value));
+        if (kernel.storage == Kernel::Storage::Fp16)
+            append(stream, value, element_bytes);
+        else if (kernel.storage == Kernel::Storage::Int8 || kernel.index_bits == 8 || i % 2 == 0)
+            append(stream, whole, 1);
+        else
+            stream.back() |= static_cast<std::byte>(whole << kernel.index_bits);
+    }
+}
+
 void append_group(Bytes& stream, Random& random, const ane_datapath& task, const Kernel& kernel,
                   uint32_t core) {
     const uint32_t cores = 1U << task.common.cores_log2;
@@ -77,14 +90,14 @@ void append_group(Bytes& stream, Random& random, const ane_datapath& task, const
         const uint32_t filters = (round / cores + (core < round % cores)) * kernel.upsampling;
         if (filters == 0)
             continue;
-        for (uint32_t filter = 0; kernel.bias && filter < filters; ++filter)
-            append(stream, to_half(kernel.bias(random, filter)), element_bytes);
+        for (const Values& values : {kernel.scales, kernel.bias})
+            for (uint32_t filter = 0; values && filter < filters; ++filter)
+                append(stream, to_half(values(random, filter)), element_bytes);
         const std::vector<Slot> slots = draw_weights(random, task, kernel, filters);
         if (task.ne.sparse)
             append_sparse(stream, slots);
         else
-            for (const Slot& slot : slots)
-                append(stream, slot.value_or(0), element_bytes);
+            append_dense(stream, slots, kernel);
     }
     stream.resize(round_up(stream.size(), ANE_DMA_ALIGNMENT));
 }
@@ -98,6 +111,9 @@ Bytes make_stream(Random& random, const ane_datapath& task, const Kernel& kernel
         for (const uint32_t word : words)
             append(stream, word, sizeof word);
     }
+    for (uint32_t entry = 0; kernel.palette && entry < 1U << kernel.index_bits; ++entry)
+        append(stream, to_half(kernel.palette(random, entry)), element_bytes);
+    stream.resize(round_up(stream.size(), ANE_DMA_ALIGNMENT));
     for (uint32_t group = 0; !task.ne.unit_weights && group < task.common.groups; ++group)
         append_group(stream, random, task, kernel, core);
     return stream;

@@ -18,9 +18,17 @@ struct Kernel {
     bool one_stream = false;  ///< All cores read the first one's.
     /// Where the task before has put the weights, with a plane for each core.
     std::optional<Tensor> computed;
+    /// Unless they are fp16, `weights` gives the integers, or the indices into `palette`.
+    enum class Storage { Fp16, Int8, Indexed } storage = {};
+    Values palette; ///< Drawn for each core.
+    uint32_t index_bits = 4;
+    Values scales; ///< One for each channel. None if empty.
+    bool always_dense = false;
 
     /// Apple's one dense stream with a stride is an upsampled single row.
-    bool is_sparse() const { return upsampling > 1 ? rows > 1 : row_stride * column_stride > 1; }
+    bool is_sparse() const {
+        return !always_dense && (upsampling > 1 ? rows > 1 : row_stride * column_stride > 1);
+    }
 };
 
 /// Gives the streams to `task`, whose common and NE blocks are complete.

@@ -71,6 +71,15 @@ void set_window(ane_common& common, const Kernel& kernel) {
     common.upsample_x = kernel.upsampling;
 }
 
+void set_storage(ane_ne& ne, const Kernel& kernel) {
+    ne.channel_scale = kernel.scales != nullptr;
+    if (kernel.storage == Kernel::Storage::Int8)
+        ne.kernel_format = ANE_FORMAT_INT8;
+    ne.palette = kernel.storage == Kernel::Storage::Indexed;
+    if (ne.palette)
+        ne.palette_bits = kernel.index_bits;
+}
+
 Shape swapped_if(bool transposed, const Shape& shape) {
     return transposed ? shape.transposed() : shape;
 }
@@ -134,6 +143,7 @@ Descriptor& convolve(Trial& trial, const Tensor& from, const Tensor& to, const K
                                      common.small_source && !finish.transposed ? 5 : 4);
     task.registers.ne.sparse = kernel.is_sparse();
     task.registers.ne.channel_bias = kernel.bias != nullptr;
+    set_storage(task.registers.ne, kernel);
     load_streams(trial, task, kernel, finish.table);
     return add_task(trial, task, {from}, to, walk);
 }

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/schedule/sparsity.hpp"
+
+#include "compiler/target/cores.hpp"
+#include "compiler/target/evidence.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace ane::schedule {
+
+using namespace target;
+
+namespace {
+
+/// fp16 has only zero for magnitudes up to this.
+constexpr float vanishing = 0x1p-25F;
+
+/// One transfer for each core. For less, a layer keeps the form that Apple's compiler gives it.
+constexpr int64_t least_saving = int64_t{ANE_CORE_COUNT} * ANE_DMA_ALIGNMENT;
+
+struct Census {
+    std::shared_ptr<const std::vector<int64_t>> stored_before;
+    int64_t densest = 0; ///< What the fullest channel stores.
+};
+
+Census take_census(const graph::Tensor& weights) {
+    const size_t length = weights.floats.size() / weights.shape[0];
+    std::vector<int64_t> before = {0};
+    int64_t densest = 0;
+    for (size_t first = 0; first < weights.floats.size(); first += length) {
+        int32_t stored = 0;
+        for (const float weight : std::span(weights.floats).subspan(first, length))
+            stored += !(std::abs(weight) <= vanishing);
+        before.push_back(before.back() + stored);
+        densest = std::max<int64_t>(densest, stored);
+    }
+    return {std::make_shared<const std::vector<int64_t>>(std::move(before)), densest};
+}
+
+bool is_better(const Task& sparse, const Task& task) {
+    // A transposed result cannot be cut as finely as a longer stream might need.
+    return total_stream_bytes(sparse) + least_saving <= total_stream_bytes(task) &&
+           (is_attested(sparse) || !is_attested(task)) &&
+           (!task.transposed || longest_stream_bytes(sparse) <= longest_stream_bytes(task));
+}
+
+} // namespace
+
+void skip_zeros(Chain& chain) {
+    std::map<const graph::Tensor*, Census> known;
+    for (Task& task : chain.tasks) {
+        const Convolution* conv = task.convolution();
+        if (!conv || !conv->weights || conv->depthwise)
+            continue;
+        Census& census = known[conv->weights.get()];
+        if (!census.stored_before)
+            census = take_census(*conv->weights);
+        Task sparse = task;
+        std::get<Convolution>(sparse.work).stored_before = census.stored_before;
+        if (fits_sparse_channel(*conv, census.densest) && is_better(sparse, task))
+            task = std::move(sparse);
+    }
+}
+
+} // namespace ane::schedule

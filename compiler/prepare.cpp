@@ -3,7 +3,8 @@
 
 #include "compiler/fuse/fuse.hpp"
 #include "compiler/legalize/legalize.hpp"
-#include "compiler/partition/ranges.hpp"
+#include "compiler/precision/eviction.hpp"
+#include "compiler/precision/precision.hpp"
 #include "compiler/support/error.hpp"
 
 #include <algorithm>
@@ -53,27 +54,53 @@ struct Rewritten {
     Graph legal;
 };
 
+/// Leaves the functions that the engine computes as wholes, each within fp16's range.
+void make_safe(Graph& graph, const rewrite::NodeFilter& on_engine, const Options& options) {
+    precision::saturate_masks(graph, on_engine);
+    legalize::restate(graph, on_engine);
+    fuse::recognize(graph, on_engine);
+    legalize::expand_functions(graph, on_engine);
+    const std::vector ranges = options.rescale
+                                   ? precision::measure_ranges(graph, options.calibration)
+                                   : std::vector<float>();
+    precision::shrink_large_values(graph, on_engine, ranges);
+    precision::protect_squares(graph, on_engine, ranges, options.rescale && options.attested_only);
+}
+
+/// The nodes that have to run on the host, as far as is known before rewriting.
+partition::Placement required_placement(const Graph& imported, const Options& options) {
+    partition::Placement placement;
+    if (options.host_use == HostUse::Always)
+        for (const Node& node : imported.nodes)
+            placement.send_to_host(node, "the whole model was asked to run on the host");
+    Graph masked = imported;
+    precision::saturate_masks(masked, [](const Node& /*node*/) { return true; });
+    placement = partition::place_by_constraints(masked, std::move(placement));
+    precision::evict_cancellations(imported, options.calibration, placement);
+    return placement;
+}
+
 /// Rewriting changes what overflows, so calibration judges its result, and it starts again whenever
 /// that moves nodes to the host.
 Rewritten place_and_rewrite(const Graph& imported, const Options& options) {
     Rewritten result;
-    if (options.host_use == HostUse::Always)
-        for (const Node& node : imported.nodes)
-            result.placement.send_to_host(node, "the whole model was asked to run on the host");
+    partition::Placement required = required_placement(imported, options);
     const auto on_engine = [&](const Node& node) { return !result.placement.on_host(node); };
     std::vector<float> ranges;
     do {
-        result.placement = partition::place(imported, result.placement);
+        result.placement = partition::place_by_preference(imported, required);
         result.fused = imported;
+        make_safe(result.fused, on_engine, options);
         fuse::run(result.fused, on_engine);
         result.legal = result.fused;
         if (options.expose_layers)
             expose_layers(result.legal);
         legalize::run(result.legal, on_engine, options.attested_only);
-        ranges = partition::measure_ranges(result.legal, options.calibration);
-    } while (partition::evict_overflows(result.legal, ranges, result.placement));
+        ranges = precision::measure_ranges(result.legal, options.calibration);
+    } while (precision::evict_overflows(result.legal, ranges, result.placement, options.rescale,
+                                        required));
     if (options.rescale)
-        legalize::rescale(result.legal, on_engine, ranges);
+        precision::scale_sums(result.legal, on_engine, ranges);
     return result;
 }
 
@@ -81,6 +108,7 @@ Rewritten place_and_rewrite(const Graph& imported, const Options& options) {
 
 partition::Placement prepare(Graph& graph, const Options& options, program::Entry& entry) {
     graph.prune();
+    partition::number_steps(graph);
     dump(options, "import", graph);
     Rewritten rewritten = place_and_rewrite(graph, options);
     report_placement(graph, rewritten.placement, entry);

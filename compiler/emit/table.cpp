@@ -90,14 +90,34 @@ ane_table saturating(const Unary& function, float first, uint32_t exponent, Poin
     return table;
 }
 
-/// A function that leaves zero at `low` and joins the line y = x beyond its knots. It keeps f(0) =
-/// 0.
-ane_table gated(const Unary& function, uint32_t exponent, float low) {
+/// A function that leaves zero at `low` and joins the line y = x beyond its knots.
+ane_table joining_identity(const Unary& function, uint32_t exponent, float low) {
     const float first = std::ldexp(-float(middle_knot), -int(exponent));
     ane_table table = saturating(function, first, exponent, {low, 0}, {infinity, infinity});
-    table.knots[middle_knot] = 0;
     table.high_slope = to_half(1);
     table.high_intercept = 0;
+    return table;
+}
+
+/// The same, for one that keeps f(0) = 0.
+ane_table gated(const Unary& function, uint32_t exponent, float low) {
+    ane_table table = joining_identity(function, exponent, low);
+    table.knots[middle_knot] = 0;
+    return table;
+}
+
+/// Only a first estimate. No input lies between zero and the first knot.
+ane_table logarithm() {
+    ane_table table = bounded({0, -infinity}, {infinity, infinity});
+    constexpr int knot_at_one = 8;
+    for (int knot = 0; knot <= last_knot; ++knot) {
+        const auto at = float(std::max(knot, 1));
+        const float lift = knot < knot_at_one ? 1 / (16 * at * at) : 0; // against the curvature
+        table.knots[knot] = to_half(std::log(at / knot_at_one) + lift);
+    }
+    set_lines(table, {}, {0, std::log(4.0F)});
+    table.exponent = 3;
+    table.mode = ANE_TABLE_MODE_FROM_ZERO;
     return table;
 }
 
@@ -150,6 +170,13 @@ ane_table make_table(const Unary& function) {
         return gated(function, 1, -10);
     case Unary::Kind::Gelu:
         return gated(function, 2, -5);
+    case Unary::Kind::Softplus:
+        return joining_identity(function, 1, -10);
+    case Unary::Kind::Sign:
+        return with_symmetry(ANE_TABLE_SYMMETRY_ODD,
+                             two_lines({0, 0}, {0, 0}, {0, 1}, {from_half(1), 1}));
+    case Unary::Kind::Log: // of an input that legalization has brought within 0 to 4
+        return logarithm();
     case Unary::Kind::Exp: // of an input that the post-scale has multiplied by log2(e)
         return of_fraction(bounded({-25, 0}, {16, infinity}), ANE_TABLE_MODE_EXP2, 5,
                            [](float knot) { return std::exp2(knot / 32); });

@@ -4,6 +4,7 @@
 #include "compiler/support/half.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace ane::fuse {
@@ -59,6 +60,31 @@ Replacement simplify_scalar_operand(Rewriter& graph, const Node& node) {
         return graph.add(Unary{Unary::Kind::Clip, -infinity, scalar}, {node.inputs[0]});
     if (scalar == (binary->kind == Mul ? 1.0F : 0.0F))
         return node.inputs[0];
+    return std::nullopt;
+}
+
+Replacement merge_factors(Rewriter& graph, const Node& node) {
+    const std::optional earlier = graph.sole_producer(node.inputs[0]);
+    if (!is_binary(node, Mul) || !earlier || !is_binary(*earlier, Mul) || node.activation ||
+        earlier->activation)
+        return std::nullopt;
+    const float both =
+        graph.scalar(node.inputs[1]).value_or(0) * graph.scalar(earlier->inputs[1]).value_or(0);
+    if (!(std::abs(both) >= half_min_normal && std::abs(both) <= half_max))
+        return std::nullopt;
+    return graph.by_scalar(Mul, earlier->inputs[0], both);
+}
+
+Replacement broadcast_in_place(Rewriter& graph, const Node& node) {
+    for (size_t side = 0; side < 2 && as<Binary>(node); ++side) {
+        const std::optional expansion = graph.producer(node.inputs[side]);
+        if (!expansion || !as<Expand>(expansion) ||
+            graph.shape(node.inputs[1 - side]) != graph.shape(node.output))
+            continue;
+        Node direct = node;
+        direct.inputs[side] = expansion->inputs[0];
+        return graph.add(direct);
+    }
     return std::nullopt;
 }
 

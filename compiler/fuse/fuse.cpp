@@ -5,18 +5,26 @@
 
 namespace ane::fuse {
 
-void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
-    // A pass of their own, as the folds would take these patterns apart.
-    const std::vector<rewrite::Rule> functions = {move_constant_right,     divide_by_multiplying,
-                                                  shrink_uniform_constant, recognize_gate,
-                                                  recognize_rsqrt,         recognize_inverse_rms};
-    rewrite::apply(graph, functions, on_engine);
-
+void recognize(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
     const std::vector<rewrite::Rule> rules = {
-        drop_idle_movement, merge_transposes, merge_reshapes,
+        drop_idle_movement,      broadcast_in_place,    move_constant_right, divide_by_multiplying,
+        shrink_uniform_constant, recognize_gate,        recognize_mean,      center_variance,
+        recognize_rsqrt,         recognize_inverse_rms, recognize_softmax,   recognize_sigmoid,
+        recognize_logarithm,
+    };
+    rewrite::apply(graph, rules, on_engine);
+    // Only now is it known which roots are not divisors.
+    const rewrite::Rule root = recognize_rms;
+    rewrite::apply(graph, {&root, 1}, on_engine);
+}
+
+void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
+    const std::vector<rewrite::Rule> rules = {
+        drop_idle_movement, merge_transposes, merge_reshapes, transpose_matrices_first,
         // These leave the folds only `x + constant` and `x * constant` to look for.
         move_constant_right, divide_by_multiplying, subtract_by_adding, shrink_uniform_constant,
-        simplify_scalar_operand, clip_to_relu, put_matrix_on_right,
+        simplify_scalar_operand, merge_factors, clip_to_relu, put_matrix_on_right,
+        scale_before_product, scale_smaller_side, stack_sharing_heads,
         pool_whole_plane, // before a large window can become a large kernel
         average_by_convolving, fold_padding, fold_input_scale, fold_scale, fold_bias,
         fold_activation, hoist_over_movement,

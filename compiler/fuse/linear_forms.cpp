@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace ane::fuse {
 
@@ -15,10 +14,7 @@ using namespace rewrite;
 namespace {
 
 ValueId swap_last_axes(Rewriter& graph, ValueId value) {
-    std::vector<int64_t> order(graph.shape(value).size());
-    std::iota(order.begin(), order.end(), 0);
-    std::reverse(order.end() - 2, order.end());
-    return graph.transpose(value, order);
+    return graph.transpose(value, last_axes_swapped(graph.shape(value).size()));
 }
 
 /// For each position of the window along one axis: its taps, over those that the average counts.

@@ -41,7 +41,7 @@ Replacement constant_before(Rewriter& graph, const Node& movement, ValueId const
 Replacement drop_idle_movement(Rewriter& graph, const Node& node) {
     const auto* transpose = as<Transpose>(node);
     const bool idle = transpose ? std::ranges::is_sorted(transpose->order)
-                                : is_any<Reshape, Slice, Pad, Concat, Reduce>(node) &&
+                                : is_any<Reshape, Expand, Slice, Pad, Concat, Reduce>(node) &&
                                       graph.shape(node.inputs[0]) == graph.shape(node.output);
     return idle ? Replacement(node.inputs[0]) : std::nullopt;
 }

@@ -24,12 +24,30 @@ Replacement divide_by_multiplying(Rewriter& graph, const Node& node);
 Replacement subtract_by_adding(Rewriter& graph, const Node& node);
 Replacement shrink_uniform_constant(Rewriter& graph, const Node& node);
 Replacement simplify_scalar_operand(Rewriter& graph, const Node& node);
+Replacement merge_factors(Rewriter& graph, const Node& node);
+Replacement broadcast_in_place(Rewriter& graph, const Node& node);
 Replacement clip_to_relu(Rewriter& graph, const Node& node);
 
-// functions.cpp
+// gates.cpp
 Replacement recognize_gate(Rewriter& graph, const Node& node);
+
+// norms.cpp
 Replacement recognize_rsqrt(Rewriter& graph, const Node& node);
 Replacement recognize_inverse_rms(Rewriter& graph, const Node& node);
+Replacement recognize_rms(Rewriter& graph, const Node& node);
+Replacement center_variance(Rewriter& graph, const Node& node);
+Replacement recognize_mean(Rewriter& graph, const Node& node);
+
+// exponentials.cpp
+Replacement recognize_softmax(Rewriter& graph, const Node& node);
+Replacement recognize_sigmoid(Rewriter& graph, const Node& node);
+Replacement recognize_logarithm(Rewriter& graph, const Node& node);
+
+// attention.cpp
+Replacement scale_before_product(Rewriter& graph, const Node& node);
+Replacement scale_smaller_side(Rewriter& graph, const Node& node);
+Replacement transpose_matrices_first(Rewriter& graph, const Node& node);
+Replacement stack_sharing_heads(Rewriter& graph, const Node& node);
 
 // linear_forms.cpp
 Replacement put_matrix_on_right(Rewriter& graph, const Node& node);

@@ -78,23 +78,14 @@ bool growing_costs_little(const Rewriter& graph, const Node& conv, int64_t taps)
            (1 + target::affordable_share) * seconds(kernel[row_axis] * kernel[column_axis]);
 }
 
-/// Copies what each tap sees along `axis` into a channel of its own, leaving a window of one tap.
-/// This serves any size, stride, dilation and padding, at the price of those copies.
+/// Leaves a window of one tap along `axis`. This serves any size, stride, dilation and padding, at
+/// the price of a copy for each tap.
 ValueId unfold(Rewriter& graph, Node conv, int64_t axis) {
     Sweep& sweep = std::get<Conv>(conv.op).sweep.at(axis - row_axis);
     Shape kernel = graph.shape(conv.inputs[1]);
     const int64_t taps = kernel[axis];
-    Shape unfolded = graph.shape(conv.inputs[0]);
-    unfolded[axis] = graph.shape(conv.output)[axis];
-
-    std::vector<ValueId> seen =
-        window_taps(graph, conv.inputs[0], axis, taps, sweep, unfolded[axis], 0);
-    // Each channel's taps go together, so that groups stay consecutive.
-    for (ValueId& tap : seen)
-        tap = graph.reshape(tap, {unfolded[0], unfolded[1], 1, unfolded[2], unfolded[3]});
-    unfolded[channel_axis] *= taps;
-    conv.inputs[0] = graph.reshape(graph.add(Concat{channel_axis + 1}, seen), unfolded);
-
+    conv.inputs[0] =
+        taps_as_channels(graph, conv.inputs[0], axis, taps, sweep, graph.shape(conv.output)[axis]);
     if (axis == column_axis)
         conv.inputs[1] = graph.transpose(conv.inputs[1], {0, 1, 3, 2});
     kernel[channel_axis] *= taps;

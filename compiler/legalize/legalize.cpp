@@ -4,9 +4,22 @@
 #include "compiler/fuse/rules.hpp"
 #include "compiler/legalize/rules.hpp"
 
-#include <map>
-
 namespace ane::legalize {
+
+void restate(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
+    const std::vector<rewrite::Rule> rules = {
+        skip_truth_cast,    compare_by_subtracting, select_by_bounding,      gather_by_slicing,
+        compute_in_floats, // after those, which choose what to convert
+        reverse_by_slicing, mirror_by_slicing,      convolve_by_multiplying, expand_power,
+        minimum_by_maximum,
+    };
+    rewrite::apply(graph, rules, on_engine);
+}
+
+void expand_functions(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
+    const rewrite::Rule rule = expand_function;
+    rewrite::apply(graph, {&rule, 1}, on_engine, rewrite::Added::Kept);
+}
 
 void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, bool attested_only) {
     const std::vector<rewrite::Rule> rules = {
@@ -27,37 +40,13 @@ void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, bool atteste
         split_input_channels, // after those two, which make the kernel larger
         pool_by_maxima,
         pad_by_concatenating,
+        expand_by_adding,
         expand_softmax,
         reduce_plane_by_plane,
         split_long_reduction,
         split_subnormal_factor,
     };
     rewrite::apply(graph, rules, on_engine);
-}
-
-void rescale(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
-             std::span<const float> ranges) {
-    const size_t original_values = graph.values.size();
-    std::map<ValueId, ProductRanges> products;
-    for (const Node& node : graph.nodes)
-        if (rewrite::as<graph::MatMul>(node) && !ranges.empty()) {
-            const auto& constant = graph[node.inputs[0]].constant;
-            products[node.output] = {constant ? rewrite::largest_magnitude(constant->floats)
-                                              : ranges[node.inputs[0]],
-                                     ranges[node.output]};
-        }
-    const rewrite::Rule rule = [&](Rewriter& rewriter, const Node& node) -> Replacement {
-        if (node.output >= original_values) // already rescaled
-            return std::nullopt;
-        if (rewrite::as<graph::MatMul>(node))
-            return boost_small_product(rewriter, node,
-                                       ranges.empty() ? std::nullopt
-                                                      : std::optional(products.at(node.output)));
-        const auto range = ranges.empty() ? std::nullopt : std::optional(ranges[node.output]);
-        const Replacement split = split_gate(rewriter, node, range);
-        return split ? split : boost_small_sums(rewriter, node, range);
-    };
-    rewrite::apply(graph, {&rule, 1}, on_engine);
 }
 
 } // namespace ane::legalize

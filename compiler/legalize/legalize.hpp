@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: MIT
-// Legalization: restates what the hardware has no form for in terms of what it has.
+// Legalization: restates what the hardware has no form for.
 #pragma once
 
 #include "compiler/rewrite/rewriter.hpp"
 
 namespace ane::legalize {
 
-/// Takes a fused graph. Afterwards the engine's nodes are Conv, MatMul, Binary, Unary, Reduce,
-/// Concat, Slice, Transpose, Reshape and Cast, each in a form that scheduling can cut into passes.
-void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, bool attested_only);
+/// Comes before fusion, which then sees only floats, constant kernels and plain arithmetic.
+void restate(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
 
-/// Scales the weights of a legal graph by powers of two, where small products would be lost, and
-/// splits SiLU and GELU where their inputs may be small.
-/// `ranges` is from partition::measure_ranges(), and may be empty.
-void rescale(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
-             std::span<const float> ranges);
+/// Builds the functions that no single table can hold out of those that one can.
+void expand_functions(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
+
+/// Leaves on the engine only operations that can be lowered.
+void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine, bool attested_only);
 
 } // namespace ane::legalize

@@ -29,6 +29,29 @@ Replacement multiply_by_convolving(Rewriter& graph, const Node& node) {
     return graph.reshape(graph.transpose(image, {0, 2, 3, 1}), graph.shape(node.output));
 }
 
+// The windows are copied out as the columns of a matrix.
+Replacement convolve_by_multiplying(Rewriter& graph, const Node& node) {
+    const auto* conv = as<Conv>(node);
+    const bool biased = node.inputs.size() > 2;
+    if (!conv || (graph.constant(node.inputs[1]) && (!biased || graph.constant(node.inputs[2]))))
+        return std::nullopt;
+    const Shape result = graph.shape(node.output);
+    if (biased)
+        return graph.binary(Binary::Kind::Add, graph.add(*conv, {node.inputs[0], node.inputs[1]}),
+                            graph.reshape(node.inputs[2], {result[channel_axis], 1, 1}));
+    const Shape kernel = graph.shape(node.inputs[1]);
+    ValueId windows = node.inputs[0];
+    for (const int64_t axis : {row_axis, column_axis})
+        windows = taps_as_channels(graph, windows, axis, kernel[axis],
+                                   conv->sweep.at(axis - row_axis), result[axis]);
+    const int64_t terms = element_count(kernel) / kernel[0];
+    const ValueId left =
+        graph.reshape(node.inputs[1], {conv->groups, kernel[0] / conv->groups, terms});
+    const ValueId right = graph.reshape(
+        windows, {result[0], conv->groups, terms, result[row_axis] * result[column_axis]});
+    return graph.reshape(graph.add(MatMul{}, {left, right}), result);
+}
+
 Replacement stack_left_matrices(Rewriter& graph, const Node& node) {
     if (!as<MatMul>(node))
         return std::nullopt;

@@ -14,6 +14,7 @@ using rewrite::ValueId;
 
 // products.cpp
 Replacement multiply_by_convolving(Rewriter& graph, const Node& node);
+Replacement convolve_by_multiplying(Rewriter& graph, const Node& node);
 Replacement stack_left_matrices(Rewriter& graph, const Node& node);
 Replacement split_long_product(Rewriter& graph, const Node& node);
 
@@ -24,29 +25,34 @@ Replacement fill_dilation(Rewriter& graph, const Node& node);
 Replacement split_input_channels(Rewriter& graph, const Node& node);
 
 // windows.cpp
-/// For each tap of a window along `axis`, the `positions` elements that it sees as the window
-/// slides.
-std::vector<ValueId> window_taps(Rewriter& graph, ValueId value, int64_t axis, int64_t taps,
-                                 const graph::Sweep& sweep, int64_t positions, float filler);
+/// Copies what each tap of a window sees along `axis` of an image into a channel of its own. Each
+/// channel's taps go together, so that groups stay consecutive.
+ValueId taps_as_channels(Rewriter& graph, ValueId image, int64_t axis, int64_t taps,
+                         const graph::Sweep& sweep, int64_t positions);
 Replacement pool_by_maxima(Rewriter& graph, const Node& node);
 Replacement pad_by_concatenating(Rewriter& graph, const Node& node);
 
 // reduction.cpp
 Replacement expand_softmax(Rewriter& graph, const Node& node);
+Replacement minimum_by_maximum(Rewriter& graph, const Node& node);
 Replacement reduce_plane_by_plane(Rewriter& graph, const Node& node);
 Replacement split_long_reduction(Rewriter& graph, const Node& node);
 
-// precision.cpp
-/// `range` is the largest result that calibration saw, if there was any.
-Replacement boost_small_sums(Rewriter& graph, const Node& node, std::optional<float> range);
-/// What calibration saw of a product of two computed tensors.
-struct ProductRanges {
-    float left = 0;
-    float result = 0;
-};
-Replacement boost_small_product(Rewriter& graph, const Node& node,
-                                std::optional<ProductRanges> ranges);
-Replacement split_gate(Rewriter& graph, const Node& node, std::optional<float> range);
+// logic.cpp
+Replacement skip_truth_cast(Rewriter& graph, const Node& node);
+Replacement compare_by_subtracting(Rewriter& graph, const Node& node);
+Replacement select_by_bounding(Rewriter& graph, const Node& node);
+Replacement compute_in_floats(Rewriter& graph, const Node& node);
+
+// indexing.cpp
+Replacement gather_by_slicing(Rewriter& graph, const Node& node);
+Replacement reverse_by_slicing(Rewriter& graph, const Node& node);
+Replacement mirror_by_slicing(Rewriter& graph, const Node& node);
+Replacement expand_by_adding(Rewriter& graph, const Node& node);
+
+// functions.cpp
+Replacement expand_power(Rewriter& graph, const Node& node);
+Replacement expand_function(Rewriter& graph, const Node& node);
 Replacement split_subnormal_factor(Rewriter& graph, const Node& node);
 
 } // namespace ane::legalize

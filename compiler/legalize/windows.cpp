@@ -10,6 +10,9 @@ namespace ane::legalize {
 using namespace graph;
 using namespace rewrite;
 
+namespace {
+
+/// For each tap of a window along `axis`, the `positions` elements that it sees as it slides.
 std::vector<ValueId> window_taps(Rewriter& graph, ValueId value, int64_t axis, int64_t taps,
                                  const Sweep& sweep, int64_t positions, float filler) {
     const int64_t covered = (positions - 1) * sweep.stride + reach(taps, sweep);
@@ -20,6 +23,19 @@ std::vector<ValueId> window_taps(Rewriter& graph, ValueId value, int64_t axis, i
     for (int64_t tap = 0; tap < taps; ++tap)
         seen[tap] = graph.slice(padded, axis, tap * sweep.dilation, positions, sweep.stride);
     return seen;
+}
+
+} // namespace
+
+ValueId taps_as_channels(Rewriter& graph, ValueId image, int64_t axis, int64_t taps,
+                         const Sweep& sweep, int64_t positions) {
+    Shape unfolded = graph.shape(image);
+    unfolded[axis] = positions;
+    std::vector<ValueId> seen = window_taps(graph, image, axis, taps, sweep, positions, 0);
+    for (ValueId& tap : seen)
+        tap = graph.reshape(tap, {unfolded[0], unfolded[1], 1, unfolded[2], unfolded[3]});
+    unfolded[channel_axis] *= taps;
+    return graph.reshape(graph.add(Concat{channel_axis + 1}, seen), unfolded);
 }
 
 // No descriptor for windowed pooling is known. Planar maxima are proven and exact, whereas picking

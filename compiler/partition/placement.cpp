@@ -2,11 +2,8 @@
 #include "compiler/partition/placement.hpp"
 
 #include "compiler/partition/constraints.hpp"
+#include "compiler/partition/stages.hpp"
 #include "compiler/rewrite/patterns.hpp"
-#include "compiler/support/half.hpp"
-#include "compiler/target/limits.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -14,25 +11,37 @@ namespace ane::partition {
 namespace {
 
 using namespace graph;
-using rewrite::is_any;
+using namespace rewrite;
 
-/// The magnitude at which the node overflows on the engine; 0 if it does not.
-float overflowing_value(const Node& node, std::span<const float> ranges) {
-    const auto* conv = rewrite::as<Conv>(node);
-    const float sum = ranges[node.output] / (conv ? conv->scale : 1);
-    if (is_any<Conv, MatMul>(node) && sum >= target::accumulator_limit)
-        return sum;
-    // How wide the planar engine's squares are is unknown.
-    const auto* reduce = rewrite::as<Reduce>(node);
-    const bool squares = reduce && reduce->kind == Reduce::Kind::MeanSquare;
-    float reached = ranges[node.output];
-    for (const ValueId input : node.inputs)
-        reached = std::max(reached, squares ? ranges[input] * ranges[input] : ranges[input]);
-    return reached > half_max ? reached : 0;
+/// Whether a rounding error in its input can change the node's result out of all proportion.
+bool magnifies_errors(const Graph& graph, const Node& node) {
+    using enum Unary::Kind;
+    const auto* unary = as<Unary>(node);
+    return is_comparison(node) || is_binary(node, Binary::Kind::Mod) ||
+           (as<Cast>(node) && !is_float(graph[node.output].type)) ||
+           (unary && is_one_of(unary->kind, {Floor, Ceil, Round, Sign, Sin, Cos, Tan, Asin, Acos,
+                                             Acosh, Atanh}));
 }
 
-bool only_moves_data(const Node& node) {
-    return is_any<Concat, Slice, Transpose, Reshape, Pad, Cast>(node);
+/// On the engine a comparison would see rounded numbers, which is worth it only to save a job.
+void compare_on_host(const Graph& graph, const Stages& stages, Placement& placement) {
+    for (const Node& node : graph.nodes)
+        if ((is_comparison(node) || is_unary(node, Unary::Kind::Sign)) &&
+            is_float(graph[node.inputs[0]].type) &&
+            !(stages.follows_anchor(node) && stages.precedes_anchor(node)))
+            placement.send_to_host(node, "it compares numbers, which the engine would round first");
+}
+
+void hoist_exact_work(const Graph& graph, const Stages& stages, Placement& placement) {
+    std::vector<bool> needed_exactly(graph.values.size());
+    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+        if (needed_exactly[node->output])
+            placement.send_to_host(*node, "it prepares numbers that a host node needs unrounded");
+        if (placement.on_host(*node) && !stages.follows_anchor(*node) &&
+            (needed_exactly[node->output] || magnifies_errors(graph, *node)))
+            for (const ValueId input : node->inputs)
+                needed_exactly[input] = true;
+    }
 }
 
 /// Marks the values that connect to a node that `is_source` through nodes that `conducts`, looking
@@ -71,27 +80,27 @@ void keep_movement_with_host(const Graph& graph, Placement& placement) {
 
 } // namespace
 
-bool evict_overflows(const Graph& legal, std::span<const float> ranges, Placement& placement) {
-    bool evicted = false;
-    for (const Node& node : legal.nodes) {
-        const float reached =
-            ranges.empty() || placement.on_host(node) ? 0 : overflowing_value(node, ranges);
-        if (reached != 0) {
-            placement.send_to_host(
-                node, fmt::format("a value reaches {:g} on the calibration inputs, which would "
-                                  "overflow on the engine",
-                                  reached));
-            evicted = true;
-        }
-    }
-    return evicted;
+void number_steps(Graph& graph) {
+    uint32_t step = 0;
+    for (Node& node : graph.nodes)
+        node.origin.step = step++;
 }
 
-Placement place(const Graph& graph, Placement placement) {
+Placement place_by_constraints(const Graph& graph, Placement placement) {
     for (const Node& node : graph.nodes)
         for (const Constraint& constraint : engine_constraints())
             if (!placement.on_host(node) && !constraint.holds(graph, node))
                 placement.send_to_host(node, constraint.sentence);
+    return placement;
+}
+
+Placement place_by_preference(const Graph& graph, Placement placement) {
+    const Stages stages(graph, placement);
+    compare_on_host(graph, stages, placement);
+    hoist_exact_work(graph, stages, placement);
+    for (const Node* node : stages.left_to_host(placement))
+        placement.send_to_host(*node, "it is light work beside host nodes, and on the engine it "
+                                      "would take a job of its own");
     keep_movement_with_host(graph, placement);
     return placement;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Decides which of the model's nodes run on the host.
+// Decides which of a graph's operations run on the host.
 #pragma once
 
 #include "compiler/graph/graph.hpp"
@@ -8,28 +8,29 @@
 
 namespace ane::partition {
 
-/// All the core operations of one model node run in the same place, so a node is known by its
-/// origin, which every rewrite preserves.
+/// An operation is known by its origin, which every rewrite preserves.
 class Placement {
 public:
+    /// The first reason stands.
     void send_to_host(const graph::Node& node, std::string_view reason) {
-        reasons_.emplace(node.origin.name, reason);
+        reasons_.emplace(node.origin.step, reason);
     }
-    bool on_host(const graph::Node& node) const { return reasons_.contains(node.origin.name); }
+    bool on_host(const graph::Node& node) const { return reasons_.contains(node.origin.step); }
     const std::string& reason(const graph::Node& node) const {
-        return reasons_.at(node.origin.name);
+        return reasons_.at(node.origin.step);
     }
 
 private:
-    std::map<std::string, std::string> reasons_;
+    std::map<uint32_t, std::string> reasons_;
 };
 
-/// Adds to `placement` every node of an imported graph that has to, or had better, run on the host.
-Placement place(const graph::Graph& graph, Placement placement);
+/// Gives each operation of an imported graph an origin of its own.
+void number_steps(graph::Graph& graph);
 
-/// Sends to the host the origins of the nodes that overflow in a legalized graph, and says whether
-/// there were any. `ranges` is from measure_ranges(), and may be empty.
-bool evict_overflows(const graph::Graph& legal, std::span<const float> ranges,
-                     Placement& placement);
+/// Adds to `placement` the operations that the engine cannot run.
+Placement place_by_constraints(const graph::Graph& graph, Placement placement);
+
+/// Adds those that had better run on the host too: to be exact, or to save a job.
+Placement place_by_preference(const graph::Graph& graph, Placement placement);
 
 } // namespace ane::partition

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace ane::rewrite {
 
@@ -33,6 +35,27 @@ graph::Shape vector_shape(size_t rank, int64_t axis, int64_t size) {
     graph::Shape shape(rank, 1);
     shape[axis] = size;
     return shape;
+}
+
+std::vector<Run> runs_of(std::span<const int64_t> indices, int64_t length) {
+    std::vector<Run> runs;
+    int64_t previous = length;
+    for (const int64_t given : indices) {
+        const int64_t index = given < 0 ? given + length : given;
+        const int64_t step = index - std::exchange(previous, index);
+        if (!runs.empty() && step > 0 && (runs.back().count == 1 || runs.back().step == step))
+            runs.back() = {runs.back().start, runs.back().count + 1, step};
+        else
+            runs.push_back({index});
+    }
+    return runs;
+}
+
+std::vector<int64_t> last_axes_swapped(size_t rank) {
+    std::vector<int64_t> order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    std::reverse(order.end() - 2, order.end());
+    return order;
 }
 
 bool is_single_matrix(const graph::Tensor* constant) {

@@ -4,6 +4,8 @@
 
 #include "compiler/graph/graph.hpp"
 
+#include <algorithm>
+
 namespace ane::rewrite {
 
 /// The axes of an NCHW tensor.
@@ -24,6 +26,27 @@ const Op* as(const std::optional<graph::Node>& node) {
 template <typename... Ops>
 bool is_any(const graph::Node& node) {
     return (std::holds_alternative<Ops>(node.op) || ...);
+}
+
+template <typename Kind>
+bool is_one_of(Kind kind, std::initializer_list<Kind> kinds) {
+    return std::ranges::find(kinds, kind) != kinds.end();
+}
+
+inline bool only_moves_data(const graph::Node& node) {
+    using namespace graph;
+    return is_any<Concat, Slice, Transpose, Reshape, Expand, Pad, Gather, Cast>(node);
+}
+
+inline bool is_comparison(const graph::Node& node) {
+    using enum graph::Binary::Kind;
+    const auto* binary = as<graph::Binary>(node);
+    return binary && is_one_of(binary->kind, {Equal, Less, LessOrEqual});
+}
+
+inline bool is_mean_square(const graph::Node& node) {
+    const auto* reduce = as<graph::Reduce>(node);
+    return reduce && reduce->kind == graph::Reduce::Kind::MeanSquare;
 }
 
 inline bool is_binary(const graph::Node& node, graph::Binary::Kind kind) {
@@ -47,6 +70,19 @@ std::optional<std::vector<float>> values_along(const graph::Tensor& constant,
 
 /// The shape of this rank that has `size` elements along `axis` and 1 elsewhere.
 graph::Shape vector_shape(size_t rank, int64_t axis, int64_t size);
+
+/// `count` positions along an axis, `step` apart.
+struct Run {
+    int64_t start = 0;
+    int64_t count = 1;
+    int64_t step = 1;
+};
+
+/// Cuts indices into an axis of `length`, which may count from its end, into ascending runs.
+std::vector<Run> runs_of(std::span<const int64_t> indices, int64_t length);
+
+/// The order that exchanges the last two axes.
+std::vector<int64_t> last_axes_swapped(size_t rank);
 
 /// Null is not. Leading axes of size 1 are allowed.
 bool is_single_matrix(const graph::Tensor* constant);

@@ -7,15 +7,27 @@
 #include <utility>
 
 namespace ane::rewrite {
+namespace {
 
-void apply(graph::Graph& graph, std::span<const Rule> rules, const NodeFilter& eligible) {
-    Rewriter rewriter(graph, rules);
+template <typename Visit>
+void for_each_result(graph::Graph& graph, Visit visit) {
+    for (graph::Port& output : graph.outputs) {
+        visit(output.value);
+        if (output.length)
+            visit(*output.length);
+    }
+}
+
+} // namespace
+
+void apply(graph::Graph& graph, std::span<const Rule> rules, const NodeFilter& eligible,
+           Added added) {
+    Rewriter rewriter(graph, rules, added);
     rewriter.facts_.resize(graph.values.size());
     for (const Node& node : graph.nodes)
         for (const ValueId input : node.inputs)
             ++rewriter.facts_[input].readers;
-    for (const graph::Port& output : graph.outputs)
-        ++rewriter.facts_[output.value].readers;
+    for_each_result(graph, [&](ValueId value) { ++rewriter.facts_[value].readers; });
 
     std::vector<ValueId> replacement(graph.values.size());
     std::iota(replacement.begin(), replacement.end(), 0);
@@ -25,17 +37,16 @@ void apply(graph::Graph& graph, std::span<const Rule> rules, const NodeFilter& e
         graph.nodes.push_back(node);
         if (!eligible(node))
             continue;
-        const ValueId result = replacement[node.output] = rewriter.rewrite_last_node();
+        const ValueId result = replacement[node.output] = rewriter.rewrite_last_node(rules);
         const int64_t readers = rewriter.facts_[node.output].readers;
         rewriter.change_readers(result, readers);
         rewriter.change_readers(node.output, -readers);
     }
-    for (graph::Port& output : graph.outputs)
-        output.value = replacement[output.value];
+    for_each_result(graph, [&](ValueId& value) { value = replacement[value]; });
     graph.prune();
 }
 
-ValueId Rewriter::rewrite_last_node() {
+ValueId Rewriter::rewrite_last_node(std::span<const Rule> rules) {
     const Node node = graph_.nodes.back();
     const size_t known_values = graph_.values.size();
     facts_.resize(known_values);
@@ -43,7 +54,7 @@ ValueId Rewriter::rewrite_last_node() {
 
     const graph::Origin outer = std::exchange(origin_, node.origin);
     std::optional<ValueId> result;
-    for (auto rule = rules_.begin(); !result && rule != rules_.end(); ++rule)
+    for (auto rule = rules.begin(); !result && rule != rules.end(); ++rule)
         result = (*rule)(*this, node);
     origin_ = outer;
     if (!result)
@@ -73,7 +84,9 @@ void Rewriter::change_readers(ValueId value, int64_t change) {
 
 std::optional<float> Rewriter::scalar(ValueId value) const {
     const graph::Tensor* tensor = constant(value);
-    return tensor && tensor->shape.empty() ? std::optional(tensor->floats.at(0)) : std::nullopt;
+    return tensor && tensor->shape.empty() && is_float(tensor->type)
+               ? std::optional(tensor->floats.at(0))
+               : std::nullopt;
 }
 
 bool Rewriter::has_weights(const Node& node) const {
@@ -92,9 +105,16 @@ std::optional<Node> Rewriter::sole_producer(ValueId value) const {
     return value < facts_.size() && facts_[value].readers <= 1 ? producer(value) : std::nullopt;
 }
 
+ValueId Rewriter::before_reshapes(ValueId value) const {
+    const std::optional node = producer(value);
+    return node && as<graph::Reshape>(node) ? before_reshapes(node->inputs[0]) : value;
+}
+
 ValueId Rewriter::add(const Node& node) {
     const ValueId result = graph_.add(node.op, node.inputs, node.origin, node.activation);
-    return constant(result) ? result : rewrite_last_node();
+    if (constant(result))
+        return result;
+    return rewrite_last_node(added_ == Added::Rewritten ? rules_ : std::span<const Rule>());
 }
 
 ValueId Rewriter::add(graph::Operation op, std::vector<ValueId> inputs,
@@ -132,6 +152,10 @@ ValueId Rewriter::pad(ValueId value, int64_t axis, int64_t before, int64_t after
     pad.before[axis] = before;
     pad.after[axis] = after;
     return add(std::move(pad), {value});
+}
+
+ValueId Rewriter::unary(graph::Unary::Kind kind, ValueId value) {
+    return add(graph::Unary{kind}, {value});
 }
 
 ValueId Rewriter::binary(graph::Binary::Kind kind, ValueId a, ValueId b) {

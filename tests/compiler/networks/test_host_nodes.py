@@ -36,10 +36,40 @@ def test_no_host_refuses_and_names_the_node(ane_run):
     ane_run.refuses(g.model(y), "--no-host", saying=["wave", "Sin", "no engine form"])
 
 
-def test_host_work_on_inputs_comes_before_the_one_job(ane_run):
+def places(report):
+    return [node["op"] for node in report["host_nodes"]]
+
+
+def test_light_work_beside_host_nodes_takes_no_job_of_its_own(ane_run):
     g = GraphBuilder()
-    y = g.Add(g.Relu(g.input(3, 4)), g.Cos(g.input(3, 4)))
-    assert check(ane_run, g, g.Floor(g.Mul(g.Sigmoid(y), 0.5)))["submits"] == 1
+    table = g.Gather(g.Relu(g.input(9, 4)), g.input_of(np.array([8, 0, 3])))
+    y = g.Tanh(g.Cos(g.Sigmoid(g.MatMul(g.Abs(table), g.weights(4, 4)))))
+    report = check(ane_run, g, y)
+    assert report["submits"] == 1
+    assert places(report) == ["Relu", "Gather", "Cos", "Tanh"]
+
+
+def test_a_small_product_before_a_host_node_takes_no_job_of_its_own(ane_run):
+    g = GraphBuilder()
+    positions = g.Cast(g.input_of(np.array([[3000], [3001]])), to=1)
+    waves = g.Sin(g.MatMul(positions, g.weights(1, 128)))
+    report = check(ane_run, g, g.MatMul(waves, g.weights(128, 128)))
+    assert report["submits"] == 1
+    assert report["macs"] == {"engine": 2 * 128 * 128, "host": 2 * 128}
+
+
+def test_what_is_rounded_to_an_integer_is_not_rounded_to_fp16_first(ane_run):
+    g = GraphBuilder()
+    y = g.Floor(g.Mul(g.input_of(np.float32([0.9999, 1.4999, 2049.5])), 2.0))
+    result = ane_run.infer(g.model(y), g.inputs)
+    assert list(result.output) == [1, 2, 4099]
+    assert places(result.report) == ["Mul", "Floor"]
+
+
+def test_inputs_are_compared_unrounded(ane_run):
+    g = GraphBuilder()
+    y = g.Less(g.input_of(np.float32([1, 1.0002])), g.input_of(np.float32([1.0001, 1.0001])))
+    assert list(ane_run.infer(g.model(y), g.inputs).output) == [True, False]
 
 
 def test_a_product_of_very_many_computed_matrices(ane_run):
@@ -49,43 +79,30 @@ def test_a_product_of_very_many_computed_matrices(ane_run):
     assert report["submits"] == 0
 
 
-def test_calibration_sees_overflow_in_a_product_of_computed_matrices(ane_run):
-    g = GraphBuilder()
-    y = g.MatMul(*(g.input_of(np.full((4, 4), 100, np.float32)) for _ in range(2)))
-    samples = ane_run.input_options(g.inputs, "--calibrate")
-    (node,) = check(ane_run, g, y, *samples)["host_nodes"]
-    assert "40000" in node["reason"]
-
-
 def test_a_constant_beyond_fp16(ane_run):
     g = GraphBuilder()
     (node,) = check(ane_run, g, g.Mul(g.input(3, 4), 1e9))["host_nodes"]
     assert "65504" in node["reason"]
 
 
-def test_calibration_moves_an_overflowing_sum_to_the_host(ane_run):
+@pytest.mark.parametrize(
+    ("value", "options"), [(3000, []), (1000, ["--no-rescale"])], ids=["beyond fp16", "unscaled"]
+)
+def test_calibration_moves_an_overflowing_sum_to_the_host(ane_run, value, options):
     g = GraphBuilder()
-    x = g.input_of(np.full((1, 33), 1000, np.float32))
+    x = g.input_of(np.full((1, 33), value, np.float32))
     y = g.MatMul(x, np.ones((33, 2), np.float32), name="sum")
     sample = ane_run.input_options(g.inputs)[1]
-    (node,) = check(ane_run, g, y, "--calibrate", sample)["host_nodes"]
+    (node,) = check(ane_run, g, y, "--calibrate", sample, *options)["host_nodes"]
     assert node["name"] == "sum"
-    assert "33000" in node["reason"]
+    assert str(33 * value) in node["reason"]
 
 
-@pytest.mark.parametrize(
-    ("value", "build"),
-    [
-        (6000, lambda g, x: g.AveragePool(x, kernel_shape=[7, 7])),
-        (1000, lambda g, x: g.Mul(g.Conv(x, np.ones((1, 1, 1, 1), np.float32)), 40.0)),
-        (1e-5, lambda g, x: g.Div(x, x)),
-    ],
-)
-def test_calibration_sees_overflow_that_only_the_engines_form_has(ane_run, value, build):
+def test_calibration_sees_overflow_that_only_the_engines_form_has(ane_run):
     g = GraphBuilder()
-    y = build(g, g.input_of(np.full((1, 1, 8, 8), value, np.float32)))
+    x = g.input_of(np.full((1, 1, 8, 8), 1e-5, np.float32))
     sample = ane_run.input_options(g.inputs)[1]
-    assert len(check(ane_run, g, y, "--calibrate", sample)["host_nodes"]) == 1
+    assert len(check(ane_run, g, g.Div(x, x), "--calibrate", sample)["host_nodes"]) == 1
 
 
 def test_an_empty_part_does_not_send_a_concatenation_to_the_host(ane_run):

@@ -12,7 +12,7 @@ HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 FINITE = HALVES[np.isfinite(HALVES)]
 NORMAL = FINITE[(np.abs(FINITE) >= 2**-14) & (np.abs(FINITE) <= 2**14)]
 
-# The bounds that Documentation/compiler.md states: operator, inputs, absolute, relative.
+# The bounds that Documentation/precision.md states: operator, inputs, absolute, relative.
 TABLES = [
     (["Sigmoid"], FINITE, 0.002, 0),
     (["Tanh"], FINITE, 0.0013, 0),
@@ -25,13 +25,24 @@ TABLES = [
     (["Clip", -0.5, 6.0], FINITE, 0, 0),
     (["Abs"], FINITE, 0, 0),
     (["Relu"], FINITE, 0, 0),
+    (["Softplus"], FINITE, 0.0045, 0.001),
+    (["Mish"], FINITE, 0.004, 0.004),
+    (["Elu"], FINITE, 0.0012, 0),
+    (["Selu"], FINITE[FINITE < 6e4], 0.002, 0.001),
+    (["Celu"], FINITE, 0.0012, 0),
+    (["Softsign"], NORMAL, 0, 0.0025),
+    (["HardSwish"], FINITE, 0.0015, 0.0005),
+    (["Log"], FINITE[FINITE >= 2**-14], 0.003, 0.001),
+    (["Sinh"], FINITE[np.abs(FINITE) <= 11], 0.002, 0.008),
+    (["Cosh"], FINITE[np.abs(FINITE) <= 11], 0, 0.008),
+    (["Pow", 1.7], FINITE[(FINITE >= 0.01) & (FINITE <= 100)], 0, 0.015),
 ]
 
 
 @pytest.mark.parametrize("table", TABLES, ids=lambda table: table[0][0])
 def test_table_error_over_every_input(ane_run, table):
     (op, *operands), values, absolute, relative = table
-    g = GraphBuilder()
+    g = GraphBuilder(opset=20)
     model = g.model(g.node(op, g.input_of(values), *operands)[0])
     (expected,) = run_reference(model, g.inputs).values()
     actual = ane_run.infer(model, g.inputs, "--no-host").output
@@ -72,6 +83,15 @@ def test_a_written_out_function_is_one_table(ane_run, function, values, absolute
     np.testing.assert_allclose(result.output, expected, rtol=relative, atol=absolute)
 
 
+@pytest.mark.parametrize("function", [silu, gelu, gelu_by_tanh])
+def test_a_gate_errs_in_proportion_to_its_input(ane_run, function):
+    g = GraphBuilder(opset=20)
+    model = g.model(function(g, g.input_of(FINITE)))
+    (expected,) = run_reference(model, g.inputs).values()
+    error = np.abs(ane_run.infer(model, g.inputs, "--no-host").output - expected)
+    assert np.all(error <= 0.0025 * np.abs(FINITE) + 2**-24)
+
+
 @pytest.mark.parametrize("function", [silu, gelu])
 @pytest.mark.parametrize("after_product", [False, True])
 @pytest.mark.parametrize("rows", [8, 8192])
@@ -79,9 +99,7 @@ def test_small_inputs_of_a_gate(ane_run, function, after_product, rows):
     g = GraphBuilder(opset=20)
     x = g.input_of(g.rng.normal(0, 0.1, (rows, 32)).astype(np.float32))
     model = g.model(function(g, g.MatMul(x, g.weights(32, 32)) if after_product else x))
-    (expected,) = run_reference(model, g.inputs).values()
-    error = relative_l2(ane_run.infer(model, g.inputs).output, expected)
-    assert error < ONE_LAYER if rows == 8 else error > 0.05
+    check_on_engine(ane_run, model, g.inputs, ONE_LAYER)
     sample = ane_run.input_options(g.inputs)[1]
     check_on_engine(ane_run, model, g.inputs, ONE_LAYER, "--calibrate", sample)
 
@@ -124,6 +142,12 @@ def test_a_flat_softmax_whose_sum_is_beyond_fp16(ane_run):
     g = GraphBuilder()
     x = g.input_of(g.rng.normal(0, 0.01, (1, 70000)).astype(np.float32))
     check_on_engine(ane_run, g.model(g.Softmax(x)), g.inputs, ONE_LAYER)
+
+
+def test_the_logarithm_of_such_a_sum(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(g.rng.normal(0, 0.01, (1, 70000)).astype(np.float32))
+    check_on_engine(ane_run, g.model(g.LogSoftmax(x)), g.inputs, ONE_LAYER)
 
 
 def test_a_subnormal_factor_keeps_its_digits(ane_run):

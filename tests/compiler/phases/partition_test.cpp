@@ -29,7 +29,8 @@ std::string segments_of(const program::Program& program) {
 
 TEST(parallel_branches_share_their_segments) {
     Builder b;
-    const auto branch = [&] { return b.add(sine, {b.add(relu, {b.input({4})})}); };
+    const auto layer = [&](ValueId x) { return b.add(MatMul{}, {x, b.weights({4, 4})}); };
+    const auto branch = [&] { return layer(b.add(sine, {layer(b.input({1, 4}))})); };
     const ValueId first = branch();
     assert_text(segments_of(b.compile(b.add(Binary{}, {first, branch()}))), "EHE");
 }

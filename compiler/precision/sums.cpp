@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
-// Keeps small numbers out of the range in which fp16 and the accumulator lose them. The accumulator
-// rounds each product to 2^-16, so its error is absolute, and small sums suffer.
-#include "compiler/legalize/rules.hpp"
+// The accumulator rounds each product to 2^-16 and overflows at 32768. Its error is absolute, so
+// small sums suffer, and long ones most.
+#include "compiler/precision/precision.hpp"
+#include "compiler/rewrite/patterns.hpp"
 #include "compiler/support/half.hpp"
 #include "compiler/target/limits.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numbers>
 
-namespace ane::legalize {
+namespace ane::precision {
 
 using namespace graph;
 using namespace rewrite;
@@ -17,30 +20,45 @@ namespace {
 
 /// Where boosted sums peak: far above the accumulator's step, and 256 times below its limit.
 constexpr double boosted_peak = 128;
-/// Below this, the error of one table for SiLU or GELU is more than about 1% of a typical result.
-constexpr float small_gate_range = 3;
-/// From here, an input and its gate would take half of L2, or else triple the traffic.
-constexpr int64_t large_gate_bytes = ANE_L2_BYTES / 4;
+/// Sums that peak above this are scaled down to it, which also leaves room for partial sums.
+constexpr double highest_peak = target::accumulator_limit / 4;
+
+/// What calibration saw of a product of two computed tensors.
+struct ProductRanges {
+    std::array<float, 2> sides = {};
+    float result = 0;
+};
 
 /// Without samples, only the weights bound the sums. Uncorrelated inputs may come out as large as
-/// they went in, and the worst case, all signs agreeing, 8 times as large.
+/// they went in, and the worst case, all signs agreeing, 8 times as large. The error of a long
+/// product grows with its length, so if its weights have both signs it may gain up to 16 times
+/// more.
 double boost_from_weights(const Rewriter& graph, const Node& conv) {
-    // A bias costs an extra task, and a post-scale that is set was chosen with its weights.
-    if (conv.inputs.size() > 2 || std::get<Conv>(conv.op).scale != 1)
-        return 1;
     const Tensor& weights = *graph.constant(conv.inputs[1]);
     const size_t length = weights.floats.size() / weights.shape[0];
+    const bool biased = conv.inputs.size() > 2; // which costs an extra task
+    const bool is_long = int64_t(length) == weights.shape[1] && length >= (biased ? 2048 : 1024);
+    // A post-scale that is set was chosen with its weights.
+    if ((biased && !is_long) || std::get<Conv>(conv.op).scale != 1)
+        return 1;
+    const double allowed = is_long ? std::min(double(length) / 256, 16.0) * std::numbers::sqrt2 : 1;
     double gain = 0;
-    for (size_t first = 0; first < weights.floats.size() && gain < 1; first += length) {
+    for (size_t first = 0; first < weights.floats.size() && gain < allowed; first += length) {
         double squares = 0;
         double magnitudes = 0;
+        double sum = 0;
         for (const double weight : std::span(weights.floats).subspan(first, length)) {
             squares += weight * weight;
             magnitudes += std::abs(weight);
+            sum += weight;
         }
-        gain = std::max({gain, std::sqrt(squares), magnitudes / 8});
+        const bool signs_may_agree = !is_long || std::abs(sum) > magnitudes / 2;
+        gain = std::max({gain, std::sqrt(squares), signs_may_agree ? allowed * magnitudes / 8 : 0});
     }
-    return 1 / gain;
+    if (biased)
+        gain =
+            std::max<double>(gain, largest_magnitude(graph.constant(conv.inputs[2])->floats) / 128);
+    return std::max(1.0, allowed / gain);
 }
 
 /// Whether rounding each of so many products costs a sum of this size more than fp16 itself does.
@@ -51,6 +69,10 @@ bool loses_digits(double peak, double terms) {
 double boost_from_range(const Rewriter& graph, const Node& conv, float range) {
     const Tensor& weights = *graph.constant(conv.inputs[1]);
     double peak = range / std::get<Conv>(conv.op).scale;
+    if (peak == 0)
+        return 1;
+    if (peak > highest_peak)
+        return highest_peak / peak;
     if (conv.inputs.size() > 2) {
         // Pay for the extra task only where it helps.
         const double terms = double(weights.floats.size()) / double(weights.shape[0]);
@@ -58,7 +80,8 @@ double boost_from_range(const Rewriter& graph, const Node& conv, float range) {
             return 1;
         peak += largest_magnitude(graph.constant(conv.inputs[2])->floats);
     }
-    return std::min<double>(boosted_peak / peak, half_max / largest_magnitude(weights.floats));
+    return std::max(
+        1.0, std::min<double>(boosted_peak / peak, half_max / largest_magnitude(weights.floats)));
 }
 
 /// Multiplies the sums by a power of two, and takes it out again exactly.
@@ -79,7 +102,7 @@ ValueId boosted(Rewriter& graph, Node conv, float boost) {
 
 /// The last step of a softmax along the value's rows, which multiplies by one over their sums.
 std::optional<Node> normalization_behind(const Rewriter& graph, ValueId value) {
-    std::optional node = graph.producer(value);
+    std::optional node = graph.producer(graph.before_reshapes(value));
     if (!node || !is_binary(*node, Binary::Kind::Mul))
         return std::nullopt;
     const std::optional sum = graph.producer(node->inputs[1]);
@@ -89,72 +112,83 @@ std::optional<Node> normalization_behind(const Rewriter& graph, ValueId value) {
     return normalizes ? node : std::nullopt;
 }
 
-} // namespace
-
-Replacement boost_small_product(Rewriter& graph, const Node& node,
-                                std::optional<ProductRanges> ranges) {
+Replacement scale_product(Rewriter& graph, const Node& node, std::optional<ProductRanges> ranges) {
     const auto terms = double(graph.shape(node.inputs[0]).back());
     std::optional softmax = normalization_behind(graph, node.inputs[0]);
+    const auto size = [&](size_t side) { return element_count(graph.shape(node.inputs[side])); };
+    const size_t side = !softmax && size(1) < size(0) ? 1 : 0;
     double wanted = 1;
-    if (ranges && ranges->result > 0 && loses_digits(ranges->result, terms))
-        wanted = std::min({boosted_peak / ranges->result, boosted_peak * 16 / ranges->left,
-                           1.0 / half_min_normal});
+    if (ranges && ranges->result > highest_peak)
+        wanted = highest_peak / ranges->result;
+    else if (ranges && ranges->result > 0 && loses_digits(ranges->result, terms))
+        wanted = std::clamp(
+            std::min(boosted_peak / ranges->result, boosted_peak * 16 / ranges->sides.at(side)),
+            1.0, 1.0 / half_min_normal);
     else if (!ranges && softmax) // its rows add up to 1, so values below 1024 cannot overflow
-        wanted = std::min(terms / 32, 32.0);
-    if (wanted < 4)
+        wanted = std::clamp(terms / 32, 1.0, 32.0);
+    if (wanted >= 1 && wanted < 4)
         return std::nullopt;
     const float boost = std::ldexp(1.0F, std::ilogb(wanted));
     Node product = node;
-    ValueId& factor = softmax ? softmax->inputs[1] : product.inputs[0];
+    ValueId& factor = softmax ? softmax->inputs[1] : product.inputs[side];
     factor = graph.by_scalar(Binary::Kind::Mul, factor, boost);
     if (softmax)
-        product.inputs[0] = graph.add(*softmax);
+        product.inputs[0] = graph.reshape(graph.add(*softmax), graph.shape(node.inputs[0]));
     return graph.by_scalar(Binary::Kind::Mul, graph.add(product), 1 / boost);
 }
 
-Replacement boost_small_sums(Rewriter& graph, const Node& node, std::optional<float> range) {
+Replacement scale_convolution(Rewriter& graph, const Node& node, std::span<const float> ranges) {
     const auto* conv = as<Conv>(node);
     if (!conv)
         return std::nullopt;
-    const double wanted =
-        range ? boost_from_range(graph, node, *range) : boost_from_weights(graph, node);
+    const double wanted = ranges.empty() ? boost_from_weights(graph, node)
+                                         : boost_from_range(graph, node, ranges[node.output]);
     const double possible = std::min<double>(wanted, conv->scale / half_min_normal);
-    if (!std::isfinite(wanted) || range == 0.0F || possible < 2)
+    if (!std::isfinite(wanted) || (wanted >= 1 && possible < 2))
         return std::nullopt;
     return boosted(graph, node, std::ldexp(1.0F, std::ilogb(possible)));
 }
 
 // Between knots a table follows a chord, so near zero these two functions get the wrong slope. In a
 // factor of the input, the same error shrinks with the input.
-Replacement split_gate(Rewriter& graph, const Node& node, std::optional<float> range) {
+Replacement split_gate(Rewriter& graph, const Node& node, std::span<const float> ranges) {
     using enum Unary::Kind;
     const auto* alone = as<Unary>(node);
     const std::optional function = alone ? *alone : node.activation;
     if (!function || (function->kind != Silu && function->kind != Gelu))
         return std::nullopt;
-    const int64_t bytes = element_count(graph.shape(node.output)) * target::element_bytes;
-    if (range ? *range >= small_gate_range : bytes >= large_gate_bytes)
-        return std::nullopt;
     ValueId x = node.inputs[0];
     if (!alone) {
         Node bare = node;
         bare.activation.reset();
-        const Replacement boosted_sums = boost_small_sums(graph, bare, range);
+        const Replacement boosted_sums = scale_convolution(graph, bare, ranges);
         x = boosted_sums ? *boosted_sums : graph.add(bare);
     }
     const Unary gate = {function->kind == Silu ? Sigmoid : NormalCdf};
     return graph.binary(Binary::Kind::Mul, x, graph.add(gate, {x}));
 }
 
-Replacement split_subnormal_factor(Rewriter& graph, const Node& node) {
-    if (!is_binary(node, Binary::Kind::Mul) || !graph.constant(node.inputs[1]))
-        return std::nullopt;
-    const float largest = largest_magnitude(graph.constant(node.inputs[1])->floats);
-    if (largest == 0 || largest >= half_min_normal)
-        return std::nullopt;
-    Node enlarged = node;
-    enlarged.inputs[1] = graph.by_scalar(Binary::Kind::Mul, node.inputs[1], 1 / half_min_normal);
-    return graph.by_scalar(Binary::Kind::Mul, graph.add(enlarged), half_min_normal);
+} // namespace
+
+void scale_sums(Graph& graph, const NodeFilter& on_engine, std::span<const float> ranges) {
+    const auto range_of = [&](ValueId id) {
+        const auto& constant = graph[id].constant;
+        return constant ? largest_magnitude(constant->floats) : ranges[id];
+    };
+    std::map<ValueId, ProductRanges> products;
+    for (const Node& node : graph.nodes)
+        if (as<MatMul>(node) && !ranges.empty())
+            products[node.output] = {{range_of(node.inputs[0]), range_of(node.inputs[1])},
+                                     ranges[node.output]};
+    const Rule rule = [&](Rewriter& rewriter, const Node& node) -> Replacement {
+        if (as<MatMul>(node))
+            return scale_product(rewriter, node,
+                                 ranges.empty() ? std::nullopt
+                                                : std::optional(products.at(node.output)));
+        const Replacement split = split_gate(rewriter, node, ranges);
+        return split ? split : scale_convolution(rewriter, node, ranges);
+    };
+    apply(graph, {&rule, 1}, on_engine, Added::Kept);
 }
 
-} // namespace ane::legalize
+} // namespace ane::precision

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+// Rewrites that keep values within fp16's range. `ranges` is from measure_ranges() on the same
+// graph, and is empty without calibration.
+#pragma once
+
+#include "compiler/rewrite/rewriter.hpp"
+
+namespace ane::precision {
+
+/// Makes -inf of the hugely negative constants that serve only to mask a softmax. Like them, it
+/// swallows any score, and unlike -65504 it cannot overflow.
+void saturate_masks(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
+
+/// Keeps values that calibration found too large at a power of two below their size, from the layer
+/// that makes them to one that shrinks them, such as a norm.
+void shrink_large_values(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
+                         std::span<const float> ranges);
+
+/// Brings the input of each norm to where its squares fit fp16: if calibration found the need, or
+/// without calibration if `always`. Also keeps each epsilon from rounding to zero.
+void protect_squares(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
+                     std::span<const float> ranges, bool always);
+
+/// Scales the weights of a legal graph by powers of two, so that sums neither vanish nor overflow.
+void scale_sums(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
+                std::span<const float> ranges);
+
+} // namespace ane::precision

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/precision/ranges.hpp"
+
+#include "compiler/graph/evaluate.hpp"
+#include "compiler/support/error.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace ane::precision {
+namespace {
+
+using namespace graph;
+
+/// Nothing but an attention mask is this negative, and that is meant to become -inf.
+constexpr float mask_level = -1e8F;
+
+Tensor sample_of(const Graph& graph, const Port& input, const Sample& sample) {
+    const auto found = sample.find(input.name);
+    if (found == sample.end())
+        throw InputError("calibration needs a sample of input '{}' too", input.name);
+    const Value& value = graph[input.value];
+    if (found->second.shape != value.shape)
+        throw InputError("the calibration sample of input '{}' has shape {}, not {}", input.name,
+                         to_string(found->second.shape), to_string(value.shape));
+    const Node cast = {.op = Cast{value.type}};
+    return evaluate(cast, std::array{&found->second});
+}
+
+float range_of(const Tensor& tensor) {
+    float range = 0;
+    for (const float value : tensor.floats)
+        range = std::max(range, std::isfinite(value) && value > mask_level ? std::abs(value) : 0);
+    return range;
+}
+
+} // namespace
+
+void evaluate_on(const Graph& graph, const Sample& sample, const Observer& observe) {
+    std::vector<int64_t> readers_left(graph.values.size());
+    for (const Node& node : graph.nodes)
+        for (const ValueId input : node.inputs)
+            ++readers_left[input];
+
+    std::vector<Tensor> live(graph.values.size());
+    for (const Port& input : graph.inputs)
+        live[input.value] = sample_of(graph, input, sample);
+    for (const Node& node : graph.nodes) {
+        std::vector<const Tensor*> inputs;
+        inputs.reserve(node.inputs.size());
+        for (const ValueId input : node.inputs)
+            inputs.push_back(graph[input].constant ? graph[input].constant.get() : &live[input]);
+        Node bare = node;
+        bare.activation.reset();
+        Tensor result = evaluate(bare, inputs);
+        // On the engine, inf - inf and 0 * inf are 0, and masks rely on that.
+        std::ranges::replace_if(
+            result.floats, [](float x) { return std::isnan(x); }, 0.0F);
+        observe(node, inputs, result);
+        live[node.output] = node.activation ? evaluate({.op = *node.activation},
+                                                       std::array<const Tensor*, 1>{&result})
+                                            : std::move(result);
+        for (const ValueId input : node.inputs)
+            if (--readers_left[input] == 0)
+                live[input] = {};
+    }
+}
+
+std::vector<float> measure_ranges(const Graph& graph, std::span<const Sample> samples) {
+    std::vector<float> ranges(samples.empty() ? 0 : graph.values.size());
+    const auto widen = [&](ValueId id, const Tensor& tensor) {
+        ranges[id] = std::max(ranges[id], range_of(tensor));
+    };
+    for (const Sample& sample : samples) {
+        for (const Port& input : graph.inputs)
+            widen(input.value, sample_of(graph, input, sample));
+        evaluate_on(graph, sample, [&](const Node& node, auto /*inputs*/, const Tensor& result) {
+            widen(node.output, result);
+        });
+    }
+    return ranges;
+}
+
+} // namespace ane::precision

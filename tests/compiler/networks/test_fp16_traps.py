@@ -1,0 +1,263 @@
+# SPDX-License-Identifier: MIT
+"""The ways in which fp16 fails in real networks, each as exporters write it out."""
+
+import numpy as np
+import pytest
+from engine_checks import EXACT, NETWORK, ONE_LAYER, check_on_engine
+
+from support.graph_builder import GraphBuilder
+from support.reference import assert_close, relative_l2, run_reference
+
+# The mock's other guess at the planar engine: squares are rounded to fp16, and so can overflow.
+NARROW_SQUARES = ["--device", "mock:planar_range=fp16"]
+
+
+def floats(values):
+    return np.asarray(values, np.float32)
+
+
+def calibration(ane_run, g):
+    return ane_run.input_options(g.inputs, "--calibrate")
+
+
+def check_quietly(ane_run, g, output, *options, tolerance=NETWORK):
+    report = check_on_engine(ane_run, g.model(output), g.inputs, tolerance, *options)
+    assert report["warnings"] == []
+
+
+def mean(g, x):
+    return g.ReduceMean(x, axes=[-1])
+
+
+def rms_by_division(g, x, epsilon):
+    return g.Div(x, g.Sqrt(g.Add(mean(g, g.Pow(x, 2.0)), epsilon)))
+
+
+def rms_by_power(g, x, epsilon):
+    return g.Mul(x, g.Pow(g.Add(mean(g, g.Mul(x, x)), epsilon), -0.5))
+
+
+def rms_by_sum(g, x, epsilon):
+    total = g.ReduceSum(g.Mul(x, x), [-1], keepdims=0)
+    return g.Div(x, g.Unsqueeze(g.Sqrt(g.Add(g.Div(total, 768.0), epsilon)), [-1]))
+
+
+def rms_with_epsilon_outside(g, x, epsilon):
+    return g.Div(x, g.Add(g.Sqrt(mean(g, g.Mul(x, x))), epsilon))
+
+
+def layer_norm(g, x, epsilon):
+    return g.LayerNormalization(x, np.ones(768, np.float32), epsilon=epsilon)
+
+
+def layer_norm_with_two_differences(g, x, epsilon):
+    centre = g.Div(g.ReduceSum(x, [-1]), 768.0)
+    variance = mean(g, g.Mul(g.Sub(x, centre), g.Sub(x, centre)))
+    return g.Div(g.Sub(x, centre), g.Sqrt(g.Add(variance, epsilon)))
+
+
+def layer_norm_by_moments(g, x, epsilon):
+    centre = mean(g, x)
+    variance = g.Max(g.Sub(mean(g, g.Mul(x, x)), g.Mul(centre, centre)), 0.0)
+    return g.Div(g.Sub(x, centre), g.Sqrt(g.Add(variance, epsilon)))
+
+
+def unit_length(g, x, epsilon):
+    length = g.Clip(g.ReduceL2(x, axes=[-1]), epsilon)
+    return g.Div(x, g.Expand(length, g.Shape(x)))
+
+
+def instance_norm(g, x, epsilon):
+    ones = np.ones(4, np.float32)
+    return g.InstanceNormalization(g.Reshape(x, [1, 4, 24, 32]), ones, 0 * ones, epsilon=epsilon)
+
+
+NORMS = [
+    rms_by_division,
+    rms_by_power,
+    rms_by_sum,
+    rms_with_epsilon_outside,
+    layer_norm,
+    layer_norm_with_two_differences,
+    layer_norm_by_moments,
+    unit_length,
+    instance_norm,
+]
+
+
+@pytest.mark.parametrize("norm", NORMS)
+def test_a_norm_of_values_whose_squares_overflow(ane_run, norm):
+    g = GraphBuilder()
+    rows = g.rng.choice([-1, 1], (4, 768)) * [[300], [2000], [0.05], [1]] + [[100], [0], [0], [0]]
+    y = norm(g, g.input_of(floats(rows)), 1e-5)
+    check_quietly(ane_run, g, y)
+    check_quietly(ane_run, g, y, *NARROW_SQUARES, "--attested-only")
+    check_quietly(ane_run, g, y, *NARROW_SQUARES, *calibration(ane_run, g))
+
+
+def test_narrow_squares_would_overflow_in_the_plain_form(ane_run):
+    g = GraphBuilder()
+    y = rms_by_division(g, g.input_of(np.full((1, 768), 300, np.float32)), 1e-5)
+    assert np.all(ane_run.infer(g.model(y), g.inputs, *NARROW_SQUARES).output == 0)
+
+
+@pytest.mark.parametrize("norm", NORMS)
+def test_a_norm_of_zeros_with_an_epsilon_below_fp16(ane_run, norm):
+    g = GraphBuilder()
+    y = norm(g, g.input_of(np.zeros((4, 768), np.float32)), 1e-12)
+    check_quietly(ane_run, g, y, tolerance=EXACT)
+
+
+def test_a_tiny_epsilon_is_kept_from_becoming_zero(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(np.zeros((2, 64), np.float32))
+    y = g.Reciprocal(g.Sqrt(g.Add(mean(g, g.Mul(x, x)), 1e-12)))
+    assert np.all(ane_run.infer(g.model(y), g.inputs).output == 2**12)
+
+
+@pytest.mark.parametrize(("size", "epsilon"), [(2e-4, 1e-12), (500, 0.1)])
+def test_calibration_keeps_the_effect_of_epsilon(ane_run, size, epsilon):
+    g = GraphBuilder()
+    rows = g.rng.standard_normal((2, 768)) * [[size], [min(size, 0.3)]]
+    y = rms_by_division(g, g.input_of(floats(rows)), epsilon)
+    check_quietly(ane_run, g, y, *NARROW_SQUARES, *calibration(ane_run, g))
+
+
+@pytest.mark.parametrize("shape", [(1, 2, 40000), (1, 2, 3, 150, 130)])
+def test_a_norm_over_more_than_one_task_can_reduce(ane_run, shape):
+    g = GraphBuilder()
+    x = g.input_of(floats(g.rng.standard_normal(shape) * np.linspace(10, 900, shape[-1])))
+    check_quietly(ane_run, g, g.InstanceNormalization(x, floats([1, 2]), floats([0, 1])))
+
+
+def softmax_by_hand(g, x):
+    powers = g.Exp(x)
+    return g.Div(powers, g.ReduceSum(powers, [-1]))
+
+
+def softmax_over_a_plane(g, x):
+    powers = g.Exp(x)
+    return g.Div(powers, g.ReduceSum(powers, [0, 1]))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        softmax_by_hand,
+        softmax_over_a_plane,
+        lambda g, x: g.Softplus(x),
+        lambda g, x: g.Mish(x),
+        lambda g, x: g.Log(g.Add(g.Exp(x), 1.0)),
+        lambda g, x: g.Mul(x, g.Tanh(g.Log(g.Add(1.0, g.Exp(x))))),
+        lambda g, x: g.Div(1.0, g.Add(1.0, g.Exp(g.Neg(x)))),
+        lambda g, x: g.Log(g.ReduceSum(g.Exp(x), [-1], keepdims=0)),
+        lambda g, x: g.Log(g.Softmax(x)),
+        lambda g, x: g.LogSoftmax(x),
+    ],
+)
+def test_an_exponential_that_would_overflow(ane_run, function):
+    g = GraphBuilder(opset=18)
+    x = g.input_of(floats([[10, 10.5, 12, 50], [-20, 11, 12, 13]]))
+    check_quietly(ane_run, g, function(g, x), tolerance=ONE_LAYER)
+
+
+def test_scores_are_scaled_before_they_are_summed(ane_run):
+    g = GraphBuilder()
+    queries, keys = (g.input_of(floats(g.rng.uniform(20, 30, (2, 64, 64)))) for _ in "qk")
+    check_quietly(ane_run, g, g.Div(g.MatMul(queries, keys), 8.0), tolerance=ONE_LAYER)
+
+
+@pytest.mark.parametrize("biased", [False, True])
+def test_small_products_of_a_long_sum_survive(ane_run, biased):
+    """The recipe that is 2.7% wrong on silicon, with fewer rows and columns."""
+    g = GraphBuilder()
+    x = g.input_of(g.weights(16, 4096))
+    model = g.model(
+        g.Gemm(x, g.weights(256, 4096), g.weights(256) / 64 if biased else None, transB=1)
+    )
+    (expected,) = run_reference(model, g.inputs).values()
+    assert relative_l2(ane_run.infer(model, g.inputs, "--no-rescale").output, expected) > 0.015
+    assert relative_l2(ane_run.infer(model, g.inputs).output, expected) < 0.002
+
+
+def test_small_updates_of_a_residual_stream_survive(ane_run):
+    g = GraphBuilder()
+    start = stream = g.input_of(floats(g.rng.normal(0, 0.02, (2, 64))))
+    for _ in range(3):
+        hidden = g.Relu(g.Gemm(stream, g.weights(5632, 64), transB=1))
+        stream = g.Add(stream, g.Gemm(hidden, g.weights(64, 5632) / 4, transB=1))
+    check_quietly(ane_run, g, g.Sub(stream, start), tolerance=0.005)
+
+
+def test_a_slice_along_the_width_keeps_values_above_4094(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(floats(g.rng.integers(128, 2000, (1, 2, 3, 40)) * 32))
+    y = g.Relu(g.Slice(x, [1], [40], [3]))
+    check_quietly(ane_run, g, y, tolerance=EXACT)
+
+
+MASK = np.array([[1, 1, 0, 0], [0, 0, 0, 0], [1, 0, 1, 1]], bool)
+
+
+@pytest.mark.parametrize("level", [np.finfo(np.float32).min, -1e9])
+@pytest.mark.parametrize(
+    "masked",
+    [
+        lambda g, x, level: g.Add(x, floats(np.where(MASK, 0, level))),
+        lambda g, x, level: g.Where(MASK, x, floats(level)),
+        lambda g, x, level: g.Where(g.input_of(~MASK), floats(level), x),
+        lambda g, x, level: g.Add(x, g.Where(g.input_of(MASK), 0.0, floats(level))),
+        lambda g, x, level: g.Add(x, g.input_of(floats(np.where(MASK, 0, level)))),
+    ],
+)
+def test_a_mask_with_a_row_that_it_hides_whole(ane_run, masked, level):
+    g = GraphBuilder()
+    y = g.Softmax(masked(g, g.Mul(g.input(3, 4), 10.0), level))
+    for options in [], calibration(ane_run, g):
+        assert (
+            check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER, *options)["overflows"] == []
+        )
+
+
+def test_a_huge_constant_that_is_no_mask_keeps_its_value(ane_run):
+    g = GraphBuilder()
+    masked = g.Add(g.input(3, 4), floats(np.where(MASK, 0, -1e9)))
+    model = g.model(g.Softmax(masked), masked)
+    assert_close(ane_run.infer(model, g.inputs).outputs, run_reference(model, g.inputs), ONE_LAYER)
+
+
+@pytest.mark.parametrize(
+    ("value", "build"),
+    [
+        (1000, lambda g, x: g.MatMul(x, np.ones((33, 2), np.float32))),
+        (1000, lambda g, x: g.Add(g.MatMul(x, np.ones((33, 2), np.float32)), floats([1, 900]))),
+        (40, lambda g, x: g.MatMul(x, x)),
+        (6000, lambda g, x: g.AveragePool(x, kernel_shape=[7, 7])),
+        (1000, lambda g, x: g.Mul(g.Conv(x, np.ones((1, 1, 1, 1), np.float32)), 40.0)),
+    ],
+)
+def test_calibration_scales_a_sum_beyond_the_accumulator(ane_run, value, build):
+    g = GraphBuilder()
+    y = build(g, g.input_of(np.full((1, 1, 33, 33), value, np.float32)))
+    check_quietly(ane_run, g, y, *calibration(ane_run, g), tolerance=ONE_LAYER)
+
+
+def test_calibration_carries_a_residual_stream_beyond_fp16(ane_run):
+    g = GraphBuilder()
+    stream = g.input(4, 768)
+    for _ in range(2):
+        normal = rms_by_division(g, stream, 1e-6)
+        gate, up = (g.MatMul(normal, g.weights(32, 768).T * 150) for _ in "gu")
+        stream = g.Add(stream, g.MatMul(g.Mul(g.Relu(gate), up), g.weights(768, 32).T * 20))
+    y = layer_norm(g, stream, 1e-6)
+    assert ane_run.infer(g.model(y), g.inputs).report["warnings"]
+    check_quietly(ane_run, g, y, *NARROW_SQUARES, *calibration(ane_run, g))
+
+
+@pytest.mark.parametrize("function", ["Softmax", "LogSoftmax"])
+def test_calibration_keeps_large_close_inputs_on_the_host(ane_run, function):
+    g = GraphBuilder()
+    model = g.model(g.node(function, g.input_of(floats([[10000, 10001, 10002, 10003]])))[0])
+    result = ane_run.infer(model, g.inputs, *calibration(ane_run, g))
+    assert_close(result.outputs, run_reference(model, g.inputs), ONE_LAYER)
+    assert "differences" in result.report["host_nodes"][0]["reason"]

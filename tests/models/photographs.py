@@ -2,6 +2,7 @@
 """Real photographs, from the files that scikit-image installs."""
 
 from importlib import resources
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -20,8 +21,12 @@ FILES = {
 }
 
 
+def photograph_file(name: str) -> Path:
+    return Path(str(resources.files("skimage"))) / "data" / FILES[name]
+
+
 def photograph(name: str) -> Image.Image:
-    with (resources.files("skimage") / "data" / FILES[name]).open("rb") as file:
+    with photograph_file(name).open("rb") as file:
         return Image.open(file).convert("RGB")
 
 

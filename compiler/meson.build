@@ -76,3 +76,12 @@ compiler_lib = static_library(
 compiler_dep = declare_dependency(link_with: compiler_lib, dependencies: [graph_dep, target_dep])
 
 subdir('decode')
+
+operator_page = meson.project_source_root() / 'Documentation/operators.md'
+operator_page_writer = executable(
+  'write-operator-page',
+  'operator_page.cpp',
+  dependencies: [compiler_dep, onnx_dep],
+  build_by_default: false,
+)
+run_target('operator-page', command: [operator_page_writer, 'write', operator_page])

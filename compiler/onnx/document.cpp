@@ -240,7 +240,12 @@ private:
 
 /// A file that is cut between two fields still parses, but the graph and the opsets come last.
 int64_t opset_of(const onnx::ModelProto& model) {
-    const auto opset = own_opset(model, "the model");
+    auto opset = own_opset(model, "the model");
+    const auto& nodes = model.graph().node();
+    if (!opset && model.opset_import_size() > 0 &&
+        std::none_of(nodes.begin(), nodes.end(),
+                     [](const auto& node) { return is_onnx_domain(node.domain()); }))
+        opset = newest_opset;
     if (!model.has_graph() || !opset)
         throw InputError("the file has no {}: it is truncated or is not an ONNX model; download or "
                          "export it again",

@@ -11,8 +11,8 @@ class Conversion;
 /// Where an operator runs on float tensors. The engine's own limits may still move a node.
 enum class Place {
     Engine,
-    EngineIfConstant, ///< Unless its indices are known only at run time.
-    Split,            ///< The host looks values up, and the engine computes.
+    Either, ///< It depends on its types, or on whether its indices are constant.
+    Both,   ///< The host works out positions, and the engine computes.
     Host,
     Compiler, ///< It leaves no work of its own in the program.
 };

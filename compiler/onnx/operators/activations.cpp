@@ -92,6 +92,7 @@ ValueId selu(Conversion& node) {
 }
 
 ValueId thresholded_relu(Conversion& node) {
+    node.keep_exact();
     return above(node, node.input(0), node.get<float>("alpha", 1));
 }
 
@@ -132,10 +133,15 @@ ValueId geglu(Conversion& node) {
     return gated(node, gelu(node));
 }
 
-/// log(1 + x), corrected for what the sum has lost.
 ValueId log1p(Conversion& node) {
     node.keep_exact();
-    const ValueId x = node.input(0);
+    if (node.type(node.input(0)) == ElementType::Float64)
+        node.unsupported("float64");
+    return log_of_one_plus(node, node.input(0));
+}
+
+/// Corrects the logarithm for what the sum has lost.
+ValueId log_of_one_plus(Conversion& node, ValueId x) {
     const ValueId sum = node.offset(x, 1);
     const ValueId kept = node.offset(sum, -1);
     const ValueId ratio =

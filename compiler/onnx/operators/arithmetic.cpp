@@ -132,6 +132,7 @@ ValueId is_nan(Conversion& node) {
 }
 
 ValueId is_inf(Conversion& node) {
+    node.keep_exact();
     const ValueId x = node.input(0);
     const auto equals = [&](std::string_view wanted, float bound) {
         // Nothing equals NaN.

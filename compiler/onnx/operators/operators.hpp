@@ -239,6 +239,11 @@ ValueId transform_axis(Conversion& node, ValueId x, int64_t axis, ValueId matrix
 /// A convolution with the node's attributes.
 ValueId conv_of(Conversion& node, ValueId x, ValueId weights, std::optional<ValueId> bias);
 
+/// log(1 + x) to float's precision, for the host.
+ValueId log_of_one_plus(Conversion& node, ValueId x);
+/// log(sum(exp(x))) of values that are at most 0.
+ValueId log_sum_exp(Conversion& node, ValueId x, const Integers& axes);
+
 struct Normalized {
     ValueId value = 0;
     ValueId mean = 0;

@@ -2,6 +2,8 @@
 // Operators that reduce whole axes.
 #include "compiler/onnx/operators/operators.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace ane::importer::operators {
@@ -85,6 +87,18 @@ ValueId reduce_log_sum(Conversion& node) {
                      node.type(sum));
 }
 
+ValueId log_sum_exp(Conversion& node, ValueId x, const Integers& axes) {
+    // Each term may be 1, so many terms are made smaller, to keep their sum within fp16.
+    constexpr float largest_sum = 16384;
+    float terms = 1;
+    for (const int64_t axis : axes)
+        terms *= static_cast<float>(node.shape(x)[axis]);
+    const float room = std::exp2(std::ceil(std::log2(std::max(terms / largest_sum, 1.0F))));
+    const ValueId powers = node.scale(node.apply(Unary::Kind::Exp, x), 1 / room);
+    return node.offset(node.apply(Unary::Kind::Log, node.reduce(Reduce::Kind::Sum, powers, axes)),
+                       std::log(room));
+}
+
 ValueId reduce_log_sum_exp(Conversion& node) {
     const ValueId x = node.cast(node.input(0), ElementType::Float32);
     const Integers axes = reduced_axes(node);
@@ -92,8 +106,7 @@ ValueId reduce_log_sum_exp(Conversion& node) {
     constexpr float most = std::numeric_limits<float>::max();
     const ValueId shift =
         node.apply(Unary::Kind::Clip, node.reduce(Reduce::Kind::Max, x, axes), -most, most);
-    const ValueId powers = node.apply(Unary::Kind::Exp, node.apply(Binary::Kind::Sub, x, shift));
-    const ValueId log = node.apply(Unary::Kind::Log, node.reduce(Reduce::Kind::Sum, powers, axes));
+    const ValueId log = log_sum_exp(node, node.apply(Binary::Kind::Sub, x, shift), axes);
     const ValueId y = apply_keepdims(node, node.apply(Binary::Kind::Add, log, shift), axes);
     return node.cast(y, node.type(node.input(0)));
 }

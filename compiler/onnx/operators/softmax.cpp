@@ -21,11 +21,14 @@ ValueId along_softmax_axis(Conversion& node, const Normalize& normalize) {
     return node.reshape(normalize(rows, 1), shape);
 }
 
-ValueId log_probabilities(Conversion& node, ValueId x, int64_t axis) {
-    const ValueId shifted = node.apply(Sub, x, node.reduce(Reduce::Kind::Max, x, {axis}));
-    const ValueId sum =
-        node.reduce(Reduce::Kind::Sum, node.apply(Unary::Kind::Exp, shifted), {axis});
-    return node.apply(Sub, shifted, node.apply(Unary::Kind::Log, sum));
+ValueId less_maximum(Conversion& node, ValueId x, int64_t axis) {
+    return node.apply(Sub, x, node.reduce(Reduce::Kind::Max, x, {axis}));
+}
+
+/// Whether each element is the first of the largest.
+ValueId is_best(Conversion& node, ValueId x, int64_t axis) {
+    const ValueId best = node.add(graph::ArgExtreme{axis}, {x});
+    return node.apply(Equal, best, node.iota(node.shape(x)[axis], axis, node.rank(x)));
 }
 
 /// Of log probabilities along axis 1, with the labels and the weights of inputs 1 and 2.
@@ -65,16 +68,16 @@ ValueId softmax(Conversion& node) {
 }
 
 ValueId log_softmax(Conversion& node) {
-    return along_softmax_axis(
-        node, [&](ValueId x, int64_t axis) { return log_probabilities(node, x, axis); });
+    return along_softmax_axis(node, [&](ValueId x, int64_t axis) {
+        const ValueId shifted = less_maximum(node, x, axis);
+        return node.apply(Sub, shifted, log_sum_exp(node, shifted, {axis}));
+    });
 }
 
 ValueId hardmax(Conversion& node) {
     node.keep_exact();
     return along_softmax_axis(node, [&](ValueId x, int64_t axis) {
-        const ValueId best = node.add(graph::ArgExtreme{axis}, {x});
-        const ValueId positions = node.iota(node.shape(x)[axis], axis, node.rank(x));
-        return node.cast(node.apply(Equal, best, positions), node.type(x));
+        return node.cast(is_best(node, x, axis), node.type(x));
     });
 }
 
@@ -85,8 +88,12 @@ ValueId negative_log_likelihood(Conversion& node) {
 
 ValueId softmax_cross_entropy(Conversion& node) {
     node.keep_exact();
-    const ValueId logs =
-        log_probabilities(node, node.input(0), resolve_axis(1, node.rank(node.input(0))));
+    const ValueId shifted = less_maximum(node, node.input(0), 1);
+    // The best class's term of 1 is left out of the sum, where it would swamp a small loss.
+    const ValueId powers = node.apply(Unary::Kind::Exp, shifted);
+    const ValueId others = node.where(is_best(node, shifted, 1), node.number(0, powers), powers);
+    const ValueId logs = node.apply(
+        Sub, shifted, log_of_one_plus(node, node.reduce(Reduce::Kind::Sum, others, {1})));
     node.set_output(1, logs);
     return loss(node, logs);
 }

@@ -154,6 +154,29 @@ def test_a_model_and_its_data_may_be_links_into_one_cache(ane_run, external, tmp
     assert_close(ane_run.infer(path, inputs).outputs, expected, 0.01)
 
 
+@pytest.mark.parametrize("gap", [2**31, 2**32 + 4096])
+def test_external_data_may_lie_past_2_gib(ane_run, external, gap):
+    path, inputs = external
+    expected = run_reference(onnx.load(path), inputs)
+    data = path.parent / "weights.bin"
+    contents = data.read_bytes()
+    with data.open("wb") as sparse:
+        sparse.seek(gap)
+        sparse.write(contents)
+    model = onnx.load(path, load_external_data=False)
+    for tensor in model.graph.initializer:
+        (offset,) = (entry for entry in tensor.external_data if entry.key == "offset")
+        offset.value = str(int(offset.value) + gap)
+    path.write_bytes(model.SerializeToString())
+    assert_close(ane_run.infer(path, inputs).outputs, expected, 0.01)
+
+
+def test_a_loop_without_an_end_is_refused(ane_run):
+    body = "b (int64 i, bool c, float[2,3] s) => (bool c, float[2,3] s) {}"
+    model = parse(f'(float[2,3] x) => (float[2,3] y) {{ y = Loop<body = {body}>("", "", x) }}')
+    ane_run.refuses(model, saying=["(Loop)", "unrolled"])
+
+
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 9\n" % (b"0" * 64)
 
 

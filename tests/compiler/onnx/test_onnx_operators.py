@@ -224,7 +224,7 @@ def test_casts_between_floats_are_not_nodes(agrees, outer):
         (17, lambda g, x: g.Div(1, 0, name="n"), ["divided by zero"]),
         (17, lambda g, x: g.ConstantOfShape([2**14, 2**15], name="n"), ["too large"]),
         (17, lambda g, x: g.Expand(x, [2**62, 1, 1, 1], name="n"), ["too large"]),
-        (17, lambda g, x: g.Det(g.Relu(g.Acos(x, name="n"))), ["(Acos)", "not supported", "'Det'"]),
+        (17, lambda g, x: g.Det(g.Unique(x, name="n")), ["(Unique)", "not supported", "'Det'"]),
     ],
 )
 def test_a_refusal_names_the_node_and_the_cause(ane_run, opset, build, saying):

@@ -35,9 +35,10 @@ std::vector<Filter> filters_of(const graph::Tensor& weights) {
 }
 
 float peak_of(Filter filter) {
-    return std::transform_reduce(
+    const float peak = std::transform_reduce(
         filter.begin(), filter.end(), 0.0F, [](float a, float b) { return std::max(a, b); },
         [](float weight) { return std::abs(weight); });
+    return peak < negligible ? 0 : peak;
 }
 
 /// The coarsest step of which each weight is a multiple, from -limit - 1 to limit.
@@ -54,13 +55,6 @@ std::optional<float> grid_step(Filter filter, float peak, int limit) {
             return peak / float(steps);
     }
     return std::nullopt;
-}
-
-float root_mean_square(Filter filter) {
-    const double squares = std::transform_reduce(filter.begin(), filter.end(), 0.0, std::plus(),
-                                                 [](double weight) { return weight * weight; });
-    const auto size = float(std::sqrt(squares / double(filter.size())));
-    return size < negligible ? 0 : size;
 }
 
 /// The power of two at or below the median of `sizes`, whose zeros it then replaces.
@@ -88,7 +82,7 @@ std::optional<std::vector<float>> grid_steps(std::span<const Filter> filters, in
     std::vector<float> steps;
     for (const Filter filter : filters) {
         const float peak = peak_of(filter);
-        const std::optional step = peak < negligible ? 0 : grid_step(filter, peak, limit);
+        const std::optional step = peak == 0 ? 0 : grid_step(filter, peak, limit);
         if (!step)
             return std::nullopt;
         steps.push_back(*step);
@@ -98,7 +92,8 @@ std::optional<std::vector<float>> grid_steps(std::span<const Filter> filters, in
 
 bool are_alike(std::span<const float> sizes) {
     const double mean = std::accumulate(sizes.begin(), sizes.end(), 0.0) / double(sizes.size());
-    return root_mean_square(sizes) <= mean * std::hypot(1, alike_deviation);
+    const double squares = std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.0);
+    return std::sqrt(squares / double(sizes.size())) <= mean * std::hypot(1, alike_deviation);
 }
 
 } // namespace
@@ -109,7 +104,7 @@ std::shared_ptr<const ChannelScales> int8_scales(const graph::Tensor& weights) {
     ChannelScales scales = {.exact = steps.has_value()};
     for (size_t i = 0; i < filters.size(); ++i) {
         const float peak = peak_of(filters[i]);
-        float step = peak < negligible ? 0 : steps ? (*steps)[i] : peak / int8_limit;
+        float step = steps ? (*steps)[i] : peak / int8_limit;
         while (step > 0 && peak / step * 2 < int8_limit) // so that all sums are of one size
             step /= 2;
         scales.divisors.push_back(step);
@@ -125,7 +120,8 @@ std::shared_ptr<const ChannelScales> palette_scales(const graph::Tensor& weights
     std::optional sizes = grid_steps(filters, int4_limit);
     const bool exact = sizes.has_value();
     if (!sizes) {
-        std::ranges::transform(filters, std::back_inserter(sizes.emplace()), root_mean_square);
+        // By peak, not by deviation: a palette would clip a rare large weight, which matters most.
+        std::ranges::transform(filters, std::back_inserter(sizes.emplace()), peak_of);
         if (are_alike(*sizes))
             return nullptr;
     }

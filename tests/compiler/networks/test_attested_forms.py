@@ -25,7 +25,7 @@ def forms(ane_compile, ane_dump, program, model, *options):
 
 GUESSES = {
     "convolution 7x7, stride 2x2, sparse, bias": lambda g: conv(g, (7, 7), strides=[2, 2]),
-    "convolution 5x5, dense, bias": lambda g: conv(g, (3, 3), dilations=[2, 2]),
+    "convolution 5x5, sparse, bias": lambda g: conv(g, (3, 3), dilations=[2, 2]),
     "convolution 1x3, dense, bias": lambda g: conv(g, (1, 3), channels=(128, 128)),
     "convolution 5x1, dense, bias": lambda g: conv(g, (5, 1)),
     "convolution 3x3, stride 2x1, sparse, bias": lambda g: conv(g, (3, 3), strides=[2, 1]),

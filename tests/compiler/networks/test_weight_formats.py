@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Sparse, int8 and palette weights: their results, their sizes, and the guesses that they need."""
 
+import os
+
 import numpy as np
 import pytest
-from engine_checks import ONE_LAYER, check_on_engine
+from engine_checks import NETWORK, ONE_LAYER, check_on_engine
+from random_graphs import Attending, Convolutional
 
 from support.graph_builder import GraphBuilder
 from support.reference import relative_l2, run_reference
@@ -192,3 +195,12 @@ def test_the_smallest_stream_wins(compiled):
     assert not any("sparse" in form for form, _ in dense)
     assert len(sparse) < len(dense)
     assert tasks(0.9, "--weights", "int8") == sparse
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ANE_RANDOM_GRAPHS", "300")) // 15))
+@pytest.mark.parametrize("kind", [Convolutional, Attending])
+def test_random_graphs_in_int8(ane_run, kind, seed):
+    graph = kind(seed)
+    # Rounding to int8 costs each layer 0.0075, and a graph has several.
+    tolerance = NETWORK + 3 * ROUNDING["int8"]
+    check_on_engine(ane_run, graph.build(), graph.inputs, tolerance, "--weights", "int8")

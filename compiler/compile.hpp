@@ -44,6 +44,9 @@ struct Options {
     std::vector<StatePair> states;
     /// Sample inputs, a whole set in each element, from which to learn the range of every value.
     std::vector<std::map<std::string, graph::Tensor>> calibration;
+    /// The inputs of the first run, if they are known. They choose no scale, but keep on the host
+    /// what fp16 would get wrong from the start.
+    std::vector<std::map<std::string, graph::Tensor>> expected_inputs;
     /// If set, it is called after `dump_phase` with the representation as text.
     std::function<void(const std::string&)> dump;
     std::string dump_phase;

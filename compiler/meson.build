@@ -51,6 +51,7 @@ compiler_lib = static_library(
     'partition/segments.cpp',
     'partition/stages.cpp',
     'precision/eviction.cpp',
+    'precision/gates.cpp',
     'precision/large_values.cpp',
     'precision/masks.cpp',
     'precision/ranges.cpp',

@@ -65,6 +65,8 @@ void make_safe(Graph& graph, const rewrite::NodeFilter& on_engine, const Options
                                    : std::vector<float>();
     precision::shrink_large_values(graph, on_engine, ranges);
     precision::protect_squares(graph, on_engine, ranges, options.rescale && options.attested_only);
+    if (options.rescale)
+        precision::split_gates(graph, on_engine, ranges);
 }
 
 /// The nodes that have to run on the host, as far as is known before rewriting.
@@ -76,7 +78,9 @@ partition::Placement required_placement(const Graph& imported, const Options& op
     Graph masked = imported;
     precision::saturate_masks(masked, [](const Node& /*node*/) { return true; });
     placement = partition::place_by_constraints(masked, std::move(placement));
-    precision::evict_cancellations(imported, options.calibration, placement);
+    precision::evict_for_inputs(imported, options.calibration, placement);
+    if (options.host_use == HostUse::AsNeeded && options.rescale && !options.plain_surfaces)
+        precision::evict_for_inputs(imported, options.expected_inputs, placement);
     return placement;
 }
 

@@ -53,31 +53,47 @@ bool suffers_from_rounding(const Node& node, std::span<const Tensor* const> inpu
     return std::sqrt(error) > 0.02 * std::sqrt(size);
 }
 
+Graph before_any_layer(Graph graph) {
+    std::vector<bool> rounded(graph.values.size());
+    for (const Node& node : graph.nodes) {
+        rounded[node.output] = is_any<Conv, MatMul>(node);
+        for (const ValueId input : node.inputs)
+            rounded[node.output] = rounded[node.output] || rounded[input];
+    }
+    std::erase_if(graph.nodes, [&](const Node& node) { return bool(rounded[node.output]); });
+    return graph;
+}
+
+bool has_nan(const Tensor* tensor) {
+    return std::ranges::any_of(tensor->floats, [](float x) { return std::isnan(x); });
+}
+
 } // namespace
 
-void evict_cancellations(const Graph& graph, std::span<const Sample> samples,
-                         partition::Placement& placement) {
-    Graph front = graph;
-    std::vector<bool> rounded(graph.values.size());
-    for (const Node& node : graph.nodes)
-        rounded[node.output] =
-            is_any<Conv, MatMul>(node) ||
-            std::ranges::any_of(node.inputs, [&](ValueId id) { return bool(rounded[id]); });
-    std::erase_if(front.nodes, [&](const Node& node) { return bool(rounded[node.output]); });
-
+void evict_for_inputs(const Graph& graph, std::span<const Sample> samples,
+                      partition::Placement& placement) {
+    const Graph front = before_any_layer(graph);
     std::vector<bool> sensitive(graph.values.size());
+    std::vector<bool> undefined(graph.values.size());
     for (const Sample& sample : samples)
         evaluate_on(front, sample, [&](const Node& node, auto inputs, const Tensor& result) {
             const bool subtracts = as<Softmax>(node) || is_binary(node, Binary::Kind::Sub) ||
                                    is_binary(node, Binary::Kind::Add);
             if (subtracts && suffers_from_rounding(node, inputs, result))
                 sensitive[node.output] = true;
+            const auto is_undefined = [&](ValueId id) { return bool(undefined[id]); };
+            if (has_nan(&result) || std::ranges::any_of(inputs, has_nan) ||
+                std::ranges::any_of(node.inputs, is_undefined)) {
+                undefined[node.output] = true;
+                placement.send_to_host(node,
+                                       "it meets a NaN on these inputs, and the engine has none");
+            }
         });
     for (auto node = front.nodes.rbegin(); node != front.nodes.rend(); ++node) {
         if (!sensitive[node->output])
             continue;
-        placement.send_to_host(*node, "the sample inputs are large and close together, and fp16 "
-                                      "would lose their differences");
+        placement.send_to_host(*node, "these inputs are large and close together, and fp16 would "
+                                      "lose their differences");
         for (const ValueId input : node->inputs)
             sensitive[input] = true;
     }

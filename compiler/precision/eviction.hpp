@@ -7,10 +7,11 @@
 
 namespace ane::precision {
 
-/// Evicts the nodes of an imported graph that take small differences of large inputs, and whatever
-/// leads up to them. Behind a convolution or product it would be too late: those have rounded.
-void evict_cancellations(const graph::Graph& graph, std::span<const Sample> samples,
-                         partition::Placement& placement);
+/// Evicts the nodes of an imported graph that take small differences of large inputs, with what
+/// leads up to them, and those that carry a NaN. Only nodes before any convolution or product are
+/// looked at, which is cheap. Behind one it would be too late: it has rounded already.
+void evict_for_inputs(const graph::Graph& graph, std::span<const Sample> samples,
+                      partition::Placement& placement);
 
 /// Adds to `evicted` the engine nodes of a legal graph that overflow, and says whether there were
 /// any. `ranges` is from measure_ranges(), and may be empty.

@@ -21,6 +21,10 @@ void shrink_large_values(graph::Graph& graph, const rewrite::NodeFilter& on_engi
 void protect_squares(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
                      std::span<const float> ranges, bool always);
 
+/// Makes SiLU and GELU a product of the input and a gate, unless one table is good enough.
+void split_gates(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
+                 std::span<const float> ranges);
+
 /// Scales the weights of a legal graph by powers of two, so that sums neither vanish nor overflow.
 void scale_sums(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
                 std::span<const float> ranges);

@@ -54,10 +54,10 @@ void evaluate_on(const Graph& graph, const Sample& sample, const Observer& obser
         Node bare = node;
         bare.activation.reset();
         Tensor result = evaluate(bare, inputs);
+        observe(node, inputs, result);
         // On the engine, inf - inf and 0 * inf are 0, and masks rely on that.
         std::ranges::replace_if(
             result.floats, [](float x) { return std::isnan(x); }, 0.0F);
-        observe(node, inputs, result);
         live[node.output] = node.activation ? evaluate({.op = *node.activation},
                                                        std::array<const Tensor*, 1>{&result})
                                             : std::move(result);

@@ -149,25 +149,6 @@ Replacement scale_convolution(Rewriter& graph, const Node& node, std::span<const
     return boosted(graph, node, std::ldexp(1.0F, std::ilogb(possible)));
 }
 
-// Between knots a table follows a chord, so near zero these two functions get the wrong slope. In a
-// factor of the input, the same error shrinks with the input.
-Replacement split_gate(Rewriter& graph, const Node& node, std::span<const float> ranges) {
-    using enum Unary::Kind;
-    const auto* alone = as<Unary>(node);
-    const std::optional function = alone ? *alone : node.activation;
-    if (!function || (function->kind != Silu && function->kind != Gelu))
-        return std::nullopt;
-    ValueId x = node.inputs[0];
-    if (!alone) {
-        Node bare = node;
-        bare.activation.reset();
-        const Replacement boosted_sums = scale_convolution(graph, bare, ranges);
-        x = boosted_sums ? *boosted_sums : graph.add(bare);
-    }
-    const Unary gate = {function->kind == Silu ? Sigmoid : NormalCdf};
-    return graph.binary(Binary::Kind::Mul, x, graph.add(gate, {x}));
-}
-
 } // namespace
 
 void scale_sums(Graph& graph, const NodeFilter& on_engine, std::span<const float> ranges) {
@@ -185,8 +166,7 @@ void scale_sums(Graph& graph, const NodeFilter& on_engine, std::span<const float
             return scale_product(rewriter, node,
                                  ranges.empty() ? std::nullopt
                                                 : std::optional(products.at(node.output)));
-        const Replacement split = split_gate(rewriter, node, ranges);
-        return split ? split : scale_convolution(rewriter, node, ranges);
+        return scale_convolution(rewriter, node, ranges);
     };
     apply(graph, {&rule, 1}, on_engine, Added::Kept);
 }

@@ -3,6 +3,7 @@
 
 #include "compiler/rewrite/patterns.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -34,10 +35,15 @@ void apply(graph::Graph& graph, std::span<const Rule> rules, const NodeFilter& e
     for (Node& node : std::exchange(graph.nodes, {})) {
         for (ValueId& input : node.inputs)
             input = replacement[input];
-        graph.nodes.push_back(node);
-        if (!eligible(node))
+        // A rule may have made constants of its inputs.
+        const bool folds = std::ranges::all_of(
+            node.inputs, [&](ValueId id) { return rewriter.constant(id) != nullptr; });
+        if (!folds)
+            graph.nodes.push_back(node);
+        if (!folds && !eligible(node))
             continue;
-        const ValueId result = replacement[node.output] = rewriter.rewrite_last_node(rules);
+        const ValueId result = replacement[node.output] =
+            folds ? rewriter.add(node) : rewriter.rewrite_last_node(rules);
         const int64_t readers = rewriter.facts_[node.output].readers;
         rewriter.change_readers(result, readers);
         rewriter.change_readers(node.output, -readers);

@@ -151,6 +151,12 @@ program::Program Request::compile(compiler::Options options, const decode::Lengt
     graph::Graph graph = model->model.import(import);
     if (!samples.empty())
         add_calibration(*this, graph, options);
+    const auto has_hint = [&](const graph::Port& input) {
+        const auto hint = import.hints.find(input.name);
+        return hint != import.hints.end() && hint->second.shape == graph[input.value].shape;
+    };
+    if (options.states.empty() && std::ranges::all_of(graph.inputs, has_hint))
+        options.expected_inputs = {import.hints};
     return compiler::compile(std::move(graph), options);
 }
 

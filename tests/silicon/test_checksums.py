@@ -74,6 +74,12 @@ def test_the_published_error_comes_out(ane_run, name):
     assert checksum.matches(error), f"{error!r}, but silicon gave {checksum.published!r}"
 
 
+@pytest.mark.slow
+def test_the_long_product_needs_no_samples_to_come_out_right(ane_run):
+    experiment = CHECKSUMS["F3"].experiment()
+    assert experiment.error(run(ane_run, experiment)) < 0.002
+
+
 def test_rescaling_departs_from_the_checksum_towards_the_truth(ane_run):
     checksum = CHECKSUMS["F1"]
     experiment = checksum.experiment()

@@ -117,7 +117,10 @@ ANE_CHECKED ane_error* ane_compiler_set_shape(ane_compiler* compiler, const char
 /** Fixes an input's value. The program no longer has that input. */
 ANE_CHECKED ane_error* ane_compiler_set_constant(ane_compiler* compiler, const char* input,
                                                  const ane_array* value);
-/** The same, but only if the input turns out to decide a shape or an axis. */
+/**
+ * The same, but only if the input turns out to decide a shape or an axis. If every input has a
+ * hint, the first nodes also stay on the host where fp16 would get them wrong for these values.
+ */
 ANE_CHECKED ane_error* ane_compiler_set_hint(ane_compiler* compiler, const char* input,
                                              const ane_array* value);
 /**

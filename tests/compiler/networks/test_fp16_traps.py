@@ -255,9 +255,19 @@ def test_calibration_carries_a_residual_stream_beyond_fp16(ane_run):
 
 
 @pytest.mark.parametrize("function", ["Softmax", "LogSoftmax"])
-def test_calibration_keeps_large_close_inputs_on_the_host(ane_run, function):
+def test_large_close_inputs_stay_on_the_host_if_they_are_known(
+    ane_run, ane_compile, function, tmp_path
+):
     g = GraphBuilder()
     model = g.model(g.node(function, g.input_of(floats([[10000, 10001, 10002, 10003]])))[0])
-    result = ane_run.infer(model, g.inputs, *calibration(ane_run, g))
-    assert_close(result.outputs, run_reference(model, g.inputs), ONE_LAYER)
-    assert "differences" in result.report["host_nodes"][0]["reason"]
+    ane_compile(model, *calibration(ane_run, g), "-o", tmp_path / "calibrated.anep")
+    for source in model, tmp_path / "calibrated.anep":
+        result = ane_run.infer(source, g.inputs)
+        assert_close(result.outputs, run_reference(model, g.inputs), ONE_LAYER)
+        assert "differences" in result.report["host_nodes"][0]["reason"]
+
+
+def test_a_nan_is_not_turned_into_a_plausible_number(ane_run):
+    g = GraphBuilder()
+    model = g.model(g.Add(g.Sqrt(g.input_of(floats([-1, 4]))), 1.0))
+    np.testing.assert_equal(ane_run.infer(model, g.inputs).output, [np.nan, 3])

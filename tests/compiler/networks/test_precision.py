@@ -93,13 +93,15 @@ def test_a_gate_errs_in_proportion_to_its_input(ane_run, function):
 
 
 @pytest.mark.parametrize("function", [silu, gelu])
-@pytest.mark.parametrize("after_product", [False, True])
-@pytest.mark.parametrize("rows", [8, 8192])
-def test_small_inputs_of_a_gate(ane_run, function, after_product, rows):
+@pytest.mark.parametrize(("rows", "is_last"), [(8, True), (8192, False), (8192, True)])
+def test_small_inputs_of_a_gate(ane_run, function, rows, is_last):
     g = GraphBuilder(opset=20)
     x = g.input_of(g.rng.normal(0, 0.1, (rows, 32)).astype(np.float32))
-    model = g.model(function(g, g.MatMul(x, g.weights(32, 32)) if after_product else x))
-    check_on_engine(ane_run, model, g.inputs, ONE_LAYER)
+    y = function(g, g.MatMul(x, g.weights(32, 32)))
+    model = g.model(y if is_last else g.MatMul(y, g.weights(32, 32)))
+    (expected,) = run_reference(model, g.inputs).values()
+    error = relative_l2(ane_run.infer(model, g.inputs).output, expected)
+    assert error > 0.05 if rows == 8192 and is_last else error < ONE_LAYER
     sample = ane_run.input_options(g.inputs)[1]
     check_on_engine(ane_run, model, g.inputs, ONE_LAYER, "--calibrate", sample)
 

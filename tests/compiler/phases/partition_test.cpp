@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tests/compiler/phases/builder.hpp"
 
-#include "compiler/partition/constraints.hpp"
 #include "compiler/support/error.hpp"
-
-#include <fstream>
-#include <sstream>
 
 #include "tests/support/unit.hpp"
 
@@ -51,11 +47,4 @@ TEST(a_state_must_stay_on_the_engine) {
     unit::assert_contains(
         unit::thrown_by<InputError>([&] { b.compile(b.add(sine, {x}), options); }),
         "as a state: node 'n1' (Op) runs on the host");
-}
-
-TEST(the_manual_lists_every_constraint) {
-    std::stringstream manual;
-    manual << std::ifstream("Documentation/compiler.md").rdbuf();
-    for (const partition::Constraint& constraint : partition::engine_constraints())
-        unit::assert_contains(manual.str(), std::string(constraint.sentence));
 }

@@ -26,6 +26,12 @@ def test_a_picture_feeds_a_uint8_nhwc_network(ane_run, tmp_path, suffix):
     assert result.report["host_nodes"] == []
 
 
+def test_a_float64_beyond_float32_is_refused(ane_run):
+    g = GraphBuilder()
+    model = g.model(g.Neg(g.input_of(np.float64([1, -1e200]), "x")))
+    ane_run.refuses(model, *ane_run.input_options(g.inputs), saying=["'x'", "-1e+200", "float32"])
+
+
 @pytest.mark.parametrize(("rows", "source"), [(2, "random"), (1, "zeros")])
 def test_made_up_integers_are_valid_indices(ane_run, rows, source):
     g = GraphBuilder()

@@ -10,6 +10,8 @@
 #include <ane/compiler.hpp>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 namespace ane::cli {
 namespace {
@@ -32,6 +34,17 @@ Array read_array(std::span<const std::byte> file) {
         throw InputError("this is not an .npy, JPEG or PNG file, and as an ONNX .pb file: {}",
                          error.what());
     }
+}
+
+/// Even the host computes in float32, where such a value would become infinite.
+void check_magnitudes(const Array& array, const Port& port) {
+    if (array.type != ANE_TYPE_FLOAT64)
+        return;
+    for (const double value : array.as<double>())
+        if (std::isfinite(value) && std::abs(value) > std::numeric_limits<float>::max())
+            throw InputError("input '{}' has the value {:g}, and nothing here computes beyond "
+                             "float32's range of {:g}; scale the input down",
+                             port.name, value, std::numeric_limits<float>::max());
 }
 
 /// Rounding to a float is expected, but an integer input must get exactly what was meant.
@@ -115,6 +128,7 @@ Input read_input(const std::string& path, const Port& port, const ImageFlags& fl
         if (input.preparation.empty() && !(flags.mean.empty() && flags.deviation.empty()))
             warn(fmt::format("--mean and --std apply only to pictures, and not to {}", path));
         check_values(input.array, port);
+        check_magnitudes(input.array, port);
         input.name = port.name;
         input.source = path;
         return input;

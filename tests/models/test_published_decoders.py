@@ -49,11 +49,11 @@ def test_the_example_continues_a_prompt_as_onnx_runtime_does(ane_compile, tmp_pa
     program = tmp_path / "model.anep"
     ane_compile(model, *STATE, "--buckets", "8,32", "-o", program)
 
-    # In GPT-2's vocabulary, this letter stands for a space before a word.
-    space = "\u0120"
+    # In GPT-2's vocabulary, these letters stand for a space and a new line.
+    blanks = str.maketrans("\u0120\u010a", " \n")
     prompt = "The lighthouse at the end of"
     vocabulary = json.loads(tokenizer.read_text())["model"]["vocab"]
-    words = {index: word.replace(space, " ") for word, index in vocabulary.items()}
+    words = {index: word.translate(blanks) for word, index in vocabulary.items()}
     ids = np.load(directory / f"{TEXT.stem}.npy")[:, :6]
     assert "".join(words[index] for index in ids[0]) == prompt
     for _ in range(6):

@@ -78,6 +78,28 @@ Description describe(const Pad& op) {
                                                        : fmt::format("mode={}", name_of(op.mode)))};
 }
 
+Description describe(const ArgSort& op) {
+    return {{},
+            fmt::format(" axis={} count={}{}", op.axis, op.count, op.largest ? " largest" : "")};
+}
+
+Description describe(const GridSample& op) {
+    return {{},
+            fmt::format(" mode={} padding={}{}", name_of(op.mode), name_of(op.padding),
+                        op.align_corners ? " align_corners" : "")};
+}
+
+Description describe(const RoiAlign& op) {
+    return {{},
+            fmt::format(" kind={} bins={}x{} samples={} scale={}{}", name_of(op.kind), op.bins[0],
+                        op.bins[1], op.samples, op.scale, op.half_pixel ? " half_pixel" : "")};
+}
+
+Description describe(const SuppressBoxes& op) {
+    return {{},
+            fmt::format(" most_per_class={}{}", op.most_per_class, op.centred ? " centred" : "")};
+}
+
 /// The others show their kind and their axis, if they have them.
 template <typename Op>
 Description describe(const Op& op) {

@@ -5,6 +5,7 @@
 
 #include "compiler/onnx/builder.hpp"
 #include "compiler/onnx/document.hpp"
+#include "compiler/onnx/sizes.hpp"
 #include "compiler/onnx/tracing.hpp"
 #include "compiler/support/error.hpp"
 
@@ -47,6 +48,10 @@ public:
     /// An input that may also be a sequence.
     ValueId any_input(size_t index);
     std::vector<Term> terms(ValueId list) const { return trace(graph_, list); }
+    /// An input of sizes, if it or `x` has to do with a length known only at run time.
+    std::optional<Sizes> varying_sizes(size_t index, std::optional<ValueId> x) {
+        return sizes_by_length(graph_, notes, input(index), x);
+    }
     /// An input that must be known at compile time. `role` names it in messages.
     const Tensor& constant_input(size_t index, std::string_view role);
     Integers integer_input(size_t index, std::string_view role);

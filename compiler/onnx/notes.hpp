@@ -26,6 +26,10 @@ struct Quantization {
 
 struct Notes {
     std::map<graph::ValueId, Length> lengths;
+    /// The counts that all lengths come from, each with the most that it can be.
+    std::map<graph::ValueId, int64_t> most_chosen;
+    /// The count for each tensor of flags, as exporters repeat NonZero for every use of a mask.
+    std::map<graph::ValueId, graph::ValueId> counts;
     /// A sequence is a placeholder that stands for its members.
     std::map<graph::ValueId, std::vector<graph::ValueId>> sequences;
     /// The width of integers that are narrower than the byte that holds them.

@@ -2,6 +2,7 @@
 // Operators that pick, join, repeat or surround elements.
 #include "compiler/graph/names.hpp"
 #include "compiler/graph/shape_rules.hpp"
+#include "compiler/onnx/lengths.hpp"
 #include "compiler/onnx/operators/operators.hpp"
 #include "compiler/support/arithmetic.hpp"
 
@@ -52,6 +53,19 @@ ValueId pad_with_tensor(Conversion& node, ValueId x, const graph::Pad& pad, Valu
             x = node.concat({x, border(pad.after[axis])}, axis);
     }
     return x;
+}
+
+/// A value of run-time length may only be padded up to a fixed size, as if it filled its room.
+ValueId filled_up(Conversion& node, ValueId x, const Sizes& pads, const Integers& axes,
+                  graph::Pad::Mode mode) {
+    Integers slopes(2 * axes.size());
+    const auto length = node.length(x);
+    for (size_t i = 0; i < axes.size(); ++i)
+        slopes[axes.size() + i] = length && axes[i] == length->axis ? -1 : 0;
+    if (mode != graph::Pad::Mode::Constant || pads.slopes != slopes ||
+        std::ranges::count(slopes, -1) == 0)
+        refuse_length();
+    return node.padded(x, node.has_input(2) ? node.reshape(node.input(2), {}) : node.number(0, x));
 }
 
 } // namespace
@@ -109,9 +123,24 @@ ValueId gather(Conversion& node) {
     return node.reshape(node.take(x, axis, indices), shape);
 }
 
+ValueId expand_as_asked(Conversion& node, ValueId x, size_t index) {
+    const auto sizes = node.varying_sizes(index, x);
+    const Shape asked = sizes ? sizes->largest() : node.integer_input(index, "shape");
+    const Shape shape = graph::broadcast(node.shape(x), asked);
+    const auto axis = sizes ? sizes->length_axis() : std::nullopt;
+    if (!sizes || !axis) {
+        if (!node.length(x))
+            return node.expand(x, shape);
+        // Broadcasting checks that the other shape leaves the length alone.
+        return node.where(node.expand(node.cast(node.integer(1), ElementType::Bool), asked), x, x);
+    }
+    const ValueId valid = node.apply(
+        Binary::Kind::Less, node.iota(sizes->room, *axis, std::ssize(asked)), sizes->count);
+    return node.where(node.with_length(node.expand(valid, asked), sizes->count, *axis), x, x);
+}
+
 ValueId expand(Conversion& node) {
-    const ValueId x = node.input(0);
-    return node.expand(x, graph::broadcast(node.shape(x), node.integer_input(1, "shape")));
+    return expand_as_asked(node, node.input(0), 1);
 }
 
 ValueId tile(Conversion& node) {
@@ -132,7 +161,8 @@ ValueId tile(Conversion& node) {
 ValueId pad(Conversion& node) {
     ValueId x = node.input(0);
     const int64_t rank = node.rank(x);
-    const Integers pads = node.required_list("pads", 1, 11);
+    const auto sizes = node.opset >= 11 && node.length(x) ? node.varying_sizes(1, x) : std::nullopt;
+    const Integers pads = sizes ? sizes->largest() : node.required_list("pads", 1, 11);
     const Integers axes = resolve_axes(
         node.opset >= 18 && node.has_input(3) ? node.integer_input(3, "axes") : sequence(0, rank),
         rank);
@@ -144,6 +174,8 @@ ValueId pad(Conversion& node) {
     graph::Pad pad{Integers(rank), Integers(rank),
                    graph::named<graph::Pad::Mode>(mode).value_or(graph::Pad::Mode::Constant),
                    node.opset < 11 ? node.get<float>("value", 0) : 0};
+    if (sizes)
+        x = filled_up(node, x, *sizes, axes, pad.mode);
     graph::Slice kept = node.whole(x);
     for (size_t i = 0; i < axes.size(); ++i)
         crop_and_pad(kept, pad, axes[i], pads[i], pads[axes.size() + i]);

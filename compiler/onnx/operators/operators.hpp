@@ -99,6 +99,9 @@ ValueId mean_variance_normalization(Conversion& node);
 ValueId lp_normalization(Conversion& node);
 ValueId lrn(Conversion& node);
 
+// packed_weights.cpp
+ValueId matmul_n_bits(Conversion& node);
+
 // pooling.cpp
 ValueId max_pool(Conversion& node);
 ValueId average_pool(Conversion& node);
@@ -115,7 +118,6 @@ ValueId matmul_integer(Conversion& node);
 ValueId conv_integer(Conversion& node);
 ValueId qlinear_matmul(Conversion& node);
 ValueId qlinear_conv(Conversion& node);
-ValueId matmul_n_bits(Conversion& node);
 
 // recurrent.cpp
 ValueId rnn(Conversion& node);
@@ -220,6 +222,8 @@ ValueId align_at(Conversion& node, ValueId x, int64_t axis, int64_t rank);
 /// Throws InputError unless `shape` broadcasts to `target` without enlarging it.
 void check_broadcasts_to(const Shape& shape, const Shape& target);
 void check_shape_is(std::string_view role, const Shape& shape, const Shape& expected);
+/// Broadcasts `x` against the shape in an input, which may have a run-time length in it.
+ValueId expand_as_asked(Conversion& node, ValueId x, size_t index);
 /// Removes axes, which must have length 1.
 ValueId drop_axes(Conversion& node, ValueId x, const Integers& axes);
 /// Joins tensors of one shape along a new axis, which may be negative.

@@ -23,6 +23,12 @@ ValueId apply_keepdims(Conversion& node, ValueId reduced, const Integers& axes) 
 }
 
 ValueId reduce_along(Conversion& node, Reduce::Kind kind, ValueId x, const Integers& axes) {
+    // What lies past a run-time length becomes the result for no elements, which changes nothing.
+    if (const auto length = node.length(x);
+        length && kind != Reduce::Kind::Mean && std::ranges::count(axes, length->axis) > 0) {
+        const ValueId none = node.constant(Tensor::zeros(node.type(x), {0}));
+        x = node.padded(x, node.reduce(kind, none, {0}));
+    }
     return apply_keepdims(node, node.reduce(kind, x, axes), axes);
 }
 

@@ -49,20 +49,12 @@ ValueId reshape_as_asked(Conversion& node, ValueId x, const Shape& asked) {
 }
 
 /// The axis of run-time length must stay whole, where the shape has that length, a 0 or a -1.
-ValueId reshape_with_length(Conversion& node, ValueId x, const Length& length) {
-    const Term count = node.terms(length.count).at(0);
-    Shape asked;
-    std::optional<int64_t> axis;
-    for (const Term& term : node.terms(node.input(1))) {
-        if (term.source && (term != count || axis))
-            refuse_length();
-        if (term.source || (term.offset == 0 && std::ssize(asked) == length.axis))
-            axis = std::ssize(asked);
-        asked.push_back(term.source ? node.shape(x)[length.axis] : term.offset);
-    }
+ValueId reshape_with_length(Conversion& node, ValueId x, const Length& length, const Sizes& sizes) {
+    const Shape asked = sizes.largest();
+    const bool copies = length.axis < std::ssize(asked) && asked[length.axis] == 0;
+    const int64_t otherwise = copies ? length.axis : std::ranges::find(asked, -1) - asked.begin();
     const ValueId result = reshape_as_asked(node, x, asked);
-    if (node.length(result) !=
-        Length{length.count, axis.value_or(std::ranges::find(asked, -1) - asked.begin())})
+    if (node.length(result) != Length{length.count, sizes.length_axis().value_or(otherwise)})
         refuse_length();
     return result;
 }
@@ -72,7 +64,8 @@ ValueId reshape_with_length(Conversion& node, ValueId x, const Length& length) {
 ValueId reshape(Conversion& node) {
     const ValueId x = node.input(0);
     if (const auto length = node.length(x))
-        return reshape_with_length(node, x, *length);
+        if (const auto sizes = node.varying_sizes(1, x))
+            return reshape_with_length(node, x, *length, *sizes);
     return reshape_as_asked(node, x, node.integer_input(1, "shape"));
 }
 

@@ -11,8 +11,19 @@ namespace {
 
 using enum Binary::Kind;
 
-ValueId count_of(Conversion& node, ValueId flags) {
-    return node.reduce(Reduce::Kind::Sum, node.cast(flags, ElementType::Int64), {0});
+/// How many of the flags are set. They stand for `source`.
+ValueId count_of(Conversion& node, ValueId flags, ValueId source) {
+    const int64_t most = node.shape(flags)[0];
+    Notes& notes = node.notes;
+    if (notes.counts.contains(source) && notes.most_chosen.at(notes.counts.at(source)) == most)
+        return notes.counts.at(source);
+    const ValueId set = node.reduce(Reduce::Kind::Sum, node.cast(flags, ElementType::Int64), {0});
+    const ValueId count = node.reshape(set, {1});
+    if (!node.known(count)) {
+        notes.counts[source] = count;
+        notes.most_chosen[count] = most;
+    }
+    return count;
 }
 
 /// The positions of the flags that are set, and then the others.
@@ -62,7 +73,7 @@ ValueId non_zero(Conversion& node) {
             node.apply(Mod, node.apply(Div, positions, stride), node.integer(shape[axis])));
     }
     const ValueId all = node.concat(std::move(coordinates), 0);
-    return node.with_length(all, count_of(node, flags), 1);
+    return node.with_length(all, count_of(node, flags, node.input(0)), 1);
 }
 
 ValueId compress(Conversion& node) {
@@ -81,7 +92,8 @@ ValueId compress(Conversion& node) {
     const ValueId flags =
         node.slice(flags_of(node, node.input(1)), 0, 0, std::min(listed, node.shape(x)[axis]));
     const ValueId order = set_first(node, flags);
-    return node.gather(node.padded(x), axis, node.with_length(order, count_of(node, flags), 0));
+    return node.gather(node.padded(x), axis,
+                       node.with_length(order, count_of(node, flags, node.input(1)), 0));
 }
 
 ValueId non_max_suppression(Conversion& node) {
@@ -104,7 +116,7 @@ ValueId non_max_suppression(Conversion& node) {
         refuse_length();
     const ValueId rows = node.add(op, inputs);
     const ValueId kept = node.apply(LessOrEqual, node.integer(0), node.slice(rows, 1, 0, 1));
-    return node.with_length(rows, count_of(node, kept), 0);
+    return node.with_length(rows, count_of(node, kept, kept), 0);
 }
 
 ValueId one_hot(Conversion& node) {

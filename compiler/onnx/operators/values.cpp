@@ -8,10 +8,6 @@
 namespace ane::importer::operators {
 namespace {
 
-ValueId filled(Conversion& node, ValueId element, const Shape& shape) {
-    return node.expand(node.reshape(element, {}), shape);
-}
-
 const Tensor& scalar_input(Conversion& node, size_t index, std::string_view role) {
     const Tensor& tensor = node.constant_input(index, role);
     check_length(role, element_count(tensor.shape), 1);
@@ -54,7 +50,7 @@ ValueId constant_of_shape(Conversion& node) {
     const auto* value = node.find<StoredTensor>("value");
     const ValueId element =
         value ? node.scope.decode(*value) : node.constant(Tensor::zeros(ElementType::Float32, {}));
-    return filled(node, element, node.integer_input(0, "shape"));
+    return expand_as_asked(node, node.reshape(element, {}), 0);
 }
 
 ValueId range(Conversion& node) {
@@ -120,7 +116,7 @@ ValueId dropout(Conversion& node) {
     }
     if (node.wants_output(1)) {
         const ElementType type = node.opset < 10 ? node.type(x) : ElementType::Bool;
-        node.set_output(1, filled(node, node.cast(node.integer(1), type), node.shape(x)));
+        node.set_output(1, node.expand(node.cast(node.integer(1), type), node.shape(x)));
     }
     return x;
 }

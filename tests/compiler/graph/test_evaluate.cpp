@@ -191,3 +191,29 @@ TEST(integers_wrap_in_their_declared_type) {
         unit::assert_contains(unit::thrown_by<InputError>([&] { combine(kind, Int32, {1}, {0}); }),
                               "divided by zero");
 }
+
+TEST(sorting_is_stable_and_takes_nan_as_the_largest) {
+    const Tensor x = floats({2, NAN, 1, 2, -INFINITY});
+    assert_true(run(ArgSort{0, 4, true}, {x}).integers == Integers({1, 0, 3, 2}));
+    assert_true(run(ArgSort{0, 5, false}, {x}).integers == Integers({4, 2, 0, 3, 1}));
+}
+
+TEST(scattering_checks_its_indices) {
+    const auto scatter = [](int64_t index) {
+        return run(Scatter{Scatter::Kind::Add},
+                   {floats({1, 2}), integers(Int64, {1, index}), floats({10, 100})});
+    };
+    assert_true(scatter(-1).floats == Floats({1, 112}));
+    unit::assert_contains(unit::thrown_by<InputError>([&] { scatter(2); }), "out of range");
+}
+
+TEST(sampling_survives_coordinates_that_are_not_finite) {
+    const Tensor image = Tensor::of_floats({1, 1, 2}, {3, 5});
+    const Tensor grid = Tensor::of_floats({1, 4, 1}, {NAN, INFINITY, -1e30F, 0});
+    assert_true(run(GridSample{}, {image, grid}).floats == Floats({0, 0, 0, 4}));
+    const Tensor region = Tensor::of_floats({1, 4}, {0, 0, INFINITY, 1});
+    const auto align = [&] {
+        run(RoiAlign{}, {random_tensor({1, 1, 2, 2}), region, integers(Int64, {0})});
+    };
+    unit::assert_contains(unit::thrown_by<InputError>(align), "the limit is 4096");
+}

@@ -80,6 +80,9 @@ TEST(names_reach_the_last_of_each_kind) {
     assert_true(named<Unary::Kind>("cos") == Unary::Kind::Cos);
     assert_true(named<Reduce::Kind>("product") == Reduce::Kind::Product);
     assert_true(named<Pad::Mode>("wrap") == Pad::Mode::Wrap);
+    assert_true(name_of(Operation(SuppressBoxes{})) == "suppress_boxes");
+    assert_true(named<Binary::Kind>("shift_right") == Binary::Kind::ShiftRight);
+    assert_true(named<Unary::Kind>("gelu_tanh") == Unary::Kind::GeluTanh);
     assert_true(type_named("bool") == Bool);
 }
 
@@ -109,6 +112,12 @@ TEST(shape_rules_refuse_inputs_that_do_not_fit) {
     assert_contains(refusal(Gather{0}, {{2}, {1}}), "integers");
     assert_contains(refusal(Where{}, {{2}, {2}, {2}}), "bool");
     assert_contains(refusal(ArgExtreme{0}, {{0}}), "empty");
+    assert_contains(refusal(Binary{Binary::Kind::BitAnd}, {{2}, {2}}), "float32");
+    assert_contains(refusal(Scatter{}, {{4, 3}, {2}, {2, 4}}, Int64), "must be [2,3]");
+    assert_contains(refusal(ArgSort{0, 3}, {{2}}), "from 0 to 2");
+    assert_contains(refusal(GridSample{}, {{1, 3, 4, 4}, {1, 2, 2, 3}}), "does not fit");
+    assert_contains(refusal(RoiAlign{}, {{1, 3, 4, 4}, {2, 4}, {2}}), "float32");
+    assert_contains(refusal(SuppressBoxes{}, {{1, 5, 4}, {1, 1, 5}, {1}, {1}}), "float32");
 }
 
 TEST(shape_rules_refuse_attributes_that_a_damaged_file_could_hold) {
@@ -151,4 +160,14 @@ TEST(casts_saturate_floats_and_wrap_integers) {
     const Tensor integers = Tensor::of_integers({2}, {-1, 256});
     assert_true((integers.cast(Uint8).integers == std::vector<int64_t>{255, 0}));
     assert_true(integers.cast(Uint64).cast(Float32).floats[0] == 0x1p64F);
+}
+
+TEST(pruning_keeps_the_length_of_an_output) {
+    Graph graph;
+    const ValueId x = graph.add_input("x", Int64, {4});
+    graph.add(Unary{}, {x}, {});
+    graph.outputs.push_back({"y", x, graph.add(Reduce{Reduce::Kind::Sum, {0}}, {x}, {})});
+    graph.prune();
+    assert_int_equal(graph.nodes.size(), 1);
+    assert_true(graph.outputs[0].length == graph.nodes[0].output);
 }

@@ -2,8 +2,9 @@
 """Recipes for elementwise operators, reductions and normalizations."""
 
 import numpy as np
-from drawing import OPSETS, Drawing, draws
 from onnx import TensorProto
+
+from drawing import OPSETS, Drawing, draws
 
 Results = str | list[str]
 

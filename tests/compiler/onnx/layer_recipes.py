@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
+
 from drawing import OPSETS, Drawing, draws
 
 Results = str | list[str]
@@ -215,7 +216,7 @@ def masked_attention(g: Drawing, op: str) -> Results:
     batch, heads, tokens, past = g.sizes(4, 2, 4)
     ends = g.whole(1, past + tokens + 1, batch, dtype="i4")
     flags = (np.arange(past + tokens) < ends[:, None]).astype("i4")
-    mask, bias = g.input_of(g.pick(ends, flags)), g.values(3 * heads * 4) / 2
+    mask, bias = g.pick(None, g.input_of(ends), g.input_of(flags)), g.values(3 * heads * 4) / 2
     x, attributes = g.x(batch, tokens, heads * 4), {"num_heads": heads, "unidirectional": g.flag()}
     if op.endswith(".Attention"):
         weights, cache = g.weights(3 * heads * 4, heads * 4).T, g.input(2, batch, heads, past, 4)

@@ -2,8 +2,9 @@
 """Recipes for operators that move, choose or sample elements, and for control flow."""
 
 import numpy as np
-from drawing import Drawing, draws
 from onnx import TensorProto, parser
+
+from drawing import Drawing, draws
 
 Results = str | list[str]
 

@@ -4,6 +4,7 @@
 import arithmetic_recipes
 import layer_recipes
 import movement_recipes
+
 from drawing import RECIPES, draw
 
 # The families register their recipes when they are imported.

@@ -49,7 +49,32 @@ def compressed_again(g):
     return g.Compress(boxes, g.Less(g.ReduceMax(boxes, axes=[1], keepdims=0), 600.0), axis=0)
 
 
+def masked_twice(g):
+    mask = g.Greater(g.scores, g.threshold)
+    boxes, scores = (g.GatherND(it, g.Transpose(g.NonZero(mask))) for it in (g.boxes, g.scores))
+    return g.Concat(boxes, g.Unsqueeze(scores, [1]), axis=1)
+
+
+def padded_to_a_fixed_size(g):
+    boxes = g.Gather(g.boxes, g.Slice(g.kept, [0], [6]))
+    missing = g.Sub([6], g.Min(g.Shape(g.kept), [6]))
+    return g.Pad(boxes, g.Concat([0, 1], missing, [0], axis=0), -1.0)
+
+
+def expanded_as_pytorch_writes_it(g):
+    shape = g.Concat(g.Shape(g.kept), [-1, 4], axis=0)
+    shape = g.Where(g.Equal(shape, -1), [1, 1, 1], shape)
+    return g.Expand(g.Unsqueeze(g.rows, [2]), shape)
+
+
 TAILS = [
+    masked_twice,
+    padded_to_a_fixed_size,
+    expanded_as_pytorch_writes_it,
+    lambda g: g.Expand(g.Unsqueeze(g.kept, [1]), [2, 1, 3]),
+    lambda g: g.Add(g.ConstantOfShape(g.Shape(g.kept)), g.Gather(g.scores, g.kept)),
+    lambda g: g.ReduceSum(g.kept),
+    lambda g: g.ReduceMax(g.Neg(g.Gather(g.boxes, g.kept)), axes=[0]),
     joined,
     filtered_first,
     reshaped_by_its_own_shape,
@@ -82,7 +107,9 @@ def test_a_single_box_keeps_its_axis(ane_run):
 @pytest.mark.parametrize(
     "use",
     [
-        lambda g: g.ReduceSum(g.kept, name="n"),
+        lambda g: g.ReduceMean(g.kept, name="n"),
+        lambda g: g.Expand(g.kept, [40], name="n"),
+        lambda g: g.Pad(g.kept, g.Concat([0], g.Shape(g.kept), axis=0), name="n"),
         lambda g: g.Concat(g.kept, g.kept, axis=0, name="n"),
         lambda g: g.Slice(g.kept, [-2], [99], name="n"),
         lambda g: g.Gather(g.kept, -1, name="n"),
@@ -93,7 +120,7 @@ def test_a_single_box_keeps_its_axis(ane_run):
         lambda g: g.Squeeze(g.rows, name="n"),
         lambda g: g.Size(g.rows, name="n"),
         lambda g: g.Pad(g.kept, [0, 1], name="n"),
-        lambda g: g.ConstantOfShape(g.Shape(g.kept), name="n"),
+        lambda g: g.ConstantOfShape(g.Mul(g.Shape(g.kept), 2), name="n"),
     ],
 )
 def test_uses_that_need_the_size_are_refused(ane_run, use):

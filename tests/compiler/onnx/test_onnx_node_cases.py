@@ -57,7 +57,7 @@ def test_listed_operators_are_refused_only_at_a_limit(outcomes):
 def places_seen(ane_run, operator, shipped):
     """Where it ran alone in ONNX's cases, and then among its helpers in random graphs."""
     yield from shipped
-    for seed in range(8 if operator in RECIPES else 0):
+    for seed in range(32 if operator in RECIPES else 0):
         report = ane_run.infer(*draw(operator, seed, followers=0)).report
         own = [node for node in report["host_nodes"] if node["op"] == operator]
         yield place_of(report | {"host_nodes": own})
@@ -66,7 +66,9 @@ def places_seen(ane_run, operator, shipped):
 def runs_as_listed(ane_run, operator, shipped):
     listed, seen = PLACES[operator], places_seen(ane_run, operator, shipped)
     if listed == "engine or host":
-        return "engine" in (places := set(seen)) and any("host" in it for it in places)
+        return "engine" in seen and any(
+            "host" in it for it in places_seen(ane_run, operator, shipped)
+        )
     if listed in ("engine", "host and engine"):
         return listed in seen and (listed == "engine" or "engine" not in shipped)
     if shipped:

@@ -93,7 +93,13 @@ TEST(anep_keeps_every_attribute_of_every_operation) {
         Pad{{1, 2}, {3, 4}, Pad::Mode::Edge, 1.5F},
         Gather{1},
         Cast{ElementType::Int16},
-        Where{}};
+        Where{},
+        Scatter{Scatter::Kind::Max, 1},
+        ArgSort{1, 3, false},
+        Cumulative{Cumulative::Kind::Product, 2},
+        GridSample{GridSample::Mode::Cubic, GridSample::Padding::Border, true},
+        RoiAlign{Pool::Kind::Max, {2, 3}, 4, 0.25F, false},
+        SuppressBoxes{7, true}};
     assert_int_equal(operations.size(), operation_names.size());
 
     Graph before{.values = {{"x"}}};

@@ -91,6 +91,16 @@ def test_quantized_weights_lose_nothing(ane_run, compiled, kind, layer):
         assert not ("palette" in form and "table" in form)
 
 
+def test_a_qdq_model_streams_its_own_integers(ane_run):
+    g = GraphBuilder()
+    whole = g.rng.integers(-127, 128, (256, 96), np.int8)
+    scales = np.float32(g.rng.uniform(2e-4, 2e-3, 96))
+    weights = g.DequantizeLinear(whole, scales, np.zeros(96, np.int8), axis=1)
+    model = g.model(g.MatMul(g.input(5, 256), weights))
+    report = check_on_engine(ane_run, model, g.inputs, ONE_LAYER, "--weights", "int8")
+    assert report["unattested_tasks"] == 1
+
+
 # Of normal weights: 127 steps up to 3.3 deviations leave 0.0075, and the best 16 levels 0.097.
 ROUNDING = {"int8": 0.0075, "palette4": 0.097}
 

@@ -3,6 +3,7 @@
 
 #include "compiler/assemble.hpp"
 #include "compiler/emit/emit.hpp"
+#include "compiler/lower/cached_products.hpp"
 #include "compiler/prepare.hpp"
 #include "compiler/schedule/schedule.hpp"
 #include "compiler/support/error.hpp"
@@ -34,6 +35,15 @@ States resolve_states(const Graph& graph, const Options& options,
             states.fixed.push_back(resolve_state(graph, segments, input, output));
     }
     return states;
+}
+
+std::set<graph::ValueId> growing_outputs(const Graph& graph, const Options& options) {
+    std::set<graph::ValueId> values;
+    for (const StatePair& state : options.states)
+        for (const graph::Port& output : graph.outputs)
+            if (state.growth_axis && output.name == state.output)
+                values.insert(output.value);
+    return values;
 }
 
 program::Cache describe_cache(const Graph& graph, std::span<const lower::GrowingState> states,
@@ -101,6 +111,9 @@ void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
 void ProgramBuilder::add_entry(Graph graph, const Options& options) {
     program::Entry& entry = program_.entries.emplace_back();
     const partition::Placement placement = prepare(graph, options, entry);
+    if (const std::set cached = growing_outputs(graph, options); !cached.empty())
+        lower::split_cached_products(
+            graph, cached, [&](const graph::Node& node) { return !placement.on_host(node); });
     const std::vector segments = options.plain_surfaces
                                      ? std::vector{partition::whole_model_segment(graph)}
                                      : partition::make_segments(graph, placement);

@@ -39,6 +39,7 @@ compiler_lib = static_library(
     'lower/arithmetic.cpp',
     'lower/axes.cpp',
     'lower/cache.cpp',
+    'lower/cached_products.cpp',
     'lower/lanes.cpp',
     'lower/layout.cpp',
     'lower/lower.cpp',

@@ -48,8 +48,10 @@ def test_a_stored_program_decodes_through_every_bucket(ane_run, ane_compile, mod
     assert int.from_bytes(program.read_bytes()[16:20], "little") == 2
 
 
-def test_a_token_writes_one_row_and_no_copy_of_the_cache(ane_compile, model, tmp_path):
-    cache = ane_compile.json(model, *STATE, "--buckets", "256,1024", "-o", tmp_path / "m")["cache"]
+@pytest.mark.parametrize("longest", [1024, 16384], ids=["keys fit in L2", "keys do not"])
+def test_a_token_writes_one_row_and_no_copy_of_the_cache(ane_compile, model, tmp_path, longest):
+    buckets = ["--buckets", f"256,{longest}"]
+    cache = ane_compile.json(model, *STATE, *buckets, "-o", tmp_path / "m")["cache"]
     short, long = cache["buckets"]
     cache_growth = (long["length"] - short["length"]) * cache["bytes_per_token"]
 
@@ -86,6 +88,18 @@ def test_a_batch_with_a_mask_continues_a_given_cache(ane_run, model):
 def test_given_positions_are_used(ane_run, model):
     inputs = tokens(6) | {"position_ids": np.array([[3, 9, 4, 60, 61, 100]])}
     result = ane_run.infer(model, inputs, *STATE, *BUCKETS)
+    assert_every_step_close(result, reference_outputs(model, inputs))
+
+
+def test_a_cache_whose_keys_are_multiplied_in_pieces(ane_run, model):
+    rng = np.random.default_rng(0)
+    inputs = tokens(2) | {"position_ids": np.array([[5, 6]])}
+    for port in model.graph.input[3:]:
+        _, heads, _, width = (axis.dim_value for axis in port.type.tensor_type.shape.dim)
+        # Keys this large make attention single out a few tokens, so that each one's place matters.
+        inputs[port.name] = 3 * rng.standard_normal((1, heads, 8990, width), np.float32)
+
+    result = ane_run.infer(model, inputs, *STATE, "--buckets", 9000)
     assert_every_step_close(result, reference_outputs(model, inputs))
 
 

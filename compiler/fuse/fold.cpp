@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace ane::fuse {
 
@@ -37,11 +36,6 @@ std::optional<Affine> match_affine(const Rewriter& graph, const Node& node, Bina
 
 bool finite_as_half(std::span<const float> values) {
     return std::ranges::all_of(values, [](float x) { return std::abs(x) <= half_max; });
-}
-
-double root_mean_square(std::span<const float> values) {
-    return std::sqrt(std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0) /
-                     double(values.size()));
 }
 
 /// The accumulator rounds products to 2^-16, which costs weights this small about half a percent.

@@ -29,19 +29,32 @@ struct ProductRanges {
     float result = 0;
 };
 
-/// Without samples, only the weights bound the sums. Uncorrelated inputs may come out as large as
-/// they went in, and the worst case, all signs agreeing, 8 times as large. The error of a long
-/// product grows with its length, so if its weights have both signs it may gain up to 16 times
-/// more.
+/// Against inputs of about 1, the accumulator's step costs such weights more than fp16 itself does.
+bool has_small_weights(const Tensor& weights) {
+    return root_mean_square(weights.floats) < 0x1p-7;
+}
+
+/// How many times the size of its inputs a layer's results may be made, where that is worth the
+/// risk: in a long product, whose error grows with its length, and for small weights with a bias,
+/// if the layer does enough work to pay for the extra task. 0 for any other layer.
+double daring_gain(const Tensor& weights, bool biased) {
+    const int64_t length = std::ssize(weights.floats) / weights.shape[0];
+    const bool is_long = length == weights.shape[1] && length >= (biased ? 2048 : 1024);
+    return std::max(is_long ? std::min(double(length) / 256, 16.0) : 0,
+                    biased && length >= 64 && has_small_weights(weights) ? 8.0 : 0);
+}
+
+/// Without samples, only the weights bound the sums. Uncorrelated inputs may normally come out as
+/// large as they went in, and the worst case, all signs agreeing, 8 times as large.
 double boost_from_weights(const Rewriter& graph, const Node& conv) {
     const Tensor& weights = *graph.constant(conv.inputs[1]);
     const size_t length = weights.floats.size() / weights.shape[0];
-    const bool biased = conv.inputs.size() > 2; // which costs an extra task
-    const bool is_long = int64_t(length) == weights.shape[1] && length >= (biased ? 2048 : 1024);
+    const bool biased = conv.inputs.size() > 2;
+    const double daring = daring_gain(weights, biased);
     // A post-scale that is set was chosen with its weights.
-    if ((biased && !is_long) || std::get<Conv>(conv.op).scale != 1)
+    if ((biased && daring == 0) || std::get<Conv>(conv.op).scale != 1)
         return 1;
-    const double allowed = is_long ? std::min(double(length) / 256, 16.0) * std::numbers::sqrt2 : 1;
+    const double allowed = std::max(daring * std::numbers::sqrt2, 1.0); // to round to nearest
     double gain = 0;
     for (size_t first = 0; first < weights.floats.size() && gain < allowed; first += length) {
         double squares = 0;
@@ -52,7 +65,7 @@ double boost_from_weights(const Rewriter& graph, const Node& conv) {
             magnitudes += std::abs(weight);
             sum += weight;
         }
-        const bool signs_may_agree = !is_long || std::abs(sum) > magnitudes / 2;
+        const bool signs_may_agree = daring == 0 || std::abs(sum) > magnitudes / 2;
         gain = std::max({gain, std::sqrt(squares), signs_may_agree ? allowed * magnitudes / 8 : 0});
     }
     if (biased)
@@ -76,7 +89,7 @@ double boost_from_range(const Rewriter& graph, const Node& conv, float range) {
     if (conv.inputs.size() > 2) {
         // Pay for the extra task only where it helps.
         const double terms = double(weights.floats.size()) / double(weights.shape[0]);
-        if (!loses_digits(peak, terms))
+        if (!loses_digits(peak, terms) && !has_small_weights(weights))
             return 1;
         peak += largest_magnitude(graph.constant(conv.inputs[2])->floats);
     }

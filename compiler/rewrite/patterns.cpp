@@ -70,4 +70,9 @@ float largest_magnitude(std::span<const float> values) {
     return largest;
 }
 
+double root_mean_square(std::span<const float> values) {
+    return std::sqrt(std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0) /
+                     double(values.size()));
+}
+
 } // namespace ane::rewrite

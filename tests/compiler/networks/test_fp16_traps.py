@@ -180,6 +180,14 @@ def test_small_products_of_a_long_sum_survive(ane_run, biased):
     assert relative_l2(ane_run.infer(model, g.inputs).output, expected) < 0.002
 
 
+def test_small_weights_with_a_bias_survive(ane_run):
+    """As when a transformer's layer scale has been folded into its projection."""
+    g = GraphBuilder()
+    hidden = g.input_of(floats(g.rng.normal(0, 0.1, (8, 512))))
+    y = g.Gemm(hidden, g.weights(64, 512), g.weights(64) / 50, transB=1)
+    check_quietly(ane_run, g, g.Mul(y, floats(g.rng.uniform(0.03, 0.1, 64))), tolerance=ONE_LAYER)
+
+
 def test_small_updates_of_a_residual_stream_survive(ane_run):
     g = GraphBuilder()
     start = stream = g.input_of(floats(g.rng.normal(0, 0.02, (2, 64))))

@@ -115,7 +115,7 @@ constexpr auto table = std::to_array<Operator>({
     {"LessOrEqual", 12, with<binary, Binary::Kind::LessOrEqual>, Host},
     {"LinearAttention", 27, linear_attention, Engine},
     {"Log", 6, with<unary, Unary::Kind::Log>, Engine},
-    {"Log1p", 29, operators::log1p, Host, "Not float64, whose digits near -1 would be lost."},
+    {"Log1p", 29, operators::log1p, Host, "The host would lose the digits of a float64 near -1."},
     {"LogCumSumExp", 29, log_cumulative_sum_exp, Host},
     {"LogSoftmax", 6, log_softmax, Engine},
     {"Loop", 6, loop, Engine,

@@ -37,13 +37,13 @@ std::optional<Integers> fixed_distances(Conversion& node) {
         std::ranges::none_of(starts, [](const Term& term) { return term.source.has_value(); }))
         return std::nullopt;
     Integers distances(starts.size());
-    for (size_t i = 0; i < starts.size(); ++i)
+    for (size_t i = 0; i < starts.size(); ++i) {
+        if (starts[i].source != ends[i].source || starts[i].index != ends[i].index)
+            return std::nullopt;
         if (starts[i].source &&
-            (starts[i].source != ends[i].source || starts[i].index != ends[i].index ||
-             __builtin_sub_overflow(ends[i].offset, starts[i].offset, &distances[i])))
+            __builtin_sub_overflow(ends[i].offset, starts[i].offset, &distances[i]))
             return std::nullopt;
-        else if (!starts[i].source && ends[i].source)
-            return std::nullopt;
+    }
     return distances;
 }
 

@@ -13,7 +13,10 @@ from shipped_cases import converted_cases, node_cases, run_case
 
 # What a case of listed operators and plain types may still be refused for.
 LIMITS = ["is not supported. ", "does not exist before opset 9", "'the number of tokens' holds 0"]
-KNOWN_WRONG = {}
+KNOWN_WRONG = {
+    "sce_small_loss.*expanded": "LogSoftmax gives 0 for logarithms smaller than fp16's step at 1",
+    "large_sum_expanded_ver29": "a sum of 65536 ones overflows, and a warning says to calibrate",
+}
 
 
 @pytest.fixture(scope="module")

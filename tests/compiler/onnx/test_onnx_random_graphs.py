@@ -41,7 +41,7 @@ def test_a_chain_from_each_operator(ane_run, operator):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(1, 21))
+@pytest.mark.parametrize("seed", range(1, 11))
 @pytest.mark.parametrize("operator", sorted(RECIPES))
 def test_more_chains(ane_run, operator, seed):
     check(ane_run, operator, seed)

@@ -74,19 +74,22 @@ void evict_for_inputs(const Graph& graph, std::span<const Sample> samples,
                       partition::Placement& placement) {
     const Graph front = before_any_layer(graph);
     std::vector<bool> sensitive(graph.values.size());
-    std::vector<bool> undefined(graph.values.size());
+    std::vector<bool> unheld(graph.values.size());
     for (const Sample& sample : samples)
         evaluate_on(front, sample, [&](const Node& node, auto inputs, const Tensor& result) {
             const bool subtracts = as<Softmax>(node) || is_binary(node, Binary::Kind::Sub) ||
                                    is_binary(node, Binary::Kind::Add);
             if (subtracts && suffers_from_rounding(node, inputs, result))
                 sensitive[node.output] = true;
-            const auto is_undefined = [&](ValueId id) { return bool(undefined[id]); };
-            if (has_nan(&result) || std::ranges::any_of(inputs, has_nan) ||
-                std::ranges::any_of(node.inputs, is_undefined)) {
-                undefined[node.output] = true;
-                placement.send_to_host(node,
-                                       "it meets a NaN on these inputs, and the engine has none");
+            const auto is_unheld = [&](ValueId id) { return bool(unheld[id]); };
+            const bool overflows = as<Reduce>(node) &&
+                                   largest_magnitude(result.floats) > half_max &&
+                                   largest_magnitude(inputs[0]->floats) <= half_max;
+            if (overflows || has_nan(&result) || std::ranges::any_of(inputs, has_nan) ||
+                std::ranges::any_of(node.inputs, is_unheld)) {
+                unheld[node.output] = true;
+                placement.send_to_host(node, "on these inputs it depends on a NaN, or on a sum "
+                                             "beyond 65504, and the engine holds neither");
             }
         });
     for (auto node = front.nodes.rbegin(); node != front.nodes.rend(); ++node) {

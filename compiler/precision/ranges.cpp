@@ -3,6 +3,7 @@
 
 #include "compiler/graph/evaluate.hpp"
 #include "compiler/support/error.hpp"
+#include "compiler/support/half.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,9 +13,6 @@ namespace ane::precision {
 namespace {
 
 using namespace graph;
-
-/// Nothing but an attention mask is this negative, and that is meant to become -inf.
-constexpr float mask_level = -1e8F;
 
 Tensor sample_of(const Graph& graph, const Port& input, const Sample& sample) {
     const auto found = sample.find(input.name);

@@ -12,6 +12,8 @@ using Half = uint16_t;
 
 constexpr float half_max = 65504.0F;
 constexpr float half_min_normal = 0x1p-14F;
+/// Nothing but an attention mask is this negative, and that is meant to become -inf.
+constexpr float mask_level = -1e8F;
 
 Half to_half(float value);
 float from_half(Half bits);

@@ -67,10 +67,12 @@ ane_error* ane_instance_describe_run(ane_instance* instance, ane_run_info* info)
     return guard([&] {
         const std::vector<runtime::Overflow>& all = object(instance).overflows();
         const auto first = std::ranges::find(all, true, &runtime::Overflow::in_accumulator);
+        const graph::Node* oversized = object(instance).oversized_node();
         write_sized(info, {.overflowed = first != all.end(),
                            .overflow_task = first != all.end() ? first->task : 0,
                            .entry = object(instance).entry(),
-                           .overflow_count = all.size()});
+                           .overflow_count = all.size(),
+                           .oversized_node = oversized ? oversized->origin.name.c_str() : nullptr});
     });
 }
 

@@ -52,6 +52,7 @@ public:
     /// Of the latest run.
     size_t entry() const { return first_entry_ + current_; }
     const std::vector<Overflow>& overflows();
+    const graph::Node* oversized_node() { return results().oversized_node(); }
 
     uint64_t runs() const { return runs_; }
     uint64_t submits() const;

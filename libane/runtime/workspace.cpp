@@ -4,10 +4,12 @@
 #include "compiler/graph/evaluate.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/file.hpp"
+#include "compiler/support/half.hpp"
 #include "kernel/uapi/drm/ane_accel.h"
 #include "libane/runtime/misuse.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ane::runtime {
 namespace {
@@ -151,6 +153,7 @@ void Workspace::run_segments(JobFence& fence) {
     for (const auto& places : routes_.inputs)
         if (!places.empty())
             fetch(*places.front());
+    oversized_node_ = nullptr;
     size_t job = 0;
     for (const program::Segment& segment : entry_.segments) {
         if (const auto* host = std::get_if<program::HostSegment>(&segment))
@@ -211,14 +214,29 @@ void Workspace::submit(const program::EngineSegment& segment, size_t job, JobFen
 
 void Workspace::run_job(const program::EngineSegment& segment, size_t job, JobFence& fence) {
     for (const program::Placement& placement : segment.inputs)
-        if (!routes_.resident_inputs.contains(&placement))
+        if (!routes_.resident_inputs.contains(&placement)) {
+            check_range(placement.value);
             scatter(elements_of(tensor(placement.value)), placement,
                     slots_[placement.buffer].data());
+        }
     submit(segment, job, fence);
     fence.wait(forever);
     fence.rethrow();
     for (const program::Placement& placement : segment.outputs)
         fetch(placement);
+}
+
+void Workspace::check_range(graph::ValueId id) {
+    const auto overflows = [](float x) {
+        return std::abs(x) > half_max && x > mask_level && std::isfinite(x);
+    };
+    if (oversized_node_ || std::ranges::none_of(tensor(id).floats, overflows))
+        return;
+    for (const program::Segment& segment : entry_.segments)
+        if (const auto* host = std::get_if<program::HostSegment>(&segment))
+            for (const graph::Node& node : host->nodes)
+                if (node.output == id)
+                    oversized_node_ = &node;
 }
 
 void Workspace::run_node(const graph::Node& node) {

@@ -38,6 +38,8 @@ public:
     int64_t output_length(size_t index) const;
     /// Likewise: the tasks that overflowed, in order.
     std::vector<Overflow> overflows() const;
+    /// Likewise: the first host node whose result was too large for the engine, or null.
+    const graph::Node* oversized_node() const { return oversized_node_; }
     void reset_state();
     const Slot& slot(size_t index) const;
     void bind(size_t index, Slot slot);
@@ -60,6 +62,7 @@ private:
     void submit(const program::EngineSegment& segment, size_t job, JobFence& fence);
     void run_job(const program::EngineSegment& segment, size_t job, JobFence& fence);
     void run_node(const graph::Node& node);
+    void check_range(graph::ValueId id);
 
     std::shared_ptr<const LoadedProgram> program_;
     const LoadedEntry& loaded_;
@@ -70,6 +73,7 @@ private:
     std::vector<uint64_t> job_numbers_; ///< Those of the latest run, in that context.
     std::vector<Slot> slots_;
     std::vector<graph::Tensor> tensors_; ///< By value; empty unless the host has need of it.
+    const graph::Node* oversized_node_ = nullptr;
     std::atomic<uint64_t> submits_ = 0;
 };
 

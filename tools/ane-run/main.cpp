@@ -46,6 +46,10 @@ void run(const RunArguments& arguments) {
     const std::vector<Array>& outputs = report.results.outputs;
     for (const Overflow& overflow : report.results.overflows)
         warn_of_overflow(program, overflow);
+    for (const std::string& node : report.results.oversized_nodes)
+        warn(fmt::format("node '{}' runs on the host, and its result overflowed fp16 on its way to "
+                         "the engine; scale the input down, or compile with --calibrate",
+                         node));
     warn_of_non_finite(program, outputs);
     if (arguments.top > 0)
         report.classes = best_classes(program, outputs, arguments.top, labels);

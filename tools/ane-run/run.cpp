@@ -73,6 +73,8 @@ private:
 
     void note_overflows() {
         const ane_run_info run = instance_.describe_run();
+        if (run.oversized_node)
+            results_.oversized_nodes.emplace(run.oversized_node);
         if (run.overflow_count == 0)
             return;
         const std::vector<ane_task_info> tasks = program_.tasks(run.entry);

@@ -6,6 +6,8 @@
 
 #include <functional>
 
+#include <set>
+
 namespace ane::cli {
 
 struct Overflow {
@@ -19,8 +21,9 @@ struct Results {
     std::vector<Array> outputs;
     std::vector<double> latencies_ms; ///< Ascending.
     uint64_t submits_per_run = 0;
-    std::vector<Overflow> overflows; ///< The first of each kind in each node.
-    int64_t state_length = 0;        ///< Of state that grows, at the end.
+    std::vector<Overflow> overflows;       ///< The first of each kind in each node.
+    std::set<std::string> oversized_nodes; ///< Host nodes whose results fp16 could not hold.
+    int64_t state_length = 0;              ///< Of state that grows, at the end.
 };
 
 struct RunOptions {

@@ -316,6 +316,9 @@ typedef struct ane_run_info {
     size_t overflow_task;  /**< The first that did, as an index for ane_program_describe_task(). */
     size_t entry;          /**< The entry point that ran. */
     size_t overflow_count; /**< Tasks with an overflow of any kind. */
+    /** The first host node that gave the engine a value beyond 65504, or NULL. A real engine
+     * reports this too. The text lasts as long as the program. */
+    const char* oversized_node;
 } ane_run_info;
 
 /** A task that made an infinity from finite values. */

@@ -79,6 +79,14 @@ def test_a_product_of_very_many_computed_matrices(ane_run):
     assert report["submits"] == 0
 
 
+def test_a_host_result_that_the_engine_cannot_hold_is_reported_and_cured(ane_run):
+    g = GraphBuilder()
+    counts = g.Cast(g.input_of(np.array([3, 100000])), to=1, name="counts")
+    y = g.Sqrt(counts)
+    assert "node 'counts'" in ane_run.infer(g.model(y), g.inputs).report["warnings"][0]
+    assert not check(ane_run, g, y, *ane_run.input_options(g.inputs, "--calibrate"))["warnings"]
+
+
 def test_a_constant_beyond_fp16(ane_run):
     g = GraphBuilder()
     (node,) = check(ane_run, g, g.Mul(g.input(3, 4), 1e9))["host_nodes"]

@@ -32,7 +32,7 @@ listed_packages() {
     shift
     while read -r purpose debian fedora; do
         [[ -n $purpose && " $* " == *" $purpose "* ]] || continue
-        if [[ $family == debian ]]; then echo "$debian"; else echo "$fedora"; fi
+        if [[ $family == debian ]]; then echo "$debian"; elif [[ $fedora != - ]]; then echo "$fedora"; fi
     done <"$root/tools/setup/packages.txt" | sort -u
 }
 

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import numpy_helper
-from onnx.backend.test.loader import DATA_DIR, load_model_tests
+from onnx.backend.test.loader import load_model_tests
 
+from support.availability import unavailable
 from support.commands import Runner
 from support.reference import run_reference
 
+CONVERTED = Path("/usr/share/libonnx-testdata/data/pytorch-converted")
 OLDEST_OPSET = 6
 # The engine computes in fp16, so errors are judged against the largest expected value.
 TOLERANCE = 0.01
@@ -100,9 +102,11 @@ def node_cases() -> Iterator[Case]:
         yield case
 
 
-def converted_cases(data: Path = Path(DATA_DIR)) -> Iterator[Case]:
-    """Those exported from PyTorch, which newer releases of the package no longer have."""
-    for path in sorted(data.glob("pytorch-*/*/model.onnx")):
+def converted_cases() -> Iterator[Case]:
+    """Those converted from PyTorch, which the package stopped shipping and Debian still has."""
+    if not CONVERTED.is_dir():
+        unavailable(f"{CONVERTED} is missing: install libonnx-testdata")
+    for path in sorted(CONVERTED.glob("*/model.onnx")):
         given, expected = (
             [as_array(onnx.load_tensor(file)) for file in sorted(path.parent.glob(pattern))]
             for pattern in ("test_data_set_0/input_*.pb", "test_data_set_0/output_*.pb")

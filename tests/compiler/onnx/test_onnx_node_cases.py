@@ -15,16 +15,24 @@ from shipped_cases import converted_cases, node_cases, run_case
 LIMITS = ["is not supported. ", "does not exist before opset 9", "'the number of tokens' holds 0"]
 KNOWN_WRONG = {
     "sce_small_loss.*expanded": "LogSoftmax gives 0 for logarithms smaller than fp16's step at 1",
-    "large_sum_expanded_ver29": "a sum of 65536 ones overflows, and a warning says to calibrate",
 }
+
+
+def run_all(ane_run, cases, directory):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(lambda case: run_case(ane_run, case, directory / case.name), cases))
 
 
 @pytest.fixture(scope="module")
 def outcomes(ane_run, tmp_path_factory):
-    directory = tmp_path_factory.mktemp("cases")
-    cases = [*node_cases(), *converted_cases()]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(lambda case: run_case(ane_run, case, directory / case.name), cases))
+    return run_all(ane_run, [*node_cases()], tmp_path_factory.mktemp("cases"))
+
+
+def test_every_case_converted_from_pytorch_passes(ane_run, tmp_path):
+    converted = run_all(ane_run, [*converted_cases()], tmp_path)
+    print(f"{sum(it.wholly_on_engine for it in converted)} of {len(converted)} on the engine")
+    assert converted
+    assert [(it.case.name, it.fault, it.refusal) for it in converted if not it.passed] == []
 
 
 def faults(outcomes, wanted):

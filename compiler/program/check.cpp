@@ -183,6 +183,19 @@ void check_part(const CachePart& part, const Cache& cache, const Entry& entry, i
             "a part of the cache does not match its ports");
 }
 
+/// The runtime reaches what lies in the cache only through its parts.
+void check_cached(std::span<const Placement> placements, std::span<const graph::Port> ports,
+                  uint32_t CachePart::*port_of, const Cache& cache, const Entry& entry) {
+    for (const Placement& placement : placements) {
+        if (entry.buffers[placement.buffer].role != Buffer::Role::Cache)
+            continue;
+        for (uint32_t port = 0; port < ports.size(); ++port)
+            require(ports[port].value != placement.value ||
+                        std::ranges::count(cache.parts, port, port_of) == 1,
+                    "a port lies in the cache, but is not one of its parts");
+    }
+}
+
 void check_bucket(const Cache& cache, const Entry& entry, int64_t bucket, const Entry& first) {
     require(entry.inputs.size() == first.inputs.size() &&
                 entry.outputs.size() == first.outputs.size(),
@@ -192,6 +205,11 @@ void check_bucket(const Cache& cache, const Entry& entry, int64_t bucket, const 
                 "a window on the cache does not have its bucket's size");
     for (const CachePart& part : cache.parts)
         check_part(part, cache, entry, bucket);
+    for (const Segment& segment : entry.segments)
+        if (const auto* job = std::get_if<EngineSegment>(&segment)) {
+            check_cached(job->inputs, entry.inputs, &CachePart::input, cache, entry);
+            check_cached(job->outputs, entry.outputs, &CachePart::output, cache, entry);
+        }
     const graph::Shape& mask = shape_at(entry, entry.inputs, cache.mask);
     require(mask.size() == 2 && mask[0] > 0 && mask[1] == bucket &&
                 mask[0] == shape_at(first, first.inputs, cache.mask)[0],

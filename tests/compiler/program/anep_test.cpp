@@ -202,3 +202,20 @@ TEST(a_program_with_a_bad_index_or_extent_is_refused) {
     // The last element may end the buffer.
     assert_true(refusal_of_program([](Program& p) { job(p).outputs[0].offset = 54; }).empty());
 }
+
+TEST(a_cache_must_match_its_ports) {
+    const auto refusal_of_cache = [](const std::function<void(Cache&)>& damage) {
+        Program program = sample::decoder();
+        if (program.cache)
+            damage(*program.cache);
+        return refusal(write_anep(program));
+    };
+    assert_true(read(write_anep(sample::decoder())).program.cache.has_value());
+    unit::assert_contains(refusal_of_cache([](Cache& cache) { cache.parts.clear(); }),
+                          "not one of its parts");
+    unit::assert_contains(refusal_of_cache([](Cache& cache) { cache.parts[0].input = 1; }),
+                          "does not match its ports");
+    unit::assert_contains(refusal_of_cache([](Cache& cache) { cache.mask = 2; }), "does not exist");
+    unit::assert_contains(refusal_of_cache([](Cache& cache) { cache.row_bytes = 128; }),
+                          "its bucket's size");
+}

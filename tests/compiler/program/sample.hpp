@@ -57,6 +57,22 @@ inline Program mixed() {
     return program;
 }
 
+/// One job that appends a row of 32 to a cache of two, in one bucket.
+inline Program decoder() {
+    Entry entry;
+    entry.values = {{"past", graph::ElementType::Float32, {1, 32}},
+                    {"present", graph::ElementType::Float32, {2, 32}},
+                    {"mask", graph::ElementType::Int64, {1, 2}}};
+    entry.inputs = {{"past", 0}, {"mask", 2}};
+    entry.outputs = {{"present", 1}};
+    entry.buffers = {{Buffer::Role::Cache, 128}};
+    entry.segments.emplace_back(
+        EngineSegment{tasks_writing(4), {{4, 0}}, {{0, 0, 0, {{32, 2}}}}, {{1, 0, 0, {{64, 2}}}}});
+    const CachePart part = {.dimensions = {{1, 64}, {32, 2}}};
+    return {.entries = {entry},
+            .cache = Cache{.row_bytes = 64, .buckets = {2}, .parts = {part}, .mask = 1}};
+}
+
 inline EngineSegment& job(Program& program) {
     return std::get<EngineSegment>(program.entries[0].segments[0]);
 }

@@ -4,6 +4,7 @@
 #include "compiler/fuse/fuse.hpp"
 #include "compiler/legalize/legalize.hpp"
 #include "compiler/precision/eviction.hpp"
+#include "compiler/precision/inputs.hpp"
 #include "compiler/precision/precision.hpp"
 #include "compiler/support/error.hpp"
 
@@ -56,6 +57,7 @@ struct Rewritten {
 
 /// Leaves the functions that the engine computes as wholes, each within fp16's range.
 void make_safe(Graph& graph, const rewrite::NodeFilter& on_engine, const Options& options) {
+    precision::zero_hidden_rows(graph, on_engine);
     precision::saturate_masks(graph, on_engine);
     legalize::restate(graph, on_engine);
     fuse::recognize(graph, on_engine);
@@ -69,30 +71,57 @@ void make_safe(Graph& graph, const rewrite::NodeFilter& on_engine, const Options
         precision::split_gates(graph, on_engine, ranges);
 }
 
-/// The nodes that have to run on the host, as far as is known before rewriting.
-partition::Placement required_placement(const Graph& imported, const Options& options) {
-    partition::Placement placement;
-    if (options.host_use == HostUse::Always)
-        for (const Node& node : imported.nodes)
-            placement.send_to_host(node, "the whole model was asked to run on the host");
-    Graph masked = imported;
-    precision::saturate_masks(masked, [](const Node& /*node*/) { return true; });
-    placement = partition::place_by_constraints(masked, std::move(placement));
-    precision::evict_for_inputs(imported, options.calibration, placement);
-    if (options.host_use == HostUse::AsNeeded && options.rescale && !options.plain_surfaces)
-        precision::evict_for_inputs(imported, options.expected_inputs, placement);
-    return placement;
+bool forbids_host(const Options& options) {
+    return options.host_use == HostUse::Never || options.plain_surfaces;
+}
+
+partition::Placement by_constraints(Graph graph, const partition::Placement& assumed,
+                                    partition::Placement placement) {
+    precision::saturate_masks(graph, [&](const Node& node) { return !assumed.on_host(node); });
+    return partition::place_by_constraints(graph, std::move(placement));
+}
+
+/// Some checks depend on where other nodes run, so this repeats until none moves a further one.
+partition::Placement place(const Graph& graph, const precision::InputFindings& findings,
+                           const Options& options, partition::Placement& required) {
+    required = by_constraints(graph, {}, std::move(required));
+    findings.evict(required);
+    while (true) {
+        partition::Placement placement =
+            partition::place_by_preference(graph, required, forbids_host(options));
+        partition::Placement checked = by_constraints(graph, placement, placement);
+        findings.evict(checked);
+        bool settled = true;
+        for (const Node& node : graph.nodes)
+            if (checked.on_host(node) && !placement.on_host(node)) {
+                required.send_to_host(node, checked.reason(node));
+                settled = false;
+            }
+        if (settled)
+            return placement;
+    }
+}
+
+std::vector<precision::Sample> known_inputs(const Options& options) {
+    std::vector<precision::Sample> known = options.calibration;
+    if (options.rescale && !forbids_host(options))
+        known.insert(known.end(), options.expected_inputs.begin(), options.expected_inputs.end());
+    return known;
 }
 
 /// Rewriting changes what overflows, so calibration judges its result, and it starts again whenever
 /// that moves nodes to the host.
 Rewritten place_and_rewrite(const Graph& imported, const Options& options) {
     Rewritten result;
-    partition::Placement required = required_placement(imported, options);
+    partition::Placement required;
+    if (options.host_use == HostUse::Always)
+        for (const Node& node : imported.nodes)
+            required.send_to_host(node, "the whole model was asked to run on the host");
+    const precision::InputFindings findings(imported, known_inputs(options));
     const auto on_engine = [&](const Node& node) { return !result.placement.on_host(node); };
     std::vector<float> ranges;
     do {
-        result.placement = partition::place_by_preference(imported, required);
+        result.placement = place(imported, findings, options, required);
         result.fused = imported;
         make_safe(result.fused, on_engine, options);
         fuse::run(result.fused, on_engine);

@@ -63,11 +63,14 @@ program::Program compile(const importer::Model& model, const importer::Options& 
     compiler::ProgramBuilder builder;
     std::optional<SampleSteps> steps;
     for (const int64_t length : buckets) {
-        graph::Graph graph = concerning(fmt::format("at a length of {} tokens", length), [&] {
-            graph::Graph imported = decoder.import(length);
-            padding.verify(imported);
-            return imported;
-        });
+        graph::Graph graph = concerning(
+            fmt::format("at a length of {} tokens (if the model takes fewer, set --context)",
+                        length),
+            [&] {
+                graph::Graph imported = decoder.import(length);
+                padding.verify(imported);
+                return imported;
+            });
         if (!samples.empty() && !steps)
             steps.emplace(decoder, graph, samples);
         if (steps)

@@ -2,6 +2,7 @@
 #include "compiler/decode/history.hpp"
 
 #include "compiler/graph/evaluate.hpp"
+#include "compiler/graph/interpret.hpp"
 #include "compiler/rewrite/patterns.hpp"
 #include "compiler/support/file.hpp"
 
@@ -13,35 +14,11 @@ namespace {
 using namespace graph;
 
 Tensors evaluate_all(const Graph& graph, Tensors inputs, std::vector<float>* peaks) {
-    std::vector<int64_t> readers_left(graph.values.size());
-    for (const Node& node : graph.nodes)
-        for (const ValueId input : node.inputs)
-            ++readers_left[input];
-    for (const Port& output : graph.outputs)
-        ++readers_left[output.value];
-
-    std::vector<Tensor> live(graph.values.size());
-    const auto find = [&](ValueId id) {
-        return graph[id].constant ? graph[id].constant.get() : &live[id];
-    };
-    for (const Port& input : graph.inputs)
-        live[input.value] = std::move(inputs.at(input.name));
-    for (const Node& node : graph.nodes) {
-        std::vector<const Tensor*> operands(node.inputs.size());
-        std::ranges::transform(node.inputs, operands.begin(), find);
-        live[node.output] =
-            concerning(fmt::format("node '{}' ({})", node.origin.name, node.origin.op),
-                       [&] { return evaluate(node, operands); });
-        if (peaks)
-            peaks->push_back(rewrite::largest_magnitude(live[node.output].floats));
-        for (const ValueId input : node.inputs)
-            if (--readers_left[input] == 0)
-                live[input] = {};
-    }
-    Tensors outputs;
-    for (const Port& output : graph.outputs)
-        outputs[output.name] = *find(output.value);
-    return outputs;
+    return interpret(graph, std::move(inputs),
+                     [&](auto&& /*node*/, auto /*inputs*/, const Tensor& result) {
+                         if (peaks)
+                             peaks->push_back(rewrite::largest_magnitude(result.floats));
+                     });
 }
 
 Tensor last_step(const Tensor& tensor, int64_t axis) {

@@ -2,6 +2,7 @@
 // Recognises functions that are written out with an exponential, which overflows fp16 from 11.1.
 #include "compiler/fuse/rules.hpp"
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/support/half.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -22,6 +23,21 @@ std::optional<ValueId> exponent_beside_one(const Rewriter& graph, ValueId value)
                                     ? graph.producer_of<Unary>(sum->inputs[0], Exp)
                                     : std::nullopt;
     return power ? std::optional(power->inputs[0]) : std::nullopt;
+}
+
+/// `max(x, level)`, or `x + level`.
+struct LowerBound {
+    ValueId x;
+    float level;
+};
+
+std::optional<LowerBound> floor_behind(const Rewriter& graph, ValueId value) {
+    const std::optional node = graph.producer(value);
+    if (node && is_unary(node, Clip) && as<Unary>(node)->beta >= half_max)
+        return LowerBound{node->inputs[0], as<Unary>(node)->alpha};
+    if (node && (is_binary(*node, Add) || is_binary(*node, Max)))
+        return LowerBound{node->inputs[0], graph.scalar(node->inputs[1]).value_or(0)};
+    return std::nullopt;
 }
 
 /// sum(exp(x))
@@ -97,6 +113,16 @@ Replacement recognize_softmax(Rewriter& graph, const Node& node) {
 }
 
 Replacement recognize_sigmoid(Rewriter& graph, const Node& node) {
+    // By now, exp(x) / (exp(x) + 1) is exp(x) * sigmoid(x * -1).
+    for (size_t side = 0; side < 2 && is_binary(node, Mul); ++side) {
+        const std::optional power = graph.producer_of<Unary>(node.inputs[side], Exp);
+        const std::optional gate = graph.producer_of<Unary>(node.inputs[1 - side], Sigmoid);
+        const std::optional negated =
+            gate ? graph.producer_of<Binary>(gate->inputs[0], Mul) : std::nullopt;
+        if (power && negated && negated->inputs[0] == power->inputs[0] &&
+            graph.scalar(negated->inputs[1]) == -1.0F)
+            return graph.unary(Sigmoid, power->inputs[0]);
+    }
     const std::optional x =
         is_unary(node, Reciprocal) ? exponent_beside_one(graph, node.inputs[0]) : std::nullopt;
     return x ? Replacement(graph.unary(Sigmoid, graph.by_scalar(Mul, *x, -1))) : std::nullopt;
@@ -107,6 +133,13 @@ Replacement recognize_logarithm(Rewriter& graph, const Node& node) {
         return std::nullopt;
     if (const std::optional x = exponent_beside_one(graph, node.inputs[0]))
         return graph.unary(Softplus, *x);
+    if (const std::optional sigmoid = graph.producer_of<Unary>(node.inputs[0], Sigmoid))
+        return graph.by_scalar(
+            Mul, graph.unary(Softplus, graph.by_scalar(Mul, sigmoid->inputs[0], -1)), -1);
+    // fp16 has no room for such a floor, but it has for its logarithm.
+    if (const std::optional floor = floor_behind(graph, node.inputs[0]);
+        floor && floor->level > 0 && floor->level < half_min)
+        return graph.by_scalar(Max, graph.unary(Log, floor->x), std::log(floor->level));
     // Small shares vanish in fp16, but their logarithms need not.
     if (const std::optional softmax = graph.producer(node.inputs[0]);
         softmax && as<Softmax>(softmax)) {

@@ -14,6 +14,9 @@ using enum Binary::Kind;
 
 namespace {
 
+/// Beyond this it is no guard against zero, but a term, and may not fit the field.
+constexpr float largest_epsilon = 1024;
+
 /// Exporters compute `x - mean` once for each use.
 bool are_same(const Rewriter& graph, ValueId a, ValueId b) {
     const std::optional first = graph.producer_of<Binary>(a, Sub);
@@ -33,12 +36,13 @@ float reduced_count(const Rewriter& graph, const Node& reduction) {
            float(element_count(graph.shape(reduction.output)));
 }
 
-/// factor * mean(x * x) + epsilon
+/// max(factor * mean(x * x) + epsilon, floor)
 struct Energy {
     ValueId x;
     std::vector<int64_t> axes;
     float factor = 1;
     float epsilon = 0;
+    float floor = 0;
 };
 
 std::optional<Energy> energy_of(const Rewriter& graph, ValueId value) {
@@ -57,11 +61,15 @@ std::optional<Energy> energy_of(const Rewriter& graph, ValueId value) {
                                  : as<Binary>(node)             ? graph.scalar(node->inputs[1])
                                                                 : std::nullopt;
     std::optional energy = scalar >= 0.0F ? energy_of(graph, node->inputs[0]) : std::nullopt;
-    if (!energy || !scalar)
+    if (!energy || !scalar || energy->floor != 0)
+        return std::nullopt;
+    if (is_binary(*node, Add) && (energy->epsilon + *scalar) / energy->factor > largest_epsilon)
         return std::nullopt;
     // A floor far below fp16's smallest number acts as an epsilon does.
     if (is_binary(*node, Add) || ((clip || is_binary(*node, Max)) && *scalar < 1e-9F))
         return Energy{energy->x, energy->axes, energy->factor, energy->epsilon + *scalar};
+    if (clip || is_binary(*node, Max))
+        return Energy{energy->x, energy->axes, energy->factor, energy->epsilon, *scalar};
     if (is_binary(*node, Mul) && *scalar > 0)
         return Energy{energy->x, energy->axes, energy->factor * *scalar, energy->epsilon * *scalar};
     return std::nullopt;
@@ -69,18 +77,22 @@ std::optional<Energy> energy_of(const Rewriter& graph, ValueId value) {
 
 /// 1 / sqrt(energy / factor), which the planar engine computes in one task.
 ValueId inverse_rms(Rewriter& graph, const Energy& energy, const Shape& shape) {
-    return graph.reshape(graph.add(Reduce{Reduce::Kind::MeanSquare, energy.axes}, {energy.x},
-                                   Unary{Unary::Kind::Rsqrt, energy.epsilon / energy.factor}),
-                         shape);
+    ValueId inverse = graph.add(Reduce{Reduce::Kind::MeanSquare, energy.axes}, {energy.x},
+                                Unary{Unary::Kind::Rsqrt, energy.epsilon / energy.factor});
+    if (energy.floor != 0)
+        inverse = graph.by_scalar(Min, inverse, std::sqrt(energy.factor / energy.floor));
+    return graph.reshape(inverse, shape);
 }
 
 } // namespace
 
 Replacement recognize_rsqrt(Rewriter& graph, const Node& node) {
-    const std::optional root = graph.producer_of<Unary>(node.inputs[0], Unary::Kind::Sqrt);
+    const std::optional root =
+        graph.producer_of<Unary>(graph.before_reshapes(node.inputs[0]), Unary::Kind::Sqrt);
     if (!is_unary(node, Unary::Kind::Reciprocal) || !root)
         return std::nullopt;
-    return graph.unary(Unary::Kind::Rsqrt, root->inputs[0]);
+    return graph.reshape(graph.unary(Unary::Kind::Rsqrt, root->inputs[0]),
+                         graph.shape(node.output));
 }
 
 Replacement recognize_inverse_rms(Rewriter& graph, const Node& node) {
@@ -111,7 +123,7 @@ Replacement center_variance(Rewriter& graph, const Node& node) {
     const std::optional mean =
         root ? graph.producer_of<Reduce>(graph.before_reshapes(*root), Reduce::Kind::Mean)
              : std::nullopt;
-    if (!energy || !mean || energy->factor != 1 || energy->epsilon != 0 ||
+    if (!energy || !mean || energy->factor != 1 || energy->epsilon != 0 || energy->floor != 0 ||
         mean->inputs[0] != energy->x || as<Reduce>(mean)->axes != energy->axes ||
         graph.shape(node.inputs[0]) != graph.shape(node.inputs[1]))
         return std::nullopt;

@@ -10,6 +10,7 @@ graph_lib = static_library(
     'host/reductions.cpp',
     'host/sampling.cpp',
     'host/selection.cpp',
+    'interpret.cpp',
     'print.cpp',
     'shape_rules.cpp',
     'tensor.cpp',

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 // The engine has no known comparison or selection. Truth values are the floats 0 and 1 there.
 #include "compiler/legalize/rules.hpp"
+#include "compiler/support/half.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace ane::legalize {
@@ -36,9 +38,20 @@ ValueId broadcast(Rewriter& graph, ValueId value, const Shape& shape) {
     return graph.shape(value) == shape ? value : graph.add(Expand{shape}, {value});
 }
 
+/// A threshold that would round to zero becomes the next number instead.
+ValueId apart_from_zero(Rewriter& graph, ValueId value) {
+    const Tensor* constant = graph.constant(value);
+    if (!constant)
+        return value;
+    std::vector<float> thresholds = constant->floats;
+    for (float& x : thresholds)
+        x = x != 0 && std::abs(x) < half_min ? std::copysign(half_min, x) : x;
+    return graph.add_constant(value, constant->shape, std::move(thresholds));
+}
+
 ValueId truth_of(Rewriter& graph, const Node& comparison) {
-    const ValueId a = as_float(graph, comparison.inputs[0]);
-    const ValueId b = as_float(graph, comparison.inputs[1]);
+    const ValueId a = apart_from_zero(graph, as_float(graph, comparison.inputs[0]));
+    const ValueId b = apart_from_zero(graph, as_float(graph, comparison.inputs[1]));
     const auto sign = [&](ValueId x, ValueId y) {
         return graph.unary(Unary::Kind::Sign, graph.binary(Sub, x, y));
     };
@@ -46,7 +59,7 @@ ValueId truth_of(Rewriter& graph, const Node& comparison) {
         return graph.unary(Unary::Kind::Relu, sign(b, a));
     if (is_binary(comparison, LessOrEqual))
         return negation(graph, graph.unary(Unary::Kind::Relu, sign(a, b)));
-    if (a == b) // a test for NaN, which the engine never produces
+    if (is_nan_test(comparison)) // the engine never produces one
         return broadcast(graph, graph.add_constant(a, {}, {1}), graph.shape(a));
     if (graph.type(comparison.inputs[0]) == ElementType::Bool && graph.scalar(b) == 0.0F)
         return negation(graph, a);

@@ -50,10 +50,12 @@ void check_operators(const std::vector<const NodeDescription*>& nodes) {
     }
     if (!first)
         return;
-    throw InputError("{}: the operator is not supported{}; export the model with the operators "
-                     "that Documentation/operators.md lists",
-                     describe(first->origin),
-                     others.empty() ? "" : fmt::format(", nor are {}", quoted_list(others)));
+    throw InputError(
+        "{}: the operator is not supported{}; {}", describe(first->origin),
+        others.empty() ? "" : fmt::format(", nor are {}", quoted_list(others)),
+        first->origin.op.find("QLinear") != std::string::npos
+            ? "quantize the model in the QDQ format instead"
+            : "export the model with the operators that Documentation/operators.md lists");
 }
 
 /// Refuses a value that comes from a run-time length, which fixing inputs would be no remedy for.

@@ -92,9 +92,11 @@ bool has_small_computed_kernel(const Graph& graph, const Node& node) {
     if (!as<Conv>(node) || graph[node.inputs[1]].constant)
         return true;
     const Shape& kernel = graph[node.inputs[1]].shape;
+    const int64_t groups = as<Conv>(node)->groups;
     const int64_t images = graph[node.output].shape[0];
     return kernel[row_axis] + kernel[column_axis] <= most_pieces &&
-           images * blocks_of(kernel[0], element_count(kernel) / kernel[0]) <= most_blocks;
+           images * groups * blocks_of(kernel[0] / groups, element_count(kernel) / kernel[0]) <=
+               most_blocks;
 }
 
 /// Keeps such products from using up the tasks of a job.
@@ -144,8 +146,13 @@ bool has_half_constants(const Graph& graph, const Node& node) {
         if (const auto& divisor = graph[node.inputs[1]].constant)
             return std::ranges::all_of(divisor->floats,
                                        [](float x) { return survives_as_half(1 / x); });
-    return for_all_tensors(graph, node, [](const Value& value) {
-        return !value.constant || std::ranges::all_of(value.constant->floats, survives_as_half);
+    // A bound that nothing can reach may as well be infinite.
+    const auto is_harmless = [&](float x) {
+        return survives_as_half(x) || (x > 0 && is_binary(node, Binary::Kind::Min)) ||
+               (x < 0 && is_binary(node, Binary::Kind::Max));
+    };
+    return for_all_tensors(graph, node, [&](const Value& value) {
+        return !value.constant || std::ranges::all_of(value.constant->floats, is_harmless);
     });
 }
 

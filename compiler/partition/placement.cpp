@@ -2,6 +2,7 @@
 #include "compiler/partition/placement.hpp"
 
 #include "compiler/partition/constraints.hpp"
+#include "compiler/partition/exactness.hpp"
 #include "compiler/partition/stages.hpp"
 #include "compiler/rewrite/patterns.hpp"
 
@@ -12,37 +13,6 @@ namespace {
 
 using namespace graph;
 using namespace rewrite;
-
-/// Whether a rounding error in its input can change the node's result out of all proportion.
-bool magnifies_errors(const Graph& graph, const Node& node) {
-    using enum Unary::Kind;
-    const auto* unary = as<Unary>(node);
-    return is_comparison(node) || is_binary(node, Binary::Kind::Mod) ||
-           (as<Cast>(node) && !is_float(graph[node.output].type)) ||
-           (unary && is_one_of(unary->kind, {Floor, Ceil, Round, Sign, Sin, Cos, Tan, Asin, Acos,
-                                             Acosh, Atanh}));
-}
-
-/// On the engine a comparison would see rounded numbers, which is worth it only to save a job.
-void compare_on_host(const Graph& graph, const Stages& stages, Placement& placement) {
-    for (const Node& node : graph.nodes)
-        if ((is_comparison(node) || is_unary(node, Unary::Kind::Sign)) &&
-            is_float(graph[node.inputs[0]].type) &&
-            !(stages.follows_anchor(node) && stages.precedes_anchor(node)))
-            placement.send_to_host(node, "it compares numbers, which the engine would round first");
-}
-
-void hoist_exact_work(const Graph& graph, const Stages& stages, Placement& placement) {
-    std::vector<bool> needed_exactly(graph.values.size());
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-        if (needed_exactly[node->output])
-            placement.send_to_host(*node, "it prepares numbers that a host node needs unrounded");
-        if (placement.on_host(*node) && !stages.follows_anchor(*node) &&
-            (needed_exactly[node->output] || magnifies_errors(graph, *node)))
-            for (const ValueId input : node->inputs)
-                needed_exactly[input] = true;
-    }
-}
 
 /// Marks the values that connect to a node that `is_source` through nodes that `conducts`, looking
 /// both upstream and downstream.
@@ -94,13 +64,13 @@ Placement place_by_constraints(const Graph& graph, Placement placement) {
     return placement;
 }
 
-Placement place_by_preference(const Graph& graph, Placement placement) {
+Placement place_by_preference(const Graph& graph, Placement placement, bool engine_only) {
     const Stages stages(graph, placement);
-    compare_on_host(graph, stages, placement);
-    hoist_exact_work(graph, stages, placement);
+    place_for_exactness(graph, stages, engine_only, placement);
     for (const Node* node : stages.left_to_host(placement))
         placement.send_to_host(*node, "it is light work beside host nodes, and on the engine it "
                                       "would take a job of its own");
+    keep_floors_with_host(graph, placement);
     keep_movement_with_host(graph, placement);
     return placement;
 }

@@ -30,7 +30,8 @@ void number_steps(graph::Graph& graph);
 /// Adds to `placement` the operations that the engine cannot run.
 Placement place_by_constraints(const graph::Graph& graph, Placement placement);
 
-/// Adds those that had better run on the host too: to be exact, or to save a job.
-Placement place_by_preference(const graph::Graph& graph, Placement placement);
+/// Adds those that had better run on the host too: to be exact, or to save a job. With
+/// `engine_only`, the user accepts comparisons of rounded numbers.
+Placement place_by_preference(const graph::Graph& graph, Placement placement, bool engine_only);
 
 } // namespace ane::partition

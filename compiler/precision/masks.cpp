@@ -13,8 +13,7 @@ namespace {
 using namespace graph;
 using namespace rewrite;
 
-/// From here, adding a score could overflow.
-constexpr float lowest_safe_mask = -half_max / 2;
+constexpr float infinity = std::numeric_limits<float>::infinity();
 
 /// Whether a very negative input gives a very negative result, or none at all.
 bool passes_masks(const Node& node) {
@@ -24,13 +23,55 @@ bool passes_masks(const Node& node) {
            (binary && is_one_of(binary->kind, {Add, Min, Max}));
 }
 
+/// Marks the values that a constant -inf may reach.
+std::vector<bool> truly_masked(const Graph& graph) {
+    std::vector<bool> masked(graph.values.size());
+    for (const Node& node : graph.nodes)
+        masked[node.output] =
+            passes_masks(node) && std::ranges::any_of(node.inputs, [&](ValueId id) {
+                const auto& constant = graph[id].constant;
+                return constant ? std::ranges::count(constant->floats, -infinity) > 0
+                                : bool(masked[id]);
+            });
+    return masked;
+}
+
+/// The softmax of `Where(IsNaN(softmax), 0, softmax)`.
+std::optional<Node> softmax_with_nan_zeroed(const Rewriter& graph, const Node& node) {
+    if (!as<Where>(node) || graph.scalar(node.inputs[1]) != 0.0F)
+        return std::nullopt;
+    const std::optional negation = graph.producer_of<Binary>(node.inputs[0], Binary::Kind::Equal);
+    const std::optional test = negation ? graph.producer(negation->inputs[0]) : std::nullopt;
+    const Tensor* other = negation ? graph.constant(negation->inputs[1]) : nullptr;
+    const std::optional softmax = graph.producer(node.inputs[2]);
+    const bool matches = test && is_nan_test(*test) && test->inputs[0] == node.inputs[2] && other &&
+                         other->integers == std::vector<int64_t>{0} && as<Softmax>(softmax);
+    return matches ? softmax : std::nullopt;
+}
+
 } // namespace
+
+void zero_hidden_rows(Graph& graph, const NodeFilter& on_engine) {
+    const std::vector masked = truly_masked(graph);
+    const Rule rule = [&](Rewriter& rewriter, const Node& node) -> Replacement {
+        const std::optional softmax = softmax_with_nan_zeroed(rewriter, node);
+        if (!softmax || softmax->inputs[0] >= masked.size() || !masked[softmax->inputs[0]])
+            return std::nullopt;
+        const ValueId largest =
+            rewriter.add(Reduce{Reduce::Kind::Max, {as<Softmax>(softmax)->axis}}, softmax->inputs);
+        const ValueId visible = rewriter.binary(
+            Binary::Kind::Less, rewriter.add_constant(largest, {}, {-half_max}), largest);
+        return rewriter.binary(Binary::Kind::Mul, softmax->output,
+                               rewriter.add(Cast{rewriter.type(largest)}, {visible}));
+    };
+    apply(graph, {&rule, 1}, on_engine, Added::Kept);
+}
 
 void saturate_masks(Graph& graph, const NodeFilter& on_engine) {
     std::vector<bool> has_other_use(graph.values.size());
     for (const Port& output : graph.outputs)
         has_other_use[output.value] = true;
-    const auto is_mask = [](float x) { return x < lowest_safe_mask; };
+    const auto is_mask = [](float x) { return x <= -half_max; };
     std::map<ValueId, ValueId> saturated;
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
         const bool masks =
@@ -44,8 +85,7 @@ void saturate_masks(Graph& graph, const NodeFilter& on_engine) {
                 continue;
             if (!saturated.contains(input)) {
                 Tensor mask = *constant;
-                std::ranges::replace_if(mask.floats, is_mask,
-                                        -std::numeric_limits<float>::infinity());
+                std::ranges::replace_if(mask.floats, is_mask, -infinity);
                 saturated[input] = graph.add_constant(std::move(mask));
             }
             input = saturated[input];

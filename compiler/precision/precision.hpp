@@ -7,6 +7,10 @@
 
 namespace ane::precision {
 
+/// A softmax of nothing but -inf is NaN, which exporters then replace by zeros. On the engine it is
+/// uniform, so this finds such rows by their maximum. It must see the masks before they saturate.
+void zero_hidden_rows(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
+
 /// Makes -inf of the hugely negative constants that serve only to mask a softmax. Like them, it
 /// swallows any score, and unlike -65504 it cannot overflow.
 void saturate_masks(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
@@ -17,7 +21,7 @@ void shrink_large_values(graph::Graph& graph, const rewrite::NodeFilter& on_engi
                          std::span<const float> ranges);
 
 /// Brings the input of each norm to where its squares fit fp16: if calibration found the need, or
-/// without calibration if `always`. Also keeps each epsilon from rounding to zero.
+/// without calibration if `always`. Also keeps the effect of an epsilon that rounds to zero.
 void protect_squares(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
                      std::span<const float> ranges, bool always);
 

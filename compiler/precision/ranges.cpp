@@ -36,33 +36,15 @@ float range_of(const Tensor& tensor) {
 } // namespace
 
 void evaluate_on(const Graph& graph, const Sample& sample, const Observer& observe) {
-    std::vector<int64_t> readers_left(graph.values.size());
-    for (const Node& node : graph.nodes)
-        for (const ValueId input : node.inputs)
-            ++readers_left[input];
-
-    std::vector<Tensor> live(graph.values.size());
+    NamedTensors inputs;
     for (const Port& input : graph.inputs)
-        live[input.value] = sample_of(graph, input, sample);
-    for (const Node& node : graph.nodes) {
-        std::vector<const Tensor*> inputs;
-        inputs.reserve(node.inputs.size());
-        for (const ValueId input : node.inputs)
-            inputs.push_back(graph[input].constant ? graph[input].constant.get() : &live[input]);
-        Node bare = node;
-        bare.activation.reset();
-        Tensor result = evaluate(bare, inputs);
-        observe(node, inputs, result);
+        inputs[input.name] = sample_of(graph, input, sample);
+    interpret(graph, std::move(inputs), [&](const Node& node, auto operands, Tensor& result) {
+        observe(node, operands, result);
         // On the engine, inf - inf and 0 * inf are 0, and masks rely on that.
         std::ranges::replace_if(
             result.floats, [](float x) { return std::isnan(x); }, 0.0F);
-        live[node.output] = node.activation ? evaluate({.op = *node.activation},
-                                                       std::array<const Tensor*, 1>{&result})
-                                            : std::move(result);
-        for (const ValueId input : node.inputs)
-            if (--readers_left[input] == 0)
-                live[input] = {};
-    }
+    });
 }
 
 std::vector<float> measure_ranges(const Graph& graph, std::span<const Sample> samples) {

@@ -3,7 +3,9 @@
 // to fp16, which is unknown, they overflow from 256 and vanish below 2^-12.
 #include "compiler/precision/precision.hpp"
 #include "compiler/rewrite/patterns.hpp"
+#include "compiler/support/half.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace ane::precision {
@@ -15,12 +17,16 @@ using enum Binary::Kind;
 
 constexpr float large_input = 64;
 constexpr float small_input = 0x1p-4F;
-constexpr float smallest_half = 0x1p-24F;
 
+/// An epsilon that rounds to zero still has to keep the result finite. Rounding it up instead would
+/// distort small rows.
 ValueId inverse_rms(Rewriter& graph, Node norm, ValueId x, float epsilon) {
+    const bool vanishes = epsilon > 0 && epsilon < half_min;
     norm.inputs = {x};
-    norm.activation = Unary{Unary::Kind::Rsqrt, epsilon > 0 ? std::max(epsilon, smallest_half) : 0};
-    return graph.add(norm);
+    norm.activation = Unary{Unary::Kind::Rsqrt, vanishes ? 0 : epsilon};
+    const ValueId inverse = graph.add(norm);
+    return vanishes ? graph.by_scalar(Min, inverse, std::min(1 / std::sqrt(epsilon), 0x1p15F))
+                    : inverse;
 }
 
 /// A rough first norm, of an input scaled so far down that nothing can overflow, gives each row a

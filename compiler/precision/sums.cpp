@@ -66,7 +66,8 @@ double boost_from_weights(const Rewriter& graph, const Node& conv) {
             sum += weight;
         }
         const bool signs_may_agree = daring == 0 || std::abs(sum) > magnitudes / 2;
-        gain = std::max({gain, std::sqrt(squares), signs_may_agree ? allowed * magnitudes / 8 : 0});
+        gain = std::max({gain, std::sqrt(squares), std::abs(sum) / 4,
+                         signs_may_agree ? allowed * magnitudes / 8 : 0});
     }
     if (biased)
         gain =
@@ -121,7 +122,8 @@ std::optional<Node> normalization_behind(const Rewriter& graph, ValueId value) {
     const std::optional sum = graph.producer(node->inputs[1]);
     const bool normalizes = sum && as<Reduce>(sum) &&
                             sum->activation == Unary{Unary::Kind::Reciprocal} &&
-                            graph.shape(sum->output).back() == 1;
+                            graph.shape(sum->output).back() == 1 &&
+                            graph.shape(node->output).back() == graph.shape(value).back();
     return normalizes ? node : std::nullopt;
 }
 

@@ -33,6 +33,11 @@ bool is_one_of(Kind kind, std::initializer_list<Kind> kinds) {
     return std::ranges::find(kinds, kind) != kinds.end();
 }
 
+inline bool is_binary(const graph::Node& node, graph::Binary::Kind kind) {
+    const auto* binary = as<graph::Binary>(node);
+    return binary && binary->kind == kind;
+}
+
 inline bool only_moves_data(const graph::Node& node) {
     using namespace graph;
     return is_any<Concat, Slice, Transpose, Reshape, Expand, Pad, Gather, Cast>(node);
@@ -44,14 +49,13 @@ inline bool is_comparison(const graph::Node& node) {
     return binary && is_one_of(binary->kind, {Equal, Less, LessOrEqual});
 }
 
+inline bool is_nan_test(const graph::Node& node) {
+    return is_binary(node, graph::Binary::Kind::Equal) && node.inputs[0] == node.inputs[1];
+}
+
 inline bool is_mean_square(const graph::Node& node) {
     const auto* reduce = as<graph::Reduce>(node);
     return reduce && reduce->kind == graph::Reduce::Kind::MeanSquare;
-}
-
-inline bool is_binary(const graph::Node& node, graph::Binary::Kind kind) {
-    const auto* binary = as<graph::Binary>(node);
-    return binary && binary->kind == kind;
 }
 
 inline bool is_unary(const std::optional<graph::Node>& node, graph::Unary::Kind kind) {

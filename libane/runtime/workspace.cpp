@@ -9,7 +9,6 @@
 #include "libane/runtime/misuse.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace ane::runtime {
 namespace {
@@ -227,10 +226,7 @@ void Workspace::run_job(const program::EngineSegment& segment, size_t job, JobFe
 }
 
 void Workspace::check_range(graph::ValueId id) {
-    const auto overflows = [](float x) {
-        return std::abs(x) > half_max && x > mask_level && std::isfinite(x);
-    };
-    if (oversized_node_ || std::ranges::none_of(tensor(id).floats, overflows))
+    if (oversized_node_ || std::ranges::none_of(tensor(id).floats, overflows_half))
         return;
     for (const program::Segment& segment : entry_.segments)
         if (const auto* host = std::get_if<program::HostSegment>(&segment))

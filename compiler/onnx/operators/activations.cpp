@@ -92,12 +92,12 @@ ValueId selu(Conversion& node) {
 }
 
 ValueId thresholded_relu(Conversion& node) {
-    node.keep_exact();
     return above(node, node.input(0), node.get<float>("alpha", 1));
 }
 
 ValueId shrink(Conversion& node) {
-    node.keep_exact();
+    if (!node.is_float(node.input(0)))
+        node.keep_exact();
     const ValueId x = node.cast(node.input(0), ElementType::Float32);
     const auto bias = node.get<float>("bias", 0);
     const auto limit = node.get<float>("lambd", 0.5F);

@@ -97,7 +97,7 @@ typedef struct ane_compile_options {
     const char* dump_phase;
     void (*dump)(void* context, const char* text);
     void* dump_context;
-    uint64_t weights; /**< An ane_weight_format. */
+    uint64_t weights; /**< An ane_weight_format, widened to leave no padding. */
     /** For state that grows: the most tokens that it holds. 0 is the largest bucket, or 1024. */
     int64_t context;
     /** The lengths to compile for, besides `context`. By default, each is a quarter of the last. */

@@ -62,6 +62,10 @@ def layer_norm_by_moments(g, x, epsilon):
     return g.Div(g.Sub(x, centre), g.Sqrt(g.Add(variance, epsilon)))
 
 
+def rms_with_a_floor(g, x, epsilon):
+    return g.Div(x, g.Sqrt(g.Max(g.ReduceSum(g.Mul(x, x), [-1]), 1e6 * epsilon)))
+
+
 def unit_length(g, x, epsilon):
     length = g.Clip(g.ReduceL2(x, axes=[-1]), epsilon)
     return g.Div(x, g.Expand(length, g.Shape(x)))
@@ -80,6 +84,7 @@ NORMS = [
     layer_norm,
     layer_norm_with_two_differences,
     layer_norm_by_moments,
+    rms_with_a_floor,
     unit_length,
     instance_norm,
 ]
@@ -108,11 +113,19 @@ def test_a_norm_of_zeros_with_an_epsilon_below_fp16(ane_run, norm):
     check_quietly(ane_run, g, y, tolerance=EXACT)
 
 
-def test_a_tiny_epsilon_is_kept_from_becoming_zero(ane_run):
+def test_a_tiny_epsilon_still_keeps_the_inverse_finite(ane_run):
     g = GraphBuilder()
     x = g.input_of(np.zeros((2, 64), np.float32))
     y = g.Reciprocal(g.Sqrt(g.Add(mean(g, g.Mul(x, x)), 1e-12)))
-    assert np.all(ane_run.infer(g.model(y), g.inputs).output == 2**12)
+    assert np.all(ane_run.infer(g.model(y), g.inputs).output == 2**15)
+
+
+@pytest.mark.parametrize(("size", "factor", "epsilon"), [(3e-4, 4096.0, 1e-12), (9, 1e-5, 1.0)])
+def test_an_epsilon_far_from_the_mean_square(ane_run, size, factor, epsilon):
+    g = GraphBuilder()
+    x = g.input_of(floats(g.rng.normal(0, size, (2, 4096))))
+    y = g.Div(x, g.Sqrt(g.Add(g.Mul(mean(g, g.Mul(x, x)), factor), epsilon)))
+    check_quietly(ane_run, g, y, tolerance=ONE_LAYER)
 
 
 @pytest.mark.parametrize(("size", "epsilon"), [(2e-4, 1e-12), (500, 0.1)])
@@ -135,6 +148,11 @@ def softmax_by_hand(g, x):
     return g.Div(powers, g.ReduceSum(powers, [-1]))
 
 
+def sigmoid_by_hand(g, x):
+    power = g.Exp(x)
+    return g.Div(power, g.Add(power, 1.0))
+
+
 def softmax_over_a_plane(g, x):
     powers = g.Exp(x)
     return g.Div(powers, g.ReduceSum(powers, [0, 1]))
@@ -152,6 +170,8 @@ def softmax_over_a_plane(g, x):
         lambda g, x: g.Div(1.0, g.Add(1.0, g.Exp(g.Neg(x)))),
         lambda g, x: g.Log(g.ReduceSum(g.Exp(x), [-1], keepdims=0)),
         lambda g, x: g.Log(g.Softmax(x)),
+        lambda g, x: g.Log(g.Sigmoid(g.Div(x, -4.0))),
+        sigmoid_by_hand,
         lambda g, x: g.LogSoftmax(x),
     ],
 )
@@ -186,6 +206,19 @@ def test_small_weights_with_a_bias_survive(ane_run):
     hidden = g.input_of(floats(g.rng.normal(0, 0.1, (8, 512))))
     y = g.Gemm(hidden, g.weights(64, 512), g.weights(64) / 50, transB=1)
     check_quietly(ane_run, g, g.Mul(y, floats(g.rng.uniform(0.03, 0.1, 64))), tolerance=ONE_LAYER)
+
+
+def test_scaling_leaves_room_where_the_weights_lean_one_way(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(floats(np.abs(g.rng.normal(0, 100, (2, 4096)))))
+    weights = floats(g.rng.normal(0.002, 0.005, (8, 4096)))
+    check_quietly(ane_run, g, g.Gemm(x, weights, g.weights(8), transB=1))
+
+
+def test_shares_that_are_reshaped_no_longer_add_up_to_one(ane_run):
+    g = GraphBuilder()
+    shares = g.Reshape(g.Softmax(g.input(2, 256, 4)), [2, 1024])
+    check_quietly(ane_run, g, g.MatMul(shares, g.input_of(floats(g.rng.uniform(4, 8, (1024, 3))))))
 
 
 def test_small_updates_of_a_residual_stream_survive(ane_run):
@@ -225,6 +258,47 @@ def test_a_mask_with_a_row_that_it_hides_whole(ane_run, masked, level):
         assert (
             check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER, *options)["overflows"] == []
         )
+
+
+@pytest.mark.parametrize("level", [-np.inf, np.finfo(np.float32).min])
+def test_a_hidden_row_is_zeroed_only_if_it_would_be_nan(ane_run, level):
+    g = GraphBuilder()
+    scores = g.MatMul(g.input(3, 4), g.weights(4, 4))
+    shares = g.Softmax(g.Add(scores, g.Where(g.input_of(MASK), 0.0, floats(level))))
+    check_quietly(ane_run, g, g.MatMul(g.Where(g.IsNaN(shares), 0.0, shares), g.weights(4, 4)))
+
+
+def by_length(g, x):
+    return g.Div(x, g.Expand(g.Clip(g.ReduceL2(x, axes=[-1]), 1e-12), g.Shape(x)))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        by_length,
+        lambda g, x: g.Div(x, g.Add(g.ReduceSum(x, [-1]), 1e-8)),
+        lambda g, x: g.Log(g.Clip(x, 1e-10)),
+        lambda g, x: g.Log(g.Add(x, 1e-10)),
+        lambda g, x: g.Cast(g.Less(x, 1e-9), to=1),
+        lambda g, x: g.Cast(g.GreaterOrEqual(x, 1e-9), to=1),
+        lambda g, x: g.Min(x, 1e9),
+    ],
+)
+def test_a_bound_that_fp16_lacks_between_two_layers(ane_run, function):
+    g = GraphBuilder()
+    x = g.input_of(floats(g.rng.integers(-3, 4, (4, 16)) * [[1], [0], [1], [1]]))
+    hidden = g.Relu(g.MatMul(x, np.eye(16, dtype=np.float32)))
+    y = g.MatMul(function(g, hidden), g.weights(16, 16))
+    check_quietly(ane_run, g, y)
+    calibrated = ane_run.infer(g.model(y), g.inputs, *calibration(ane_run, g))
+    assert_close(calibrated.outputs, run_reference(g.model(y), g.inputs), NETWORK)
+
+
+def test_a_mask_for_a_softmax_on_the_host_stays_finite(ane_run):
+    g = GraphBuilder()
+    masked = g.Add(g.MatMul(g.input(3, 4), g.weights(4, 4)), floats(np.where(MASK, 0, -1e9)))
+    model = g.model(g.Softmax(g.Gather(masked, g.input_of(np.array([1, 2])))))
+    assert_close(ane_run.infer(model, g.inputs).outputs, run_reference(model, g.inputs), ONE_LAYER)
 
 
 def test_a_huge_constant_that_is_no_mask_keeps_its_value(ane_run):

@@ -79,12 +79,32 @@ def test_a_product_of_very_many_computed_matrices(ane_run):
     assert report["submits"] == 0
 
 
-def test_a_host_result_that_the_engine_cannot_hold_is_reported_and_cured(ane_run):
+def test_a_host_result_that_the_engine_cannot_hold(ane_run, ane_compile, tmp_path):
     g = GraphBuilder()
-    counts = g.Cast(g.input_of(np.array([3, 100000])), to=1, name="counts")
-    y = g.Sqrt(counts)
-    assert "node 'counts'" in ane_run.infer(g.model(y), g.inputs).report["warnings"][0]
-    assert not check(ane_run, g, y, *ane_run.input_options(g.inputs, "--calibrate"))["warnings"]
+    y = g.Sqrt(g.Cast(g.input_of(np.array([3, 100000])), to=1, name="counts"))
+    ane_compile(g.model(y), "-o", tmp_path / "unwarned.anep")
+    warnings = ane_run.infer(tmp_path / "unwarned.anep", g.inputs).report["warnings"]
+    assert "node 'counts'" in warnings[0]
+    assert check(ane_run, g, y)["warnings"] == []
+
+
+def test_no_host_accepts_a_comparison_of_rounded_inputs(ane_run):
+    g = GraphBuilder()
+    y = g.ThresholdedRelu(g.input_of(np.float32([0.5, 1, 1.5])))
+    check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER)
+
+
+def test_a_test_for_nan_sees_it(ane_run):
+    g = GraphBuilder()
+    root = g.Sqrt(g.MatMul(g.input(4, 8), 2 * np.eye(8, dtype=np.float32)))
+    check(ane_run, g, g.MatMul(g.Where(g.IsNaN(root), 1.0, root), g.weights(8, 8)))
+
+
+def test_the_sums_of_an_integer_product_are_scaled_before_the_engine_sees_them(ane_run):
+    g = GraphBuilder()
+    left = g.input_of(g.rng.integers(0, 256, (4, 64), np.uint8))
+    sums = g.Cast(g.MatMulInteger(left, g.rng.integers(0, 64, (64, 8), np.uint8)), to=1)
+    assert check(ane_run, g, g.MatMul(g.Mul(sums, 1e-4), g.weights(8, 8)))["warnings"] == []
 
 
 def test_a_constant_beyond_fp16(ane_run):

@@ -3,8 +3,7 @@
 
 import numpy as np
 from onnx import TensorProto
-
-from drawing import OPSETS, Drawing, draws
+from random_draws import OPSETS, Drawing, draws
 
 Results = str | list[str]
 

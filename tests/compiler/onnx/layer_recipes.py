@@ -5,8 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
-
-from drawing import OPSETS, Drawing, draws
+from random_draws import OPSETS, Drawing, draws
 
 Results = str | list[str]
 

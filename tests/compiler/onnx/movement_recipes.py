@@ -3,8 +3,7 @@
 
 import numpy as np
 from onnx import TensorProto, parser
-
-from drawing import Drawing, draws
+from random_draws import Drawing, draws
 
 Results = str | list[str]
 

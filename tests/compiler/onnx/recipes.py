@@ -4,8 +4,7 @@
 import arithmetic_recipes
 import layer_recipes
 import movement_recipes
-
-from drawing import RECIPES, draw
+from random_draws import RECIPES, draw
 
 # The families register their recipes when they are imported.
 __all__ = ["RECIPES", "arithmetic_recipes", "draw", "layer_recipes", "movement_recipes"]

@@ -96,11 +96,14 @@ TEST(a_bias_takes_an_average_pools_scale_into_the_weights) {
                 "%2 = constant {3} : float32[1]\n");
 }
 
+/// So large that it stays one table, in which the dump shows what was recognised.
+static const Shape unsplit_gate = {512, 512};
+
 TEST(a_gate_is_recognised_only_on_its_own_input) {
     for (const bool own : {true, false}) {
         Builder b;
-        const ValueId x = b.input({4});
-        const ValueId gate = b.add(Unary{Unary::Kind::Sigmoid}, {own ? x : b.input({4})});
+        const ValueId x = b.input(unsplit_gate);
+        const ValueId gate = b.add(Unary{Unary::Kind::Sigmoid}, {own ? x : b.input(unsplit_gate)});
         const ValueId y = b.add(Binary{Binary::Kind::Mul}, {gate, x});
         assert_int_equal(b.after("fuse", y, "silu").empty(), !own);
     }
@@ -112,7 +115,7 @@ TEST(gelu_is_recognised_only_with_its_own_constants) {
         const auto by = [&](Binary::Kind kind, ValueId value, float scalar) {
             return b.add(Binary{kind}, {value, b.scalar(scalar)});
         };
-        const ValueId x = b.input({4});
+        const ValueId x = b.input(unsplit_gate);
         const ValueId curve = b.add(Unary{Unary::Kind::Erf}, {by(Binary::Kind::Div, x, divisor)});
         const ValueId doubled =
             b.add(Binary{Binary::Kind::Mul}, {x, by(Binary::Kind::Add, curve, 1)});

@@ -33,13 +33,17 @@ void compare_on_host(const Graph& graph, const Stages& stages, bool engine_only,
             placement.send_to_host(node, "it compares numbers, which the engine would round first");
 }
 
+/// Work on a side input also goes first: a host node that had to wait for the job would take all
+/// that follows it to the host.
 void hoist_exact_work(const Graph& graph, const Stages& stages, Placement& placement) {
     std::vector<bool> needed_exactly(graph.values.size());
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
         if (needed_exactly[node->output])
-            placement.send_to_host(*node, "it prepares numbers that a host node needs unrounded");
+            placement.send_to_host(*node,
+                                   "it prepares inputs for a host node, before the engine starts");
         if (placement.on_host(*node) && !stages.follows_anchor(*node) &&
-            (needed_exactly[node->output] || magnifies_errors(graph, *node)))
+            (needed_exactly[node->output] || magnifies_errors(graph, *node) ||
+             stages.meets_anchor(*node)))
             for (const ValueId input : node->inputs)
                 needed_exactly[input] = true;
     }

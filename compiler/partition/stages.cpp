@@ -44,13 +44,15 @@ int64_t earliest_stage(const Node& node, std::span<const int64_t> stage_of, bool
 
 Stages::Stages(const Graph& graph, const Placement& placement)
     : graph_(graph), anchors_(find_anchors(graph, placement)), follows_(anchors_),
-      precedes_(anchors_) {
+      precedes_(anchors_), meets_(anchors_) {
     for (const Node& node : graph.nodes)
         for (const ValueId input : node.inputs)
             follows_[node.output] = follows_[node.output] || follows_[input];
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
-        for (const ValueId input : node->inputs)
+        for (const ValueId input : node->inputs) {
             precedes_[input] = precedes_[input] || precedes_[node->output];
+            meets_[input] = meets_[input] || meets_[node->output] || follows_[node->output];
+        }
 }
 
 std::vector<int64_t> Stages::latest_stages(const Placement& placement) const {

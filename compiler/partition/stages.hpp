@@ -16,6 +16,8 @@ public:
     /// Each is also true of an anchor itself.
     bool follows_anchor(const graph::Node& node) const { return follows_[node.output]; }
     bool precedes_anchor(const graph::Node& node) const { return precedes_[node.output]; }
+    /// Whether its result is later combined with an anchor's, or goes into one.
+    bool meets_anchor(const graph::Node& node) const { return meets_[node.output]; }
 
     /// The nodes that the engine could run, but not within the jobs that the anchors need.
     std::vector<const graph::Node*> left_to_host(const Placement& placement) const;
@@ -24,9 +26,10 @@ private:
     std::vector<int64_t> latest_stages(const Placement& placement) const;
 
     const graph::Graph& graph_;
-    std::vector<bool> anchors_; ///< By the node's result, like the next two.
+    std::vector<bool> anchors_; ///< By the node's result, like the next three.
     std::vector<bool> follows_;
     std::vector<bool> precedes_;
+    std::vector<bool> meets_;
 };
 
 /// Even stages are the host's and odd ones the engine's. This is the first that can hold the node,

@@ -14,13 +14,20 @@ using namespace graph;
 using namespace rewrite;
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
+/// Far below any score, and yet subtracting it from one cannot overflow.
+constexpr float lowest_score = -0x1p14F;
 
 /// Whether a very negative input gives a very negative result, or none at all.
-bool passes_masks(const Node& node) {
+bool passes_masks(const Graph& graph, const Node& node) {
     using enum Binary::Kind;
     const auto* binary = as<Binary>(node);
-    return only_moves_data(node) || as<Where>(node) ||
-           (binary && is_one_of(binary->kind, {Add, Min, Max}));
+    if (!binary)
+        return only_moves_data(node) || as<Where>(node);
+    const auto& second = graph[node.inputs[1]].constant;
+    const auto is_mild = [](float factor) { return factor >= 0x1p-6F && factor <= 0x1p6F; };
+    return is_one_of(binary->kind, {Add, Min, Max}) ||
+           (is_one_of(binary->kind, {Mul, Div}) && second &&
+            std::ranges::all_of(second->floats, is_mild));
 }
 
 /// Marks the values that a constant -inf may reach.
@@ -28,7 +35,7 @@ std::vector<bool> truly_masked(const Graph& graph) {
     std::vector<bool> masked(graph.values.size());
     for (const Node& node : graph.nodes)
         masked[node.output] =
-            passes_masks(node) && std::ranges::any_of(node.inputs, [&](ValueId id) {
+            passes_masks(graph, node) && std::ranges::any_of(node.inputs, [&](ValueId id) {
                 const auto& constant = graph[id].constant;
                 return constant ? std::ranges::count(constant->floats, -infinity) > 0
                                 : bool(masked[id]);
@@ -38,7 +45,9 @@ std::vector<bool> truly_masked(const Graph& graph) {
 
 /// The softmax of `Where(IsNaN(softmax), 0, softmax)`.
 std::optional<Node> softmax_with_nan_zeroed(const Rewriter& graph, const Node& node) {
-    if (!as<Where>(node) || graph.scalar(node.inputs[1]) != 0.0F)
+    const Tensor* filler = as<Where>(node) ? graph.constant(node.inputs[1]) : nullptr;
+    if (!filler || filler->floats != std::vector{0.0F} ||
+        graph.shape(node.output) != graph.shape(node.inputs[2]))
         return std::nullopt;
     const std::optional negation = graph.producer_of<Binary>(node.inputs[0], Binary::Kind::Equal);
     const std::optional test = negation ? graph.producer(negation->inputs[0]) : std::nullopt;
@@ -60,7 +69,7 @@ void zero_hidden_rows(Graph& graph, const NodeFilter& on_engine) {
         const ValueId largest =
             rewriter.add(Reduce{Reduce::Kind::Max, {as<Softmax>(softmax)->axis}}, softmax->inputs);
         const ValueId visible = rewriter.binary(
-            Binary::Kind::Less, rewriter.add_constant(largest, {}, {-half_max}), largest);
+            Binary::Kind::Less, rewriter.add_constant(largest, {}, {lowest_score}), largest);
         return rewriter.binary(Binary::Kind::Mul, softmax->output,
                                rewriter.add(Cast{rewriter.type(largest)}, {visible}));
     };
@@ -76,7 +85,7 @@ void saturate_masks(Graph& graph, const NodeFilter& on_engine) {
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
         const bool masks =
             on_engine(*node) &&
-            (as<Softmax>(*node) || (passes_masks(*node) && !has_other_use[node->output]));
+            (as<Softmax>(*node) || (passes_masks(graph, *node) && !has_other_use[node->output]));
         for (ValueId& input : node->inputs) {
             const std::shared_ptr constant = graph[input].constant;
             if (!constant)

@@ -245,7 +245,7 @@ MASK = np.array([[1, 1, 0, 0], [0, 0, 0, 0], [1, 0, 1, 1]], bool)
     "masked",
     [
         lambda g, x, level: g.Add(x, floats(np.where(MASK, 0, level))),
-        lambda g, x, level: g.Where(MASK, x, floats(level)),
+        lambda g, x, level: g.Div(g.Where(MASK, x, floats(level)), 8.0),
         lambda g, x, level: g.Where(g.input_of(~MASK), floats(level), x),
         lambda g, x, level: g.Add(x, g.Where(g.input_of(MASK), 0.0, floats(level))),
         lambda g, x, level: g.Add(x, g.input_of(floats(np.where(MASK, 0, level)))),
@@ -265,7 +265,9 @@ def test_a_hidden_row_is_zeroed_only_if_it_would_be_nan(ane_run, level):
     g = GraphBuilder()
     scores = g.MatMul(g.input(3, 4), g.weights(4, 4))
     shares = g.Softmax(g.Add(scores, g.Where(g.input_of(MASK), 0.0, floats(level))))
-    check_quietly(ane_run, g, g.MatMul(g.Where(g.IsNaN(shares), 0.0, shares), g.weights(4, 4)))
+    y = g.MatMul(g.Where(g.IsNaN(shares), [0.0], shares), g.weights(4, 4))
+    check_quietly(ane_run, g, y)
+    check_quietly(ane_run, g, y, *calibration(ane_run, g))
 
 
 def by_length(g, x):

@@ -49,6 +49,13 @@ def test_light_work_beside_host_nodes_takes_no_job_of_its_own(ane_run):
     assert places(report) == ["Relu", "Gather", "Cos", "Tanh"]
 
 
+def test_a_mask_is_made_before_the_job_that_uses_it(ane_run):
+    g = GraphBuilder()
+    mask = g.Mul(g.Sub(1.0, g.input_of(np.float32([1, 0, 1, 1]))), -1e9)
+    report = check(ane_run, g, g.Softmax(g.Add(g.MatMul(g.input(3, 4), g.weights(4, 4)), mask)))
+    assert (places(report), report["warnings"]) == (["Sub", "Mul"], [])
+
+
 def test_a_small_product_before_a_host_node_takes_no_job_of_its_own(ane_run):
     g = GraphBuilder()
     positions = g.Cast(g.input_of(np.array([[3000], [3001]])), to=1)

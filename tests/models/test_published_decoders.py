@@ -61,7 +61,7 @@ def test_the_example_continues_a_prompt_as_onnx_runtime_does(ane_compile, tmp_pa
         ids = np.concatenate([ids, best], axis=1)
 
     environment = subprocess.check_output([ROOT / "tests/environment", "export"], text=True)
-    command = [f"{environment.strip()}/bin/python", ROOT / "tools/example/generate.py"]
+    command = [f"{environment.strip()}/bin/python", ROOT / "tools/example/continue_text.py"]
     options = ["--tokens", "6", "--library", BUILD / "libane/libane.so"]
     text = subprocess.check_output(
         [*command, program, tokenizer, prompt, *options],

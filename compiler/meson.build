@@ -88,4 +88,6 @@ operator_page_writer = executable(
   dependencies: [compiler_dep, onnx_dep],
   build_by_default: false,
 )
-run_target('operator-page', command: [operator_page_writer, 'write', operator_page])
+if meson.can_run_host_binaries()
+  run_target('operator-page', command: [operator_page_writer, 'write', operator_page])
+endif

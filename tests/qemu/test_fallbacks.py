@@ -94,10 +94,11 @@ def test_a_forced_interrupt_that_misbehaves_is_given_up(boot, interrupt):
     """In real time, a busy host may end a job before enough barren interrupts have been taken."""
     guest = boot("interrupts=1", device={"interrupt": interrupt}, virtual_time=True)
     assert guest.state()["interrupts"] == "yes"
+    notices = guest.times_logged("the interrupt is unreliable")  # the probe's own jobs cause some
     guest.set_device("task-ns", 50_000_000)
     guest.passes("uapi-tests", "every_queue_*")
     assert guest.state()["interrupts"] == "no"
-    assert guest.times_logged("the interrupt is unreliable") == 1
+    assert guest.times_logged("the interrupt is unreliable") == notices + 1
 
 
 def test_a_power_cycle_can_stand_in_for_the_scrub(guest):

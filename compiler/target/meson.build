@@ -3,7 +3,10 @@ target_lib = static_library(
   files(
     'cores.cpp',
     'cost.cpp',
+    'cost_estimate.cpp',
+    'cycles.cpp',
     'evidence.cpp',
+    'footprint.cpp',
     'form.cpp',
     'task.cpp',
     'task_stream.cpp',

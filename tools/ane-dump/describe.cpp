@@ -188,6 +188,10 @@ Json describe(const program::Parsed& parsed) {
     constexpr std::array formats = {"anep", "anec", "hwx"};
     return {{"format", formats.at(static_cast<size_t>(parsed.format))},
             {"weight_bytes", parsed.weights.size()},
+            {"cost_model",
+             {{"cycles_per_second", target::cycles_per_second},
+              {"dram_bytes_per_second", target::dram_bytes_per_second},
+              {"seconds_per_task", target::seconds_per_task}}},
             {"warnings", parsed.program.warnings},
             {"entries", list_of(parsed.program.entries, [](const Entry& entry) {
                  return EntryDescriber(entry).describe();

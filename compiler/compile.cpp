@@ -3,6 +3,7 @@
 
 #include "compiler/assemble.hpp"
 #include "compiler/emit/emit.hpp"
+#include "compiler/graph/float_view.hpp"
 #include "compiler/lower/cached_products.hpp"
 #include "compiler/prepare.hpp"
 #include "compiler/schedule/schedule.hpp"
@@ -10,7 +11,6 @@
 #include "compiler/target/evidence.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace ane::compiler {
 namespace {
@@ -68,8 +68,7 @@ program::Cache describe_cache(const Graph& graph, std::span<const lower::Growing
 
 bool are_identical(const graph::Tensor& a, const graph::Tensor& b) {
     return a.type == b.type && a.shape == b.shape && a.integers == b.integers &&
-           std::ranges::equal(a.floats, b.floats, {}, std::bit_cast<uint32_t, float>,
-                              std::bit_cast<uint32_t, float>);
+           graph::are_identical(a.floats, b.floats);
 }
 
 /// An embedding table is as large as many layers.

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include "compiler/support/byte_buffer.hpp"
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <unordered_map>
-#include <vector>
 
 namespace ane::allocate {
 
@@ -14,11 +15,11 @@ class ConstantPool {
 public:
     /// Returns the offset of these bytes, whose length is a multiple of 64.
     int64_t add(std::span<const std::byte> constant);
-    std::vector<std::byte> take() && { return std::move(bytes_); }
+    ByteBuffer take() && { return std::move(bytes_); }
 
 private:
-    std::vector<std::byte> bytes_;
-    std::unordered_map<size_t, size_t> offset_by_hash_;
+    ByteBuffer bytes_;
+    std::unordered_map<uint64_t, size_t> offset_by_hash_;
 };
 
 } // namespace ane::allocate

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <functional>
 
 namespace ane::emit {
@@ -29,10 +30,9 @@ void append(Stream& stream, std::span<const Element> elements) {
     stream.insert(stream.end(), bytes.begin(), bytes.end());
 }
 
-std::vector<Half> halves_of(std::span<const float> values) {
-    std::vector<Half> halves(values.size());
-    to_half(values, halves.data());
-    return halves;
+void append_halves(std::vector<Half>& halves, std::span<const float> values) {
+    halves.resize(halves.size() + values.size());
+    to_half(values, halves.data() + halves.size() - values.size());
 }
 
 void pad(Stream& stream) {
@@ -47,7 +47,12 @@ void append_table(Stream& stream, const graph::Unary& function) {
 }
 
 void append_halves(Stream& stream, std::span<const float> values) {
-    append<Half>(stream, halves_of(values));
+    std::array<Half, 2048> halves;
+    for (size_t first = 0; first < values.size(); first += halves.size()) {
+        const size_t count = std::min(halves.size(), values.size() - first);
+        to_half(values.subspan(first, count), halves.data());
+        append<Half>(stream, std::span(halves).first(count));
+    }
 }
 
 /// That they are in two's complement is a guess.
@@ -76,17 +81,21 @@ void append_indices(Stream& stream, std::vector<uint8_t> indices, int bits) {
 /// A 3-byte length, then for every eight values a mask and those of them that are not zero.
 void append_sparse(Stream& stream, std::span<const Half> values) {
     constexpr Half magnitude = 0x7fff;
-    Stream body;
+    Stream body(values.size_bytes() + ceil_div(std::ssize(values), 8));
+    std::byte* out = body.data();
     for (size_t first = 0; first < values.size(); first += 8) {
-        const size_t mask = body.size();
-        body.emplace_back();
+        std::byte* mask = out++;
+        unsigned bits = 0;
         for (size_t bit = 0; bit < 8 && first + bit < values.size(); ++bit) {
-            if ((values[first + bit] & magnitude) != 0) {
-                body[mask] |= std::byte{1} << bit;
-                append(body, values.subspan(first + bit, 1));
-            }
+            // Writing a zero and then over it is faster than a branch.
+            const unsigned stored = (values[first + bit] & magnitude) != 0;
+            std::memcpy(out, &values[first + bit], sizeof(Half));
+            out += stored * sizeof(Half);
+            bits |= stored << bit;
         }
+        *mask = static_cast<std::byte>(bits);
     }
+    body.resize(out - body.data());
     for (const int shift : {0, 8, 16})
         stream.push_back(static_cast<std::byte>(body.size() >> shift));
     append<std::byte>(stream, body);
@@ -104,14 +113,20 @@ void append_channel_values(Stream& stream, const Convolution& conv, ChannelRun r
 
 void append_weights(Stream& stream, const Convolution& conv, const Deal& deal, ChannelRun run) {
     const int64_t results = run.count * conv.results_per_position();
-    const std::vector<float> weights =
-        in_stream_order(conv, run, deal.sparse ? deal.padded_run(results) : results);
-    if (deal.sparse)
-        append_sparse(stream, halves_of(weights));
-    else if (conv.format == WeightFormat::Int8)
+    if (deal.sparse) {
+        std::vector<Half> halves;
+        in_stream_order(conv, run, deal.padded_run(results),
+                        [&](auto piece) { append_halves(halves, piece); });
+        append_sparse(stream, halves);
+    } else if (conv.format == WeightFormat::Int8) {
+        std::vector<float> weights;
+        in_stream_order(conv, run, results, [&](auto piece) {
+            weights.insert(weights.end(), piece.begin(), piece.end());
+        });
         append_int8(stream, weights, results);
-    else
-        append_halves(stream, weights);
+    } else {
+        in_stream_order(conv, run, results, [&](auto piece) { append_halves(stream, piece); });
+    }
 }
 
 /// `runs` are those of every group in turn.
@@ -129,10 +144,8 @@ void append_groups(Stream& stream, const Convolution& conv, std::span<const Chan
 void append_with_palette(Stream& stream, const Convolution& conv, std::span<const ChannelRun> runs,
                          size_t runs_per_group) {
     std::vector<Half> weights;
-    for (const ChannelRun& run : runs) {
-        const std::vector<Half> more = halves_of(in_stream_order(conv, run, run.count));
-        weights.insert(weights.end(), more.begin(), more.end());
-    }
+    for (const ChannelRun& run : runs)
+        in_stream_order(conv, run, run.count, [&](auto piece) { append_halves(weights, piece); });
     const int64_t slots = conv.rows.padded_taps() * conv.columns.padded_taps();
     const int bits = index_bits(conv.format);
     const Palette palette(weights, size_t{1} << bits, slots > conv.rows.taps * conv.columns.taps);
@@ -157,6 +170,7 @@ std::vector<std::byte> coefficient_stream(const Task& pass, int core) {
     const Convolution* conv = pass.convolution();
     if (!conv || dealt.empty())
         return stream;
+    stream.reserve(longest_stream_bytes(pass));
     std::vector<ChannelRun> runs;
     for (int64_t group = 0; group < pass.result.sizes[Group]; ++group)
         for (const ChannelRun& run : dealt)

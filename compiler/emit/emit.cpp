@@ -2,7 +2,7 @@
 #include "compiler/emit/emit.hpp"
 
 #include "compiler/emit/blocks.hpp"
-#include "compiler/emit/coefficients.hpp"
+#include "compiler/emit/streams.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/target/cores.hpp"
 
@@ -31,11 +31,11 @@ void add_stream(ane_kernel_dma& dma, int core, int64_t base, int64_t bytes) {
     dma.stream_bytes[core] = bytes;
 }
 
-ane_kernel_dma load_constants(const Task& pass, allocate::ConstantPool& constants) {
+ane_kernel_dma load_constants(const StreamPlaces& streams) {
     ane_kernel_dma dma = idle_kernel_dma();
-    for (int core = 0; core < ANE_CORE_COUNT && !pass.is_planar(); ++core)
-        if (const std::vector<std::byte> stream = coefficient_stream(pass, core); !stream.empty())
-            add_stream(dma, core, constants.add(stream), std::ssize(stream));
+    for (int core = 0; core < ANE_CORE_COUNT; ++core)
+        if (const auto [offset, bytes] = streams.at(core); bytes > 0)
+            add_stream(dma, core, offset, bytes);
     return dma;
 }
 
@@ -57,13 +57,6 @@ void load_computed_kernel(const Chain& chain, const Task& pass, const View& kern
     descriptor.header.kernel_bar[0] = buffer.bar;
     descriptor.header.has_dependency = 1;
     descriptor.header.dependency = writer;
-}
-
-/// Whether two passes are one convolution on different members of a batch.
-bool share_coefficients(const Task& a, const Task& b) {
-    return a.convolution() && b.convolution() && *a.convolution() == *b.convolution() &&
-           a.activation == b.activation && a.result.sizes == b.result.sizes &&
-           a.transposed == b.transposed;
 }
 
 /// Apple's compiler allows a task switch after a write to DRAM, unless L2 holds a tensor that is
@@ -96,6 +89,7 @@ void allow_switches(const Chain& chain, std::span<Descriptor> descriptors) {
 
 std::vector<Descriptor> run(const Chain& chain, allocate::ConstantPool& constants) {
     std::vector<Descriptor> descriptors(chain.tasks.size());
+    Streams streams(constants);
     std::vector<size_t> last_writer(chain.buffers.size());
     for (size_t index = 0; index < chain.tasks.size(); ++index) {
         const Task& pass = chain.tasks[index];
@@ -105,9 +99,7 @@ std::vector<Descriptor> run(const Chain& chain, allocate::ConstantPool& constant
             load_computed_kernel(chain, pass, *pass.kernel, last_writer[pass.kernel->buffer],
                                  descriptor);
         } else {
-            dma = index > 0 && share_coefficients(pass, chain.tasks[index - 1])
-                      ? descriptors[index - 1].registers.kernel_dma
-                      : load_constants(pass, constants);
+            dma = load_constants(streams.of(pass));
             descriptor.header.kernel_bar[0] = dma.enable ? ANE_BAR_CONSTANTS : 0;
         }
         descriptor.header.kernel_bar_enable[0] = dma.enable;

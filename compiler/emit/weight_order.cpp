@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/emit/weight_order.hpp"
 
+#include "compiler/graph/float_view.hpp"
+
 #include <algorithm>
 
 namespace ane::emit {
@@ -8,9 +10,6 @@ namespace ane::emit {
 using namespace target;
 
 namespace {
-
-/// So many inputs of every channel are taken together, to stay in the cache.
-constexpr int64_t block_inputs = 64;
 
 constexpr int64_t added_tap = -1;
 
@@ -29,33 +28,60 @@ std::vector<int64_t> tap_order(const Window& rows, const Window& columns, int64_
     return order;
 }
 
-} // namespace
+/// A row for each tap of each input, and a column for each channel.
+graph::FloatView filters_of(const Convolution& conv, ChannelRun run) {
+    const graph::FloatView all = as_matrix(conv.weights->floats, conv.weights->shape[0]);
+    graph::FloatView filters = all.block(run.first, run.count, 0, all.columns).transposed();
+    if (!conv.channel_scales)
+        return filters;
+    std::vector<float> factors(run.count);
+    for (int64_t channel = 0; channel < run.count; ++channel)
+        factors[channel] = 1 / conv.channel_scales->divisors[run.first + channel];
+    return filters.scaled(std::move(factors), {.column = 1});
+}
 
-std::vector<float> in_stream_order(const Convolution& conv, ChannelRun run, int64_t width) {
-    const int64_t inputs = conv.weights->shape[1];
+/// Takes the order of taps in the kernel to that of slots in the stream.
+void spread_taps(const Convolution& conv, std::span<const float> by_tap, int64_t channels,
+                 float* out, int64_t width) {
     const int64_t taps = conv.rows.taps * conv.columns.taps;
-    const int64_t slots = conv.rows.padded_taps() * conv.columns.padded_taps();
     const int64_t results = conv.results_per_position();
-    std::vector<float> values(inputs * slots * width);
     for (int64_t result = 0; result < results; ++result) {
         const std::vector<int64_t> order = tap_order(conv.rows, conv.columns, result);
-        for (int64_t first = 0; first < inputs; first += block_inputs) {
-            const int64_t end = std::min(inputs, first + block_inputs);
-            for (int64_t channel = 0; channel < run.count; ++channel) {
-                const float* from = &conv.weights->floats[(run.first + channel) * inputs * taps];
-                const float factor = conv.channel_scales
-                                         ? 1 / conv.channel_scales->divisors[run.first + channel]
-                                         : 1;
-                for (int64_t slot = 0; slot < slots; ++slot) {
-                    float* to = &values[slot * width + channel * results + result];
-                    const int64_t tap = order[slot];
-                    for (int64_t input = first; input < end && tap != added_tap; ++input)
-                        to[input * slots * width] = from[input * taps + tap] * factor;
-                }
+        float* slot = out + result;
+        for (size_t first = 0; first < by_tap.size(); first += taps * channels) {
+            for (const int64_t tap : order) {
+                for (int64_t channel = 0; channel < channels && tap != added_tap; ++channel)
+                    slot[channel * results] = by_tap[first + tap * channels + channel];
+                slot += width;
             }
         }
     }
-    return values;
+}
+
+} // namespace
+
+void in_stream_order(const Convolution& conv, ChannelRun run, int64_t width,
+                     const std::function<void(std::span<const float>)>& take) {
+    constexpr int64_t piece_values = 4096; // which stay in the cache
+    const int64_t inputs = conv.weights->shape[1];
+    const int64_t taps = conv.rows.taps * conv.columns.taps;
+    const int64_t slots = conv.rows.padded_taps() * conv.columns.padded_taps();
+    const int64_t step = std::clamp<int64_t>(piece_values / (slots * width), 1, inputs);
+    const graph::FloatView filters = filters_of(conv, run);
+    std::vector<float> values(step * slots * width);
+    std::vector<float> by_tap;
+    for (int64_t first = 0; first < inputs; first += step) {
+        const int64_t count = std::min(step, inputs - first);
+        const graph::FloatView piece = filters.block(first * taps, count * taps, 0, run.count);
+        if (conv.rows.stride == 1 && conv.columns.stride == 1) {
+            piece.copy_to(values.data(), width);
+        } else {
+            by_tap.resize(piece.size());
+            piece.copy_to(by_tap.data(), run.count);
+            spread_taps(conv, by_tap, run.count, values.data(), width);
+        }
+        take(std::span(values).first(count * slots * width));
+    }
 }
 
 } // namespace ane::emit

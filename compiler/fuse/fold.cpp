@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Folds padding, constant scales, biases and activations into the operation beside them.
 #include "compiler/fuse/rules.hpp"
-#include "compiler/support/half.hpp"
+#include "compiler/graph/summary.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -34,14 +34,10 @@ std::optional<Affine> match_affine(const Rewriter& graph, const Node& node, Bina
     return constant ? std::optional(Affine{*linear, *constant}) : std::nullopt;
 }
 
-bool finite_as_half(std::span<const float> values) {
-    return std::ranges::all_of(values, [](float x) { return std::abs(x) <= half_max; });
-}
-
 /// The accumulator rounds products to 2^-16, which costs weights this small about half a percent.
-bool shrank_too_far(std::span<const float> before, std::span<const float> after) {
-    const double size = root_mean_square(after);
-    return size < 0x1p-10 && 4 * size < root_mean_square(before);
+bool shrank_too_far(const Summary& before, const Summary& after) {
+    const double size = after.root_mean_square();
+    return size < 0x1p-10 && 4 * size < before.root_mean_square();
 }
 
 /// Multiplies each output channel's weights by its factor, and takes a Conv's own scale into them.
@@ -57,8 +53,8 @@ bool scale_weights(Rewriter& graph, Node& linear, std::vector<float> factors) {
     const ValueId scaled = graph.binary(Binary::Kind::Mul, weights,
                                         graph.add_constant(weights, shape, std::move(factors)));
 
-    const std::span<const float> after = graph.constant(scaled)->floats;
-    if (!finite_as_half(after) || shrank_too_far(graph.constant(weights)->floats, after))
+    const Summary after = graph.constant(scaled)->floats.summary();
+    if (!after.finite_as_half() || shrank_too_far(graph.constant(weights)->floats.summary(), after))
         return false;
     linear.inputs[weights_input] = scaled;
     if (conv)
@@ -74,7 +70,7 @@ bool update_bias(Rewriter& graph, Affine& affine, Combine combine) {
     if (inputs.size() > bias_input)
         bias = graph.constant(inputs[bias_input])->floats;
     std::ranges::transform(bias, affine.constant, bias.begin(), combine);
-    if (!finite_as_half(bias))
+    if (!summarize(bias).finite_as_half())
         return false;
     inputs.resize(bias_input);
     if (largest_magnitude(bias) != 0)

@@ -2,7 +2,9 @@
 #include "compiler/graph/graph.hpp"
 
 #include "compiler/graph/evaluate.hpp"
+#include "compiler/graph/float_view.hpp"
 #include "compiler/graph/shape_rules.hpp"
+#include "compiler/graph/view_folding.hpp"
 #include "compiler/support/error.hpp"
 
 #include <algorithm>
@@ -22,6 +24,8 @@ Tensor fold(const Node& node, std::span<const Value* const> operands, const Shap
         tensors.push_back(operand->constant.get());
         given += element_count(operand->shape);
     }
+    if (const std::optional view = fold_as_view(node, tensors))
+        return {tensors[0]->type, shape, *view};
     if (element_count(shape) > given)
         check_generated(shape);
     return evaluate(node, tensors);
@@ -45,6 +49,8 @@ ValueId Graph::add_input(const std::string& name, ElementType type, Shape shape)
 }
 
 ValueId Graph::add_constant(Tensor tensor) {
+    if (tensor.floats.size() >= least_viewed_elements)
+        tensor.floats.share();
     auto constant = std::make_shared<const Tensor>(std::move(tensor));
     return append(*this, {{}, constant->type, constant->shape, constant});
 }

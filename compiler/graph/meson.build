@@ -2,10 +2,11 @@ graph_lib = static_library(
   'graph',
   files(
     'evaluate.cpp',
+    'float_array.cpp',
+    'float_view.cpp',
     'graph.cpp',
     'host/elementwise.cpp',
     'host/movement.cpp',
-    'host/parallel.cpp',
     'host/products.cpp',
     'host/reductions.cpp',
     'host/sampling.cpp',
@@ -13,7 +14,9 @@ graph_lib = static_library(
     'interpret.cpp',
     'print.cpp',
     'shape_rules.cpp',
+    'summary.cpp',
     'tensor.cpp',
+    'view_folding.cpp',
   ),
   dependencies: [support_dep, eigen_dep, threads_dep],
 )

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/graph/tensor.hpp"
 
+#include "compiler/graph/float_view.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/support/half.hpp"
 
@@ -94,7 +95,7 @@ void load_all(std::span<const std::byte> bytes, std::vector<Element>& elements) 
 }
 
 template <typename Stored, typename As, typename Element>
-void store_all(const std::vector<Element>& elements, std::span<std::byte> out) {
+void store_all(std::span<const Element> elements, std::span<std::byte> out) {
     ensure(out.size() == elements.size() * sizeof(Stored), "a tensor fits its buffer");
     for (size_t i = 0; i < elements.size(); ++i) {
         const auto stored = store<Stored>(static_cast<As>(elements[i]));
@@ -199,10 +200,13 @@ Tensor Tensor::from_bytes(ElementType type, Shape shape, std::span<const std::by
     if (bytes.size() != expected)
         throw InputError("{}{} takes {} bytes, but there are {}", type_name(type), to_string(shape),
                          expected, bytes.size());
+    if (type == ElementType::Float32 && bytes.size() >= least_buffered_bytes)
+        return {type, std::move(shape),
+                FloatArray(FloatView::of(share(ByteBuffer(bytes)), Encoding::Float32))};
     Tensor tensor = zeros(type, std::move(shape));
     with_stored_type(type, [&]<typename Stored>(Stored stored) {
         if constexpr (std::is_same_v<decltype(load(stored)), float>)
-            load_all<Stored>(bytes, tensor.floats);
+            load_all<Stored>(bytes, tensor.floats.own());
         else
             load_all<Stored>(bytes, tensor.integers);
     });
@@ -212,11 +216,11 @@ Tensor Tensor::from_bytes(ElementType type, Shape shape, std::span<const std::by
 void Tensor::to_bytes(ElementType as, std::span<std::byte> out) const {
     with_stored_type(as, [&]<typename Stored>(Stored) {
         if (is_float(type))
-            store_all<Stored, float>(floats, out);
+            store_all<Stored, float, float>(floats, out);
         else if (type == ElementType::Uint64)
-            store_all<Stored, uint64_t>(integers, out);
+            store_all<Stored, uint64_t, int64_t>(integers, out);
         else
-            store_all<Stored, int64_t>(integers, out);
+            store_all<Stored, int64_t, int64_t>(integers, out);
     });
 }
 

@@ -2,6 +2,8 @@
 // Tensors in host memory.
 #pragma once
 
+#include "compiler/graph/float_array.hpp"
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -56,7 +58,7 @@ int64_t wrap(ElementType type, int64_t value);
 struct Tensor {
     ElementType type = ElementType::Float32;
     Shape shape;
-    std::vector<float> floats;     ///< The elements, if is_float(type).
+    FloatArray floats;             ///< The elements, if is_float(type).
     std::vector<int64_t> integers; ///< The elements otherwise; for Uint64, their bits.
 
     static Tensor zeros(ElementType type, Shape shape);

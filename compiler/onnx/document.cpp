@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
-// The only file that sees protobuf.
+// The only file that sees ONNX's protobuf schema.
 #include "compiler/onnx/document.hpp"
 
 #include "compiler/onnx/functions.hpp"
+#include "compiler/onnx/wire.hpp"
 #include "compiler/support/error.hpp"
 
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
@@ -18,23 +17,58 @@ namespace {
 
 using graph::ElementType;
 
-void parse(std::span<const std::byte> bytes, google::protobuf::MessageLite& message,
-           const char* what) {
+using Bytes = std::span<const std::byte>;
+
+void check_size(Bytes bytes, const char* what) {
     if (bytes.empty())
         throw InputError("the file is empty; download or export the {} again", what);
     if (is_lfs_pointer({reinterpret_cast<const char*>(bytes.data()), bytes.size()}))
         throw InputError("the file is a Git LFS pointer, not the {}; run `git lfs pull`", what);
     if (bytes.size() > INT_MAX)
         throw InputError("an ONNX file cannot exceed 2 GiB; export it with external data");
+}
+
+[[noreturn]] void refuse_as_malformed(const char* what) {
+    throw InputError("the file is truncated or is not an ONNX {}; if it should be one, "
+                     "download or export it again",
+                     what);
+}
+
+void parse(Bytes bytes, google::protobuf::MessageLite& message, const char* what) {
+    check_size(bytes, what);
     if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-        throw InputError("the file is truncated or is not an ONNX {}; if it should be one, "
-                         "download or export it again",
-                         what);
+        refuse_as_malformed(what);
+}
+
+/// Merges all but one field into `message`, and returns that one's values.
+std::vector<Bytes> parse_without(Bytes bytes, int field, google::protobuf::MessageLite& message) {
+    std::optional split = split_field(bytes, field);
+    if (!split || !message.MergeFromString(split->rest))
+        refuse_as_malformed("model");
+    return std::move(split->values);
+}
+
+/// Leaves out the raw data of the main graph's initializers, which is most of a file, and returns
+/// where each one's is.
+std::vector<Bytes> parse_model(Bytes bytes, onnx::ModelProto& model) {
+    check_size(bytes, "model");
+    std::vector<Bytes> raw_data;
+    for (const Bytes part : parse_without(bytes, onnx::ModelProto::kGraphFieldNumber, model)) {
+        onnx::GraphProto& graph = *model.mutable_graph();
+        for (const Bytes tensor :
+             parse_without(part, onnx::GraphProto::kInitializerFieldNumber, graph)) {
+            const std::vector values = parse_without(tensor, onnx::TensorProto::kRawDataFieldNumber,
+                                                     *graph.add_initializer());
+            raw_data.push_back(values.empty() ? Bytes() : values.back());
+        }
+    }
+    return raw_data;
 }
 
 /// Keeps the first `width` bytes of each element, which are its low ones.
 template <typename Field>
 void append_elements(std::string& bytes, const Field& field, size_t width) {
+    bytes.reserve(bytes.size() + field.size() * width);
     for (const auto& element : field)
         bytes.append(reinterpret_cast<const char*>(&element), std::min(width, sizeof element));
 }
@@ -52,25 +86,30 @@ std::optional<ElementType> find_type(TypeCode code) {
 }
 
 /// Takes the data out of `proto`, so that a model's weights are held once.
-StoredTensor take_tensor(onnx::TensorProto& proto) {
+StoredTensor take_tensor(onnx::TensorProto& proto, const SharedBytes& raw_data = {}) {
     StoredTensor tensor{
         proto.name(), proto.data_type(), {proto.dims().begin(), proto.dims().end()}};
+    std::string bytes;
     if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
         tensor.external.emplace();
         for (const auto& entry : proto.external_data())
             (*tensor.external)[entry.key()] = entry.value();
+    } else if (!raw_data.bytes.empty()) {
+        tensor.data = raw_data;
     } else if (!proto.raw_data().empty()) {
-        tensor.bytes = std::move(*proto.mutable_raw_data());
+        bytes = std::move(*proto.mutable_raw_data());
     } else if (const auto narrow = narrow_type(tensor.type)) {
-        append_elements(tensor.bytes, proto.int32_data(), std::max(narrow->bits / 8, 1));
+        append_elements(bytes, proto.int32_data(), std::max(narrow->bits / 8, 1));
     } else if (const auto type = find_type(tensor.type)) {
         const size_t width = element_bytes(*type);
-        append_elements(tensor.bytes, proto.float_data(), width);
-        append_elements(tensor.bytes, proto.double_data(), width);
-        append_elements(tensor.bytes, proto.int32_data(), width);
-        append_elements(tensor.bytes, proto.int64_data(), width);
-        append_elements(tensor.bytes, proto.uint64_data(), width);
+        append_elements(bytes, proto.float_data(), width);
+        append_elements(bytes, proto.double_data(), width);
+        append_elements(bytes, proto.int32_data(), width);
+        append_elements(bytes, proto.int64_data(), width);
+        append_elements(bytes, proto.uint64_data(), width);
     }
+    if (!bytes.empty())
+        tensor.data = share(std::move(bytes));
     onnx::TensorProto().Swap(&proto);
     return tensor;
 }
@@ -98,16 +137,13 @@ std::string qualified(const std::string& domain, const std::string& name) {
 
 /// Reads by number a field that is newer than the schema that distributions ship.
 std::vector<std::string> newer_field(const google::protobuf::MessageLite& message, int number) {
-    using Wire = google::protobuf::internal::WireFormatLite;
     const std::string bytes = message.SerializeAsString();
-    google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
-                                                  static_cast<int>(bytes.size()));
-    const uint32_t wanted = Wire::MakeTag(number, Wire::WIRETYPE_LENGTH_DELIMITED);
+    const SplitMessage split =
+        split_field(std::as_bytes(std::span(bytes)), number).value_or(SplitMessage());
     std::vector<std::string> values;
-    while (const uint32_t tag = stream.ReadTag())
-        if (!(tag == wanted ? Wire::ReadBytes(&stream, &values.emplace_back())
-                            : Wire::SkipField(&stream, tag)))
-            break;
+    values.reserve(split.values.size());
+    for (const Bytes value : split.values)
+        values.emplace_back(reinterpret_cast<const char*>(value.data()), value.size());
     return values;
 }
 
@@ -153,15 +189,18 @@ public:
         return function;
     }
 
-    GraphDescription take_graph(onnx::GraphProto& proto) {
+    GraphDescription take_graph(onnx::GraphProto& proto,
+                                std::span<const SharedBytes> raw_data = {}) {
         GraphDescription graph;
         for (const auto& input : proto.input())
             graph.inputs.push_back(describe_port(input));
         for (const auto& output : proto.output())
             graph.outputs.push_back(describe_port(output));
-        for (auto& initializer : *proto.mutable_initializer()) {
+        for (int i = 0; i < proto.initializer_size(); ++i) {
+            onnx::TensorProto& initializer = *proto.mutable_initializer(i);
+            const SharedBytes data = raw_data.empty() ? SharedBytes() : raw_data[i];
             const std::string name = initializer.name();
-            if (!graph.initializers.emplace(name, take_tensor(initializer)).second)
+            if (!graph.initializers.emplace(name, take_tensor(initializer, data)).second)
                 throw InputError("the model has two initializers named '{}'", name);
         }
         for (const auto& sparse : proto.sparse_initializer()) {
@@ -270,7 +309,7 @@ ElementType element_type(TypeCode code) {
 
 Document parse_document(std::span<const std::byte> bytes, const std::filesystem::path& model_file) {
     onnx::ModelProto model;
-    parse(bytes, model, "model");
+    const std::vector raw_data = copy_aligned(parse_model(bytes, model));
     const int64_t opset = opset_of(model);
     std::set<std::string> names;
     for (const auto& function : model.functions())
@@ -284,7 +323,8 @@ Document parse_document(std::span<const std::byte> bytes, const std::filesystem:
         if (!functions.emplace(key, reader.take_function(function)).second)
             throw InputError("the model defines function '{}' twice", name);
     }
-    Document document{GraphReader(names, opset).take_graph(*model.mutable_graph()), model_file};
+    Document document{GraphReader(names, opset).take_graph(*model.mutable_graph(), raw_data),
+                      model_file};
     inline_functions(document.graph, functions);
     return document;
 }

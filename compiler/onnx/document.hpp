@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/onnx/model.hpp"
+#include "compiler/support/byte_buffer.hpp"
 
 #include <variant>
 
@@ -30,7 +31,7 @@ struct StoredTensor {
     std::string name;
     TypeCode type = 0;
     graph::Shape shape;
-    std::string bytes;
+    SharedBytes data;                                           ///< Aligned for any type.
     std::optional<std::map<std::string, std::string>> external; ///< Where the bytes are instead.
     bool sparse = false;
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/partition/constraints.hpp"
 
+#include "compiler/graph/summary.hpp"
 #include "compiler/rewrite/patterns.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/half.hpp"
@@ -152,7 +153,8 @@ bool has_half_constants(const Graph& graph, const Node& node) {
                (x < 0 && is_binary(node, Binary::Kind::Max));
     };
     return for_all_tensors(graph, node, [&](const Value& value) {
-        return !value.constant || std::ranges::all_of(value.constant->floats, is_harmless);
+        return !value.constant || value.constant->floats.summary().finite_as_half() ||
+               std::ranges::all_of(value.constant->floats, is_harmless);
     });
 }
 

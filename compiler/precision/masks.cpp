@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "compiler/graph/summary.hpp"
 #include "compiler/precision/precision.hpp"
 #include "compiler/rewrite/patterns.hpp"
 #include "compiler/support/half.hpp"
@@ -37,7 +38,8 @@ std::vector<bool> truly_masked(const Graph& graph) {
         masked[node.output] =
             passes_masks(graph, node) && std::ranges::any_of(node.inputs, [&](ValueId id) {
                 const auto& constant = graph[id].constant;
-                return constant ? std::ranges::count(constant->floats, -infinity) > 0
+                return constant ? !constant->floats.summary().finite &&
+                                      std::ranges::count(constant->floats, -infinity) > 0
                                 : bool(masked[id]);
             });
     return masked;
@@ -81,6 +83,7 @@ void saturate_masks(Graph& graph, const NodeFilter& on_engine) {
     for (const Port& output : graph.outputs)
         has_other_use[output.value] = true;
     const auto is_mask = [](float x) { return x <= -half_max; };
+    const auto is_mild = [](const Summary& all) { return all.finite && all.largest < half_max; };
     std::map<ValueId, ValueId> saturated;
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
         const bool masks =
@@ -90,7 +93,8 @@ void saturate_masks(Graph& graph, const NodeFilter& on_engine) {
             const std::shared_ptr constant = graph[input].constant;
             if (!constant)
                 has_other_use[input] = has_other_use[input] || !masks;
-            if (!masks || !constant || std::ranges::none_of(constant->floats, is_mask))
+            if (!masks || !constant || is_mild(constant->floats.summary()) ||
+                std::ranges::none_of(constant->floats, is_mask))
                 continue;
             if (!saturated.contains(input)) {
                 Tensor mask = *constant;

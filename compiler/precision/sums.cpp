@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The accumulator rounds each product to 2^-16 and overflows at 32768. Its error is absolute, so
 // small sums suffer, and long ones most.
+#include "compiler/graph/summary.hpp"
 #include "compiler/precision/precision.hpp"
 #include "compiler/rewrite/patterns.hpp"
 #include "compiler/support/half.hpp"
@@ -31,7 +32,7 @@ struct ProductRanges {
 
 /// Against inputs of about 1, the accumulator's step costs such weights more than fp16 itself does.
 bool has_small_weights(const Tensor& weights) {
-    return root_mean_square(weights.floats) < 0x1p-7;
+    return weights.floats.summary().root_mean_square() < 0x1p-7;
 }
 
 /// How many times the size of its inputs a layer's results may be made, where that is worth the
@@ -44,11 +45,46 @@ double daring_gain(const Tensor& weights, bool biased) {
                     biased && length >= 64 && has_small_weights(weights) ? 8.0 : 0);
 }
 
+struct FilterSums {
+    double squares = 0;
+    double magnitudes = 0;
+    double sum = 0;
+};
+
+constexpr int64_t filters_together = 16;
+
+/// For at most `filters_together` rows, which are summed side by side.
+std::vector<FilterSums> sums_of(const FloatView& filters) {
+    constexpr int64_t piece_terms = 256;
+    std::array<float, piece_terms* filters_together> piece = {};
+    std::array<double, filters_together> squares = {};
+    std::array<double, filters_together> magnitudes = {};
+    std::array<double, filters_together> sums = {};
+    for (int64_t first = 0; first < filters.columns; first += piece_terms) {
+        const int64_t terms = std::min(piece_terms, filters.columns - first);
+        filters.block(0, filters.rows, first, terms)
+            .transposed()
+            .copy_to(piece.data(), filters_together);
+        for (int64_t term = 0; term < terms; ++term) {
+#pragma GCC unroll 1 // unrolled first, it would not become vector code
+            for (int64_t filter = 0; filter < filters_together; ++filter) {
+                const double weight = piece[term * filters_together + filter];
+                squares[filter] += weight * weight;
+                magnitudes[filter] += std::abs(weight);
+                sums[filter] += weight;
+            }
+        }
+    }
+    std::vector<FilterSums> result(filters.rows);
+    for (int64_t filter = 0; filter < filters.rows; ++filter)
+        result[filter] = {squares[filter], magnitudes[filter], sums[filter]};
+    return result;
+}
+
 /// Without samples, only the weights bound the sums. Uncorrelated inputs may normally come out as
 /// large as they went in, and the worst case, all signs agreeing, 8 times as large.
 double boost_from_weights(const Rewriter& graph, const Node& conv) {
     const Tensor& weights = *graph.constant(conv.inputs[1]);
-    const size_t length = weights.floats.size() / weights.shape[0];
     const bool biased = conv.inputs.size() > 2;
     const double daring = daring_gain(weights, biased);
     // A post-scale that is set was chosen with its weights.
@@ -56,18 +92,15 @@ double boost_from_weights(const Rewriter& graph, const Node& conv) {
         return 1;
     const double allowed = std::max(daring * std::numbers::sqrt2, 1.0); // to round to nearest
     double gain = 0;
-    for (size_t first = 0; first < weights.floats.size() && gain < allowed; first += length) {
-        double squares = 0;
-        double magnitudes = 0;
-        double sum = 0;
-        for (const double weight : std::span(weights.floats).subspan(first, length)) {
-            squares += weight * weight;
-            magnitudes += std::abs(weight);
-            sum += weight;
+    const FloatView filters = as_matrix(weights.floats, weights.shape[0]);
+    for (int64_t first = 0; first < filters.rows && gain < allowed; first += filters_together) {
+        const int64_t count = std::min(filters_together, filters.rows - first);
+        for (const auto& [squares, magnitudes, sum] :
+             sums_of(filters.block(first, count, 0, filters.columns))) {
+            const bool signs_may_agree = daring == 0 || std::abs(sum) > magnitudes / 2;
+            gain = std::max({gain, std::sqrt(squares), std::abs(sum) / 4,
+                             signs_may_agree ? allowed * magnitudes / 8 : 0});
         }
-        const bool signs_may_agree = daring == 0 || std::abs(sum) > magnitudes / 2;
-        gain = std::max({gain, std::sqrt(squares), std::abs(sum) / 4,
-                         signs_may_agree ? allowed * magnitudes / 8 : 0});
     }
     if (biased)
         gain =
@@ -95,7 +128,7 @@ double boost_from_range(const Rewriter& graph, const Node& conv, float range) {
         peak += largest_magnitude(graph.constant(conv.inputs[2])->floats);
     }
     return std::max(
-        1.0, std::min<double>(boosted_peak / peak, half_max / largest_magnitude(weights.floats)));
+        1.0, std::min<double>(boosted_peak / peak, half_max / weights.floats.summary().largest));
 }
 
 /// Multiplies the sums by a power of two, and takes it out again exactly.

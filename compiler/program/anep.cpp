@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace ane::program {
 namespace {
@@ -132,30 +133,42 @@ Parsed read_anep(Bytes file) {
             sections[Weights]};
 }
 
-std::vector<std::byte> write_anep(const Program& program) {
-    const auto described = write_manifest(program);
-    const std::map<uint32_t, Bytes> sections = {{Manifest, described.manifest},
-                                                {Tasks, described.tasks},
-                                                {Constants, described.constants},
-                                                {Weights, program.weights}};
-    Header header{.version = version_needed(program), .architecture = architecture_h13};
+ByteBuffer into_anep(Program program) {
+    const WrittenManifest described = write_manifest(program);
+    ByteBuffer file = std::move(program.weights);
+    std::array<Section, 4> sections = {{{Manifest, 0, 0, described.manifest.size()},
+                                        {Tasks, 0, 0, described.tasks.size()},
+                                        {Constants, 0, 0, described.constant_bytes()},
+                                        {Weights, 0, 0, file.size()}}};
+    Header header{.version = version_needed(program),
+                  .architecture = architecture_h13,
+                  .file_bytes = page_bytes,
+                  .section_count = sections.size()};
     std::ranges::copy(magic, header.magic.begin());
-    header.file_bytes = page_bytes;
-    for (const auto& [kind, contents] : sections)
-        header.file_bytes += padded(contents.size());
+    for (Section& section : sections)
+        section.offset =
+            std::exchange(header.file_bytes, header.file_bytes + padded(section.bytes));
 
-    std::vector<std::byte> file(header.file_bytes);
-    uint64_t offset = page_bytes;
-    for (const auto& [kind, contents] : sections) {
-        const auto room = std::span(file).subspan(offset, padded(contents.size()));
-        std::ranges::copy(contents, room.begin());
-        store(file, table_offset(header.section_count++),
-              Section{kind, 0, offset, contents.size(), checksum(room)});
-        offset += room.size();
+    const auto& [manifest, tasks, constants, weights] = sections;
+    file.extend(header.file_bytes - weights.bytes);
+    std::memmove(file.data() + weights.offset, file.data(), weights.bytes);
+    std::memset(file.data(), 0, std::min(weights.offset, weights.bytes));
+    std::ranges::copy(described.manifest, file.data() + manifest.offset);
+    std::ranges::copy(described.tasks, file.data() + tasks.offset);
+    described.write_constants({file.data() + constants.offset, constants.bytes});
+    for (size_t i = 0; i < sections.size(); ++i) {
+        Section& section = sections.at(i);
+        section.checksum = checksum(Bytes(file).subspan(section.offset, padded(section.bytes)));
+        store(file, table_offset(i), section);
     }
     store(file, 0, header);
     store(file, offsetof(Header, checksum), checksum(checked_part(Bytes(file).first(page_bytes))));
     return file;
+}
+
+std::vector<std::byte> write_anep(const Program& program) {
+    const ByteBuffer file = into_anep(program);
+    return {file.begin(), file.end()};
 }
 
 } // namespace ane::program

@@ -21,7 +21,9 @@ struct Parsed {
 /// Reads a file of any format, and vets it with check(). Throws InputError with the cause.
 Parsed read(std::span<const std::byte> file);
 
-/// The same program gives the same bytes.
+/// The same program gives the same bytes. The file takes over the memory of the weights.
+ByteBuffer into_anep(Program program);
+/// Likewise, from a copy.
 std::vector<std::byte> write_anep(const Program& program);
 
 /// Readers of .anec disagree on where the payload starts: at 0x1000, or at 0x800.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/program/manifest.hpp"
 
+#include "compiler/graph/float_view.hpp"
 #include "compiler/program/schema.hpp"
 #include "compiler/support/arithmetic.hpp"
 
@@ -23,11 +24,11 @@ template <typename T>
 concept List = std::ranges::range<T> && !Scalar<T>;
 
 /// Entry points share their large constants, so each is written once and read once.
-struct Written : ManifestSections<std::vector<std::byte>> {
+struct Written : WrittenManifest {
     std::map<const graph::Tensor*, Json> places;
 };
 
-struct Source : ManifestSections<Bytes> {
+struct Source : ManifestSections {
     using Key = std::tuple<const std::byte*, graph::ElementType, graph::Shape>;
     std::map<Key, std::shared_ptr<const graph::Tensor>> tensors;
 };
@@ -49,8 +50,10 @@ public:
     }
 
     void tasks(const char* key, Bytes stream) {
-        std::ranges::copy(stream,
-                          reserve(key, sections_.tasks, stream.size(), ANE_TASK_ALIGNMENT).begin());
+        std::vector<std::byte>& section = sections_.tasks;
+        section.resize(align_up(std::ssize(section), ANE_TASK_ALIGNMENT));
+        record_[key] = {{"offset", section.size()}, {"bytes", stream.size()}};
+        section.insert(section.end(), stream.begin(), stream.end());
     }
 
     void constant(const char* key, const graph::Value& value) {
@@ -68,9 +71,9 @@ public:
                                    ? graph::ElementType::Uint64
                                    : graph::ElementType::Int64;
         const size_t bytes = graph::element_count(value.shape) * graph::element_bytes(stored_as);
-        value.constant->to_bytes(stored_as,
-                                 reserve(key, sections_.constants, bytes, constant_alignment));
-        record_[key]["stored_as"] = encode(stored_as);
+        const size_t offset = align_up(int64_t(sections_.constant_bytes()), constant_alignment);
+        sections_.constants.push_back({value.constant.get(), stored_as, offset, bytes});
+        record_[key] = {{"offset", offset}, {"bytes", bytes}, {"stored_as", encode(stored_as)}};
         place = record_[key];
     }
 
@@ -113,14 +116,6 @@ private:
         Json record = std::visit([&](const auto& each) { return encode(each); }, segment);
         record["kind"] = schema::segment_names.at(segment.index());
         return record;
-    }
-
-    std::span<std::byte> reserve(const char* key, std::vector<std::byte>& section, size_t bytes,
-                                 int64_t alignment) {
-        const size_t offset = align_up(std::ssize(section), alignment);
-        section.resize(offset + bytes);
-        record_[key] = {{"offset", offset}, {"bytes", bytes}};
-        return std::span(section).subspan(offset);
     }
 
     Written& sections_;
@@ -292,15 +287,24 @@ private:
 
 } // namespace
 
-ManifestSections<std::vector<std::byte>> write_manifest(const Program& program) {
+void WrittenManifest::write_constants(std::span<std::byte> section) const {
+    for (const auto& [tensor, stored_as, offset, bytes] : constants) {
+        if (const graph::FloatView* view = tensor->floats.view())
+            view->copy_to(reinterpret_cast<float*>(&section[offset]), view->columns);
+        else
+            tensor->to_bytes(stored_as, section.subspan(offset, bytes));
+    }
+}
+
+WrittenManifest write_manifest(const Program& program) {
     Written sections;
     const std::vector<uint8_t> packed = Json::to_msgpack(Writer(sections).encode(program));
     const Bytes bytes = std::as_bytes(std::span(packed));
     sections.manifest.assign(bytes.begin(), bytes.end());
-    return {std::move(sections)};
+    return std::move(static_cast<WrittenManifest&>(sections));
 }
 
-Program read_manifest(const ManifestSections<Bytes>& sections) {
+Program read_manifest(const ManifestSections& sections) {
     const auto* begin = reinterpret_cast<const char*>(sections.manifest.data());
     const char* end = begin + sections.manifest.size();
     DepthLimit limit;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/graph/graph.hpp"
+#include "compiler/support/byte_buffer.hpp"
 #include "compiler/target/task_stream.hpp"
 
 #include <variant>
@@ -105,7 +106,7 @@ struct Cache {
 };
 
 struct Program {
-    std::vector<std::byte> weights; ///< Shared by every entry point.
+    ByteBuffer weights; ///< Shared by every entry point.
     std::vector<Entry> entries;
     std::vector<std::string> warnings;
     std::optional<Cache> cache;

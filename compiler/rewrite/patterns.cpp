@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/rewrite/patterns.hpp"
 
+#include "compiler/graph/summary.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -64,15 +66,7 @@ bool is_single_matrix(const graph::Tensor* constant) {
 }
 
 float largest_magnitude(std::span<const float> values) {
-    float largest = 0;
-    for (const float value : values)
-        largest = std::max(largest, std::isfinite(value) ? std::abs(value) : 0);
-    return largest;
-}
-
-double root_mean_square(std::span<const float> values) {
-    return std::sqrt(std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0) /
-                     double(values.size()));
+    return graph::summarize(values).largest;
 }
 
 } // namespace ane::rewrite

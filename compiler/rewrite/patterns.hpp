@@ -97,7 +97,6 @@ inline bool is_depthwise(const graph::Conv& conv, const graph::Shape& kernel) {
 
 /// Infinities and NaNs are left out.
 float largest_magnitude(std::span<const float> values);
-double root_mean_square(std::span<const float> values);
 
 /// How far a window reaches, from its first tap to its last.
 inline int64_t reach(int64_t taps, const graph::Sweep& sweep) {

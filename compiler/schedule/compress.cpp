@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/schedule/compress.hpp"
 
+#include "compiler/graph/summary.hpp"
 #include "compiler/schedule/channel_scales.hpp"
 #include "compiler/schedule/temporaries.hpp"
 #include "compiler/target/cores.hpp"
@@ -28,8 +29,7 @@ using Scales = std::shared_ptr<const ChannelScales>;
 bool is_compressible(const Task& task) {
     const Convolution* conv = task.convolution();
     return conv && conv->weights && !conv->depthwise &&
-           std::ranges::all_of(conv->weights->floats,
-                               [](float weight) { return std::abs(weight) <= half_max; });
+           conv->weights->floats.summary().finite_as_half();
 }
 
 /// Divides the source of `task`, so that sums of int8 weights stay in the accumulator's range. What

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/schedule/sparsity.hpp"
 
+#include "compiler/graph/summary.hpp"
 #include "compiler/target/cores.hpp"
 #include "compiler/target/evidence.hpp"
 
@@ -14,9 +15,6 @@ using namespace target;
 
 namespace {
 
-/// fp16 has only zero for magnitudes up to this.
-constexpr float vanishing = 0x1p-25F;
-
 /// One transfer for each core. For less, a layer keeps the form that Apple's compiler gives it.
 constexpr int64_t least_saving = int64_t{ANE_CORE_COUNT} * ANE_DMA_ALIGNMENT;
 
@@ -26,17 +24,32 @@ struct Census {
 };
 
 Census take_census(const graph::Tensor& weights) {
-    const size_t length = weights.floats.size() / weights.shape[0];
+    constexpr int64_t together = 16;
+    const graph::FloatView filters = as_matrix(weights.floats, weights.shape[0]);
+    std::vector<float> block(std::min(together, filters.rows) * filters.columns);
     std::vector<int64_t> before = {0};
     int64_t densest = 0;
-    for (size_t first = 0; first < weights.floats.size(); first += length) {
-        int32_t stored = 0;
-        for (const float weight : std::span(weights.floats).subspan(first, length))
-            stored += !(std::abs(weight) <= vanishing);
-        before.push_back(before.back() + stored);
-        densest = std::max<int64_t>(densest, stored);
+    for (int64_t first = 0; first < filters.rows; first += together) {
+        const int64_t count = std::min(together, filters.rows - first);
+        filters.block(first, count, 0, filters.columns).copy_to(block.data(), filters.columns);
+        for (int64_t row = 0; row < count; ++row) {
+            int32_t stored = 0;
+            for (const float weight :
+                 std::span(block).subspan(row * filters.columns, filters.columns))
+                stored += !(std::abs(weight) <= graph::vanishing_magnitude);
+            before.push_back(before.back() + stored);
+            densest = std::max<int64_t>(densest, stored);
+        }
     }
     return {std::make_shared<const std::vector<int64_t>>(std::move(before)), densest};
+}
+
+/// A mask takes a bit for each weight, which only zeros and shorter padding can make up for.
+bool may_save(const Task& task, const Convolution& conv) {
+    const graph::Summary summary = conv.weights->floats.summary();
+    const int64_t most_padding = task.result.sizes[Group] * ANE_CORE_COUNT * ANE_DMA_ALIGNMENT;
+    return conv.is_sparse() ||
+           summary.vanishing * element_bytes + most_padding >= least_saving + summary.count / 8;
 }
 
 bool is_better(const Task& sparse, const Task& task) {
@@ -52,7 +65,7 @@ void skip_zeros(Chain& chain) {
     std::map<const graph::Tensor*, Census> known;
     for (Task& task : chain.tasks) {
         const Convolution* conv = task.convolution();
-        if (!conv || !conv->weights || conv->depthwise)
+        if (!conv || !conv->weights || conv->depthwise || !may_save(task, *conv))
             continue;
         Census& census = known[conv->weights.get()];
         if (!census.stored_before)

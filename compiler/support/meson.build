@@ -1,11 +1,11 @@
 support_lib = static_library(
   'support',
-  files('file.cpp', 'half.cpp'),
+  files('byte_buffer.cpp', 'file.cpp', 'half.cpp', 'parallel.cpp'),
   include_directories: root_include,
-  dependencies: [eigen_dep, fmt_dep],
+  dependencies: [eigen_dep, fmt_dep, threads_dep],
 )
 support_dep = declare_dependency(
   link_with: support_lib,
   include_directories: root_include,
-  dependencies: fmt_dep,
+  dependencies: [fmt_dep, threads_dep],
 )

@@ -10,7 +10,7 @@
 namespace ane::api {
 
 struct Storage {
-    std::vector<std::byte> bytes;
+    ByteBuffer bytes;
     graph::Shape shape; ///< If it holds an array.
 };
 
@@ -131,12 +131,12 @@ decode::Lengths lengths_of(const ane_compile_options& given) {
     return {given.context, std::vector(first, first + given.bucket_count)};
 }
 
-std::vector<std::byte> file_of(const program::Program& compiled, const ane_compile_options& given) {
+ByteBuffer file_of(program::Program compiled, const ane_compile_options& given) {
     using enum program::AnecHeader;
     if (given.format != ANE_FILE_ANEC)
-        return program::write_anep(compiled);
-    return program::write_anec(compiled,
-                               given.flags & ANE_COMPILE_SHORT_ANEC_HEADER ? Short : Long);
+        return program::into_anep(std::move(compiled));
+    return {
+        program::write_anec(compiled, given.flags & ANE_COMPILE_SHORT_ANEC_HEADER ? Short : Long)};
 }
 
 } // namespace
@@ -158,7 +158,7 @@ ane_error* ane_array_from_onnx(const void* data, size_t bytes, ane_array* array,
     return create(storage, [&] {
         const graph::Tensor tensor = importer::read_tensor_proto(bytes_at(data, bytes));
         Storage decoded{{}, tensor.shape};
-        decoded.bytes.resize(graph::element_count(tensor.shape) *
+        decoded.bytes.extend(graph::element_count(tensor.shape) *
                              graph::element_bytes(tensor.type));
         tensor.to_bytes(tensor.type, decoded.bytes);
         write_sized(array, {.type = public_type(tensor.type),

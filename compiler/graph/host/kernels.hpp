@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/graph/operation.hpp"
+#include "compiler/support/parallel.hpp"
 
 #include <functional>
 
@@ -49,9 +50,5 @@ void run(const SuppressBoxes& op, const Call& call);
 
 /// Counts negative indices from the end. Throws InputError if one is out of range.
 std::vector<int64_t> checked_indices(const Tensor& given, int64_t size);
-
-/// Runs `task(0)` to `task(count - 1)`. Callers divide work without regard to `threads`, so that
-/// results do not depend on it.
-void parallel_for(int64_t count, unsigned threads, const std::function<void(int64_t)>& task);
 
 } // namespace ane::graph::host

@@ -76,7 +76,7 @@ Sampling read_sampling(Conversion& node) {
 }
 
 void read_crop(Conversion& node, std::vector<Stretch>& stretches) {
-    const std::vector<float>& region = node.constant_input(1, "roi").floats;
+    const std::vector<float> region = node.constant_input(1, "roi").floats;
     check_length("roi", region.size(), 2 * stretches.size());
     if (!std::ranges::all_of(region, [](float x) { return std::isfinite(x); }))
         throw InputError("'roi' must be finite");
@@ -92,8 +92,9 @@ bool has_elements(Conversion& node, size_t index) {
 
 ValueId upsample(Conversion& node) {
     const Shape shape = node.shape(node.input(0));
-    const auto& scales = node.opset < 9 ? node.required<std::vector<float>>("scales")
-                                        : node.constant_input(1, "scales").floats;
+    const graph::FloatArray scales =
+        node.opset < 9 ? graph::FloatArray(node.required<std::vector<float>>("scales"))
+                       : node.constant_input(1, "scales").floats;
     const Sampling sampling{node.choice("mode", {"nearest", "linear"})};
     return resample_all(node, by_scales(shape, sequence(0, std::ssize(shape)), scales), sampling);
 }

@@ -37,13 +37,16 @@ std::string refusal_of_program(const std::function<void(Program&)>& damage) {
 }
 
 std::string refusal_of_manifest(const std::function<void(nlohmann::json&)>& change) {
-    const auto sections = write_manifest(sample::mixed());
+    const Program program = sample::mixed();
+    const auto sections = write_manifest(program);
+    File constants(sections.constant_bytes());
+    sections.write_constants(constants);
     auto manifest = nlohmann::json::from_msgpack(std::string(
         reinterpret_cast<const char*>(sections.manifest.data()), sections.manifest.size()));
     change(manifest["entries"][0]);
     const std::vector<uint8_t> packed = nlohmann::json::to_msgpack(manifest);
     return unit::thrown_by<InputError>([&] {
-        read_manifest({std::as_bytes(std::span(packed)), sections.tasks, sections.constants});
+        read_manifest({std::as_bytes(std::span(packed)), sections.tasks, constants});
     });
 }
 

@@ -37,7 +37,7 @@ inline Program plain() {
                                               {{"first", ""}, {"second", "a guess"}}});
     Program program{{}, {entry}, {"a warning"}};
     for (int i = 0; i < 200; ++i)
-        program.weights.push_back(static_cast<std::byte>(i + 1));
+        program.weights.extend(1)[0] = static_cast<std::byte>(i + 1);
     return program;
 }
 

@@ -61,7 +61,7 @@ struct Watched {
 programs::File with_changed_task(const programs::File& file,
                                  const std::function<void(target::Descriptor&)>& change) {
     program::Parsed parsed = program::read(file);
-    parsed.program.weights.assign(parsed.weights.begin(), parsed.weights.end());
+    parsed.program.weights = parsed.weights;
     auto& job = std::get<program::EngineSegment>(parsed.program.entries[0].segments[0]);
     const std::vector<target::DecodedTask> decoded = target::decode(job.tasks);
     std::vector<target::Descriptor> tasks(decoded.begin(), decoded.end());

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/graph/float_view.hpp"
+
+#include "compiler/support/half.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+namespace ane::graph {
+namespace {
+
+int64_t width_of(Encoding encoding) {
+    return encoding == Encoding::Float32 ? sizeof(float) : sizeof(Half);
+}
+
+void decode(Encoding encoding, const std::byte* stored, int64_t count, float* out) {
+    const auto* halves = reinterpret_cast<const Half*>(stored);
+    if (encoding == Encoding::Float32)
+        std::memcpy(out, stored, count * sizeof(float));
+    else if (encoding == Encoding::Float16)
+        from_half({halves, halves + count}, out);
+    else
+        std::transform(halves, halves + count, out,
+                       [](uint32_t high) { return std::bit_cast<float>(high << 16); });
+}
+
+struct Block {
+    int64_t top, height, left, width;
+};
+
+/// For a view whose columns are adjacent.
+void copy_rows(const FloatView& view, Block block, float* out, int64_t pitch) {
+    constexpr int64_t rows_ahead = 16; // the processor does not foresee such long steps
+    const int64_t bytes = width_of(view.encoding);
+    const auto stored = [&](int64_t y, int64_t x) {
+        return view.stored.bytes.data() + view.steps.at(y, block.left + x) * bytes;
+    };
+    for (int64_t y = block.top; y < block.top + block.height; ++y, out += pitch) {
+        if (y + rows_ahead < view.rows) {
+            __builtin_prefetch(stored(y + rows_ahead, 0));
+            __builtin_prefetch(stored(y + rows_ahead, block.width - 1));
+        }
+        decode(view.encoding, stored(y, 0), block.width, out);
+        for (const auto& [values, steps] : view.factors) {
+            const float* factors = values->data() + steps.at(y, block.left);
+            if (steps.column == 0)
+                std::transform(out, out + block.width, out,
+                               [factor = *factors](float x) { return x * factor; });
+            else
+                std::transform(out, out + block.width, factors, out, std::multiplies());
+        }
+    }
+}
+
+constexpr int64_t lanes = 4;
+
+void transpose_square(const float* from, int64_t from_pitch, float* to, int64_t to_pitch) {
+    using Vector = float __attribute__((vector_size(lanes * sizeof(float))));
+    const auto load = [&](int64_t row) {
+        Vector vector;
+        std::memcpy(&vector, from + row * from_pitch, sizeof vector);
+        return vector;
+    };
+    const auto store = [&](int64_t row, Vector vector) {
+        std::memcpy(to + row * to_pitch, &vector, sizeof vector);
+    };
+    const auto low = [](Vector a, Vector b) { return Vector{a[0], b[0], a[1], b[1]}; };
+    const auto high = [](Vector a, Vector b) { return Vector{a[2], b[2], a[3], b[3]}; };
+    const Vector even_low = low(load(0), load(2));
+    const Vector even_high = high(load(0), load(2));
+    const Vector odd_low = low(load(1), load(3));
+    const Vector odd_high = high(load(1), load(3));
+    store(0, low(even_low, odd_low));
+    store(1, high(even_low, odd_low));
+    store(2, low(even_high, odd_high));
+    store(3, high(even_high, odd_high));
+}
+
+void transpose(const float* from, int64_t rows, int64_t columns, float* to, int64_t pitch) {
+    const int64_t square_rows = rows / lanes * lanes;
+    const int64_t square_columns = columns / lanes * lanes;
+    for (int64_t x = 0; x < square_columns; x += lanes)
+        for (int64_t y = 0; y < square_rows; y += lanes)
+            transpose_square(from + y * columns + x, columns, to + x * pitch + y, pitch);
+    for (int64_t y = 0; y < rows; ++y)
+        for (int64_t x = y < square_rows ? square_columns : 0; x < columns; ++x)
+            to[x * pitch + y] = from[y * columns + x];
+}
+
+/// For a view whose columns are adjacent. Goes by tiles that stay in the cache.
+void copy_transposed(const FloatView& view, float* out, int64_t pitch) {
+    constexpr int64_t tile_elements = 4096;
+    constexpr int64_t widest_tile = 256;
+    std::array<float, tile_elements> tile;
+    for (int64_t left = 0; left < view.columns; left += widest_tile) {
+        const int64_t width = std::min(widest_tile, view.columns - left);
+        const int64_t tallest = tile_elements / width / lanes * lanes;
+        for (int64_t top = 0; top < view.rows; top += tallest) {
+            const int64_t height = std::min(tallest, view.rows - top);
+            copy_rows(view, {top, height, left, width}, tile.data(), width);
+            transpose(tile.data(), height, width, out + left * pitch + top, pitch);
+        }
+    }
+}
+
+bool is_dense(const FloatView& view) {
+    return (view.columns == 1 || view.steps.column == 1) &&
+           (view.rows == 1 || view.steps.row == view.columns);
+}
+
+template <typename Change>
+FloatView with_steps(FloatView view, const Change& change) {
+    change(view.steps);
+    for (FloatView::Factor& factor : view.factors)
+        change(factor.steps);
+    return view;
+}
+
+} // namespace
+
+FloatView FloatView::of(SharedBytes stored, Encoding encoding) {
+    const int64_t count = std::ssize(stored.bytes) / width_of(encoding);
+    return {std::move(stored), encoding, 1, count, {0, count, 1}};
+}
+
+FloatView FloatView::transposed() const {
+    FloatView view = with_steps(*this, [](Steps& each) { std::swap(each.row, each.column); });
+    std::swap(view.rows, view.columns);
+    return view;
+}
+
+FloatView FloatView::block(int64_t top, int64_t height, int64_t left, int64_t width) const {
+    FloatView view = with_steps(*this, [&](Steps& each) { each.first = each.at(top, left); });
+    view.rows = height;
+    view.columns = width;
+    return view;
+}
+
+std::optional<FloatView> FloatView::reshaped(int64_t height) const {
+    if (height == rows)
+        return *this;
+    const auto varies = [](const Factor& each) { return each.steps.row + each.steps.column > 0; };
+    if (!is_dense(*this) || std::ranges::any_of(factors, varies))
+        return std::nullopt;
+    const int64_t width = size() / height;
+    return FloatView{stored, encoding, height, width, {steps.first, width, 1}, factors};
+}
+
+FloatView FloatView::scaled(std::vector<float> values, Steps along) const {
+    FloatView view = *this;
+    view.factors.push_back({std::make_shared<const std::vector<float>>(std::move(values)), along});
+    return view;
+}
+
+const float* FloatView::in_place() const {
+    return encoding == Encoding::Float32 && factors.empty() && is_dense(*this)
+               ? reinterpret_cast<const float*>(stored.bytes.data()) + steps.first
+               : nullptr;
+}
+
+void FloatView::copy_to(float* out, int64_t pitch) const {
+    if (size() == 0)
+        return;
+    if (steps.column == 1)
+        copy_rows(*this, {0, rows, 0, columns}, out, pitch);
+    else
+        copy_transposed(transposed(), out, pitch);
+}
+
+FloatView as_matrix(const FloatArray& array, int64_t rows) {
+    if (const FloatView* view = array.view())
+        if (std::optional matrix = view->reshaped(rows))
+            return std::move(*matrix);
+    const int64_t columns = std::ssize(array) / rows;
+    return {{nullptr, std::as_bytes(std::span(array))},
+            Encoding::Float32,
+            rows,
+            columns,
+            {0, columns, 1}};
+}
+
+bool are_identical(const FloatArray& a, const FloatArray& b) {
+    if (a.size() != b.size() || a.empty())
+        return a.size() == b.size();
+    constexpr int64_t piece = 4096;
+    const int64_t rows = a.view() ? a.view()->rows : 1;
+    const std::array views = {as_matrix(a, rows), as_matrix(b, rows)};
+    const int64_t columns = views[0].columns;
+    std::array<std::array<float, piece>, 2> pieces;
+    for (int64_t y = 0; y < rows; ++y) {
+        for (int64_t x = 0; x < columns; x += piece) {
+            const int64_t width = std::min(piece, columns - x);
+            for (size_t i = 0; i < views.size(); ++i)
+                views.at(i).block(y, 1, x, width).copy_to(pieces.at(i).data(), width);
+            if (std::memcmp(pieces[0].data(), pieces[1].data(), width * sizeof(float)) != 0)
+                return false;
+        }
+    }
+    return true;
+}
+
+} // namespace ane::graph

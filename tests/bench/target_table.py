@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from bench import engine_figures
+from bench import compile_figures, engine_figures, library_figures, mock_speed
 from bench.figure import HEADING, Figure
 from models.decoder_figures import DECODERS
 from models.published import DownloadError
+from timing import calibration
 
 # Takes a scratch directory.
 Measurement = Callable[[Path], Figure | Iterable[Figure]]
@@ -22,9 +23,16 @@ def for_each(group: str, measure: Callable, names: Iterable[str]) -> dict[str, M
 
 
 MEASUREMENTS: dict[str, Measurement] = {
+    "cost": calibration.error_figure,
     **for_each("dram", engine_figures.dram_figure, engine_figures.DRAM_TARGETS),
     **for_each("time", engine_figures.time_figure, engine_figures.TIME_TARGETS),
     **for_each("decode", engine_figures.decode_figures, DECODERS),
+    **for_each("compile", compile_figures.compile_time_figure, ["resnet18", "vit"]),
+    "growth": compile_figures.growth_figures,
+    "memory": compile_figures.memory_figures,
+    **for_each("mock", mock_speed.mock_figure, ["resnet18", "minilm"]),
+    "conversion": library_figures.conversion_figures,
+    **for_each("heap", library_figures.allocation_figure, ["resnet18", "minilm", "distilgpt2"]),
 }
 
 

@@ -15,15 +15,13 @@ using namespace target;
 
 namespace {
 
+/// A task that does not mix channels is cut into further passes rather than given more than this.
+constexpr int64_t modest_room = ANE_L2_BYTES / 16 * 3;
+/// Holds the smallest piece of a broadcast source four times over.
+constexpr int64_t least_staging_room = 16 << 10;
+
 int64_t l2_room(const Task& task) {
     return ANE_L2_BYTES - task.l2_floor;
-}
-
-/// Pieces along an axis whose elements are adjacent, or alternate, must start on a 64-byte
-/// boundary.
-int64_t granule(const Task& task, Axis axis) {
-    const bool close = task.transposed || task.result.interleave > 1;
-    return axis == Column || (axis == Channel && close) ? column_alignment : 1;
 }
 
 Cut halve(const Task& task, Axis axis) {
@@ -97,7 +95,75 @@ void narrow(View& view, Axis axis, int64_t start, int64_t size) {
     view.sizes[axis] = size;
 }
 
+/// Rows beyond either end of the source become the piece's padding.
+void narrow_window(Task& task, Window& window, int64_t start, int64_t size) {
+    const int64_t top = start * window.stride - window.pad;
+    const int64_t first = std::max<int64_t>(top, 0);
+    const int64_t end =
+        std::min(task.sources[0].sizes[Row], top + (size - 1) * window.stride + window.taps);
+    window.pad = first - top;
+    narrow(task.sources[0], Row, first, end - first);
+    if (task.kept)
+        narrow(*task.kept, Row, first, end - first);
+}
+
+/// Sums up the passes by a first and a last piece of each cut. Nothing if one does not fit.
+template <typename OfPass, typename Join>
+std::optional<int64_t> over_passes(const Chain& chain, const Task& task, const OfPass& of_pass,
+                                   const Join& join) {
+    const std::optional cut = next_cut(chain, task);
+    if (!cut)
+        return of_pass(task);
+    if (cut->size == 0)
+        return std::nullopt;
+    const auto of_piece = [&](int64_t start, int64_t size) {
+        return over_passes(chain, piece_of(task, cut->axis, start, size), of_pass, join);
+    };
+    const int64_t length = task.extent()[cut->axis];
+    const int64_t rest = length % cut->size;
+    const std::optional first = of_piece(0, cut->size);
+    const std::optional<int64_t> last = rest == 0 ? 0 : of_piece(length - rest, rest);
+    return first && last ? std::optional(join(length / cut->size, *first, *last)) : std::nullopt;
+}
+
+int64_t room_of_pass(const Chain& chain, const Task& pass) {
+    const int64_t staged = staged_bytes(chain, pass);
+    const int64_t tiles = least_tiling(chain, pass, l2_room(pass) - staged).bytes();
+    return staged == 0 ? tiles : std::max({staged + tiles, 4 * staged, least_staging_room});
+}
+
+/// Lowers the task's floor from a modest room until it fits. Returns the most that a pass takes.
+int64_t make_room(const Chain& chain, Task& task) {
+    for (int64_t room = modest_room;; room = std::min<int64_t>(2 * room, ANE_L2_BYTES)) {
+        task.l2_floor = ANE_L2_BYTES - room;
+        const std::optional most = over_passes(
+            chain, task, [&](const Task& pass) { return room_of_pass(chain, pass); },
+            [](int64_t, int64_t first, int64_t last) { return std::max(first, last); });
+        if (most || room == ANE_L2_BYTES)
+            return most.value_or(room);
+    }
+}
+
 } // namespace
+
+// Along an axis whose elements are adjacent, or alternate, that is a 64-byte boundary.
+int64_t granule(const Task& task, Axis axis) {
+    const bool close = task.transposed || task.result.interleave > 1;
+    return axis == Column || (axis == Channel && close) ? column_alignment : 1;
+}
+
+int64_t room_needed(const Chain& chain, Task task) {
+    const auto in_l2 = [&](const View& view) { return chain.in_l2(view); };
+    return in_l2(task.result) && std::ranges::all_of(task.sources, in_l2) ? 0
+                                                                          : make_room(chain, task);
+}
+
+Task narrowest_pass(const Chain& chain, Task task) {
+    make_room(chain, task);
+    for (std::optional<Cut> cut; (cut = next_cut(chain, task)) && cut->size > 0;)
+        task = piece_of(std::move(task), cut->axis, 0, cut->size);
+    return task;
+}
 
 std::optional<Cut> next_cut(const Chain& chain, const Task& task) {
     if (const std::optional cut = cut_for_extents(task))
@@ -131,6 +197,10 @@ Task piece_of(Task task, Axis axis, int64_t start, int64_t size) {
         }
         return task;
     }
+    if (conv && axis == Row) {
+        narrow_window(task, conv->rows, start, size);
+        return task;
+    }
     for (View& source : task.sources)
         if (source.sizes[axis] > 1)
             narrow(source, axis, start, size);
@@ -140,17 +210,9 @@ Task piece_of(Task task, Axis axis, int64_t start, int64_t size) {
 }
 
 std::optional<int64_t> count_passes(const Chain& chain, const Task& task) {
-    const std::optional cut = next_cut(chain, task);
-    if (!cut)
-        return 1;
-    if (cut->size == 0)
-        return std::nullopt;
-    const int64_t length = task.extent()[cut->axis];
-    const int64_t rest = length % cut->size;
-    const std::optional first = count_passes(chain, piece_of(task, cut->axis, 0, cut->size));
-    const std::optional<int64_t> last =
-        rest == 0 ? 0 : count_passes(chain, piece_of(task, cut->axis, length - rest, rest));
-    return first && last ? std::optional(length / cut->size * *first + *last) : std::nullopt;
+    return over_passes(
+        chain, task, [](const Task&) { return int64_t{1}; },
+        [](int64_t times, int64_t first, int64_t last) { return times * first + last; });
 }
 
 } // namespace ane::schedule

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/schedule/residency.hpp"
 
-#include "compiler/schedule/cut.hpp"
-#include "compiler/schedule/relayout.hpp"
-#include "compiler/target/tiling.hpp"
+#include "compiler/schedule/kept_sources.hpp"
+#include "compiler/schedule/l2_layout.hpp"
+#include "compiler/schedule/survey.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
-#include <numeric>
+#include <tuple>
+#include <utility>
 
 namespace ane::schedule {
 
@@ -15,198 +17,202 @@ using namespace target;
 
 namespace {
 
-/// Leaves any task room to stage a broadcast source.
-constexpr int64_t highest_floor = ANE_L2_BYTES - ANE_L2_BYTES / 8;
+constexpr int most_shuffles = 8;
+constexpr int most_rounds = 3;
 
-/// The tasks that would use a tensor in L2, as they would then be, by position in the chain.
-using Users = std::map<size_t, Task>;
-
-class Planner {
-public:
-    explicit Planner(Chain& chain)
-        : chain_(chain), users_(chain.buffers.size()), refusals_(chain.buffers.size()),
-          floors_(chain.tasks.size()), tolerances_(chain.tasks.size()) {
-        for (size_t index = 0; index < chain.tasks.size(); ++index)
-            for (const BufferId buffer : chain.tasks[index].buffers())
-                users_[buffer].push_back(index);
-    }
-
-    void plan(size_t index) {
-        std::erase_if(residents_, [&](const Resident& each) { return each.last_user < index; });
-        keep_source(index);
-        keep_result(index);
-        chain_.tasks[index].l2_floor = floors_[index];
-    }
-
-private:
-    struct Resident {
-        int64_t start, end;
-        size_t last_user;
-    };
-
-    /// A task takes no further pass with a floor up to `safe`, and does with one from `unsafe`.
-    struct Tolerance {
-        int32_t safe = 0;
-        int32_t unsafe = highest_floor + 1;
-    };
-
-    /// A tensor of so many bytes did not fit at this task.
-    struct Refusal {
-        size_t task = 0;
-        int64_t bytes = 0;
-    };
-
-    BufferId next_buffer() const { return static_cast<BufferId>(chain_.buffers.size()); }
-
-    /// Points the task's sources in `buffer` at L2. False if one cannot be restated.
-    static bool read_from_l2(Task& task, BufferId buffer, const Relayout& relayout) {
-        for (View& source : task.sources) {
-            if (source.buffer != buffer)
-                continue;
-            const std::optional moved = relayout(source);
-            if (!moved)
-                return false;
-            source = *moved;
-        }
-        return !task.kernel || task.kernel->buffer != buffer;
-    }
-
-    void keep_result(size_t index) {
-        Task writer = chain_.tasks[index];
-        const BufferId buffer = writer.result.buffer;
-        if (chain_.buffers[buffer].kind != Buffer::Kind::Scratch || users_[buffer][0] != index)
-            return;
-        const View whole = writer.stored_result();
-        const Relayout relayout(whole, next_buffer());
-        const std::optional result = relayout(writer.result);
-        if (!result)
-            return;
-        writer.result = *result;
-        Users users = {{index, writer}};
-        for (const size_t user : std::span(users_[buffer]).subspan(1)) {
-            Task& reader = users[user] = chain_.tasks[user];
-            if (reader.result.buffer == buffer || !read_from_l2(reader, buffer, relayout))
-                return;
-        }
-        try_to_place(l2_bytes(whole.sizes), users);
-    }
-
-    /// Apple's compiler does this only on NE tasks of one group.
-    void keep_source(size_t index) {
-        Task loader = chain_.tasks[index];
-        const View whole = loader.sources[0];
-        if (loader.is_planar() || chain_.in_l2(whole) || whole.sizes[Group] > 1 ||
-            loader.result.buffer == whole.buffer)
-            return;
-        // Each reader of a tensor would otherwise go through all later ones, to the same end.
-        const int64_t bytes = l2_bytes(whole.sizes);
-        Refusal& refusal = refusals_[whole.buffer];
-        if (first_gap(bytes) + bytes > highest_floor ||
-            (index < refusal.task && bytes >= refusal.bytes))
-            return;
-        loader.l2_floor = floors_[index];
-        const std::optional cut = next_cut(chain_, loader);
-        const bool rereads = loader.mixes_channels() && cut && cut->axis == Channel;
-        const Relayout relayout(whole, next_buffer());
-        loader.kept = relayout(whole);
-        Users users = {{index, loader}};
-        const std::vector<size_t>& all = users_[whole.buffer];
-        for (const size_t user : std::span(std::ranges::upper_bound(all, index), all.end())) {
-            Task reader = chain_.tasks[user];
-            const bool reads = std::ranges::count(reader.sources, whole.buffer, &View::buffer) > 0;
-            if (reader.result.buffer == whole.buffer ||
-                !read_from_l2(reader, whole.buffer, relayout))
-                break;
-            if (reads)
-                users.emplace(user, std::move(reader));
-        }
-        if (!loader.kept || (!rereads && users.size() == 1))
-            return;
-        if (const std::optional obstacle = try_to_place(bytes, users))
-            refusal = {*obstacle, bytes};
-    }
-
-    int64_t first_gap(int64_t bytes) const {
-        int64_t address = 0;
-        for (const Resident& resident : residents_) {
-            if (resident.start - address >= bytes)
-                break;
-            address = resident.end;
-        }
-        return address;
-    }
-
-    /// Whether `after`, with this floor, needs no more passes than the task that it would replace.
-    bool costs_no_pass(size_t index, Task after, int32_t floor) {
-        Task& before = chain_.tasks[index];
-        before.l2_floor = floors_[index];
-        after.l2_floor = std::max(floors_[index], floor);
-        const std::optional passes = count_passes(chain_, after);
-        return passes && (passes == 1 || passes <= count_passes(chain_, before));
-    }
-
-    /// It bisects, so that a task is examined a few times however many tensors outlive it.
-    bool tolerates(size_t index, int32_t floor) {
-        Tolerance& known = tolerances_[index];
-        while (known.safe < floor && floor < known.unsafe) {
-            const int32_t middle = std::max(floor, std::midpoint(known.safe, known.unsafe));
-            (costs_no_pass(index, chain_.tasks[index], middle) ? known.safe : known.unsafe) =
-                middle;
-        }
-        return floor <= known.safe;
-    }
-
-    std::optional<size_t> first_obstacle(const Users& users, int32_t floor) {
-        size_t index = users.begin()->first;
-        for (const auto& [user, task] : users) {
-            for (; index < user; ++index)
-                if (floor > tolerances_[index].safe && !tolerates(index, floor))
-                    return index;
-            if (!costs_no_pass(index++, task, floor))
-                return user;
-        }
-        return std::nullopt;
-    }
-
-    /// Returns the task at which it has failed, if it has.
-    std::optional<size_t> try_to_place(int64_t bytes, Users& users) {
-        const size_t first = users.begin()->first;
-        const size_t last = users.rbegin()->first;
-        const int64_t address = first_gap(bytes);
-        if (address + bytes > highest_floor)
-            return first;
-        const auto end = static_cast<int32_t>(address + bytes);
-        chain_.buffers[chain_.add_buffer(Buffer::Kind::L2, bytes)].address = address;
-        if (const std::optional obstacle = first_obstacle(users, end)) {
-            chain_.buffers.pop_back();
-            return obstacle;
-        }
-        for (int32_t& floor : std::span(floors_).subspan(first, last - first + 1))
-            floor = std::max(floor, end);
-        for (auto& [index, task] : users) {
-            chain_.tasks[index] = std::move(task);
-            tolerances_[index] = {.safe = floors_[index]};
-        }
-        residents_.insert(std::ranges::upper_bound(residents_, address, {}, &Resident::start),
-                          {address, end, last});
-        return std::nullopt;
-    }
-
-    Chain& chain_;
-    std::vector<std::vector<size_t>> users_; ///< Of each buffer in DRAM, in order.
-    std::vector<Refusal> refusals_;          ///< Likewise, the latest.
-    std::vector<Resident> residents_;        ///< Those alive, by address.
-    // Of each task. They lie apart from it, as every tensor that outlives the task visits them.
-    std::vector<int32_t> floors_;
-    std::vector<Tolerance> tolerances_;
+struct Tensor {
+    BufferId buffer;
+    Accesses accesses;
+    L2Layout layout;
+    bool spilled;
 };
+
+/// Tensors that share one address, each made in place of the one before.
+struct Slot {
+    std::vector<const Tensor*> tensors;
+
+    Range tasks() const {
+        return {int64_t(tensors.front()->accesses.front().task),
+                int64_t(tensors.back()->accesses.back().task) + 1};
+    }
+    int64_t bytes() const { return tensors.front()->layout.bytes(); }
+};
+
+/// Cuts the list wherever nothing written so far is touched again, as happens after each band of a
+/// chained tensor.
+std::vector<Accesses> independent_parts(const Accesses& accesses, const Digits& digits) {
+    const std::vector<Box> boxes = boxes_of(accesses, digits);
+    std::vector<bool> begins(accesses.size());
+    for (size_t digit = 0; digit < digits.count() && accesses.size() > 2; ++digit) {
+        const std::vector<Range> live = live_ranges(accesses, boxes, digit);
+        for (size_t i = 1; i < live.size(); ++i)
+            begins[i] = begins[i] || live[i - 1].end <= live[i].start;
+    }
+    std::vector<Accesses> parts(1);
+    for (size_t i = 0; i < accesses.size(); ++i)
+        (begins[i] && accesses[i].writes() ? parts.emplace_back() : parts.back())
+            .push_back(accesses[i]);
+    return parts;
+}
+
+/// Gives each part a buffer of its own.
+std::vector<Tensor> find_tensors(Chain& chain, std::span<const Digits> digits,
+                                 const std::vector<bool>& spilled) {
+    std::vector<Tensor> tensors;
+    const std::vector<Accesses> accesses = find_accesses(chain);
+    for (BufferId whole = 0; whole < accesses.size(); ++whole) {
+        if (chain.buffers[whole].kind != Buffer::Kind::Scratch ||
+            !L2Layout::of(accesses[whole], digits[whole]))
+            continue;
+        std::vector<Accesses> parts = independent_parts(accesses[whole], digits[whole]);
+        for (Accesses& part : parts) {
+            const std::optional layout = L2Layout::of(part, digits[whole]);
+            if (!layout)
+                continue;
+            const BufferId buffer =
+                parts.size() == 1
+                    ? whole
+                    : chain.add_buffer(Buffer::Kind::Scratch, chain.buffers[whole].bytes);
+            for (const Access& access : part)
+                view_of(chain.tasks[access.task], access.operand).buffer = buffer;
+            tensors.push_back({buffer, std::move(part), *layout, spilled[whole]});
+        }
+    }
+    return tensors;
+}
+
+bool can_replace(const Chain& chain, const Tensor& result, const Tensor& source) {
+    const Access& write = result.accesses.front();
+    const Access& read = source.accesses.back();
+    if (result.spilled != source.spilled || result.layout.bytes() != source.layout.bytes() ||
+        result.layout.bytes() < large_tensor_bytes ||
+        !can_overwrite(chain.tasks[write.task], read.operand))
+        return false;
+    const View written = result.layout.restate(write.view, 0);
+    const View replaced = source.layout.restate(read.view, 0);
+    return written.offset == replaced.offset && written.strides == replaced.strides;
+}
+
+/// Of two sources the younger is overwritten, as short lifetimes are easier to place.
+std::vector<Slot> share_in_place(const Chain& chain, std::vector<Tensor>& tensors) {
+    std::ranges::stable_sort(tensors, {}, [](const Tensor& each) { return each.accesses[0].task; });
+    std::vector<Slot> slots;
+    std::multimap<size_t, size_t> slots_by_last_task;
+    for (const Tensor& tensor : tensors) {
+        size_t slot = slots.size();
+        const auto [first, last] = slots_by_last_task.equal_range(tensor.accesses.front().task);
+        for (auto each = first; each != last; ++each)
+            if (can_replace(chain, tensor, *slots[each->second].tensors.back()))
+                slot = each->second;
+        (slot == slots.size() ? slots.emplace_back() : slots[slot]).tensors.push_back(&tensor);
+        slots_by_last_task.emplace(tensor.accesses.back().task, slot);
+    }
+    return slots;
+}
+
+void set_kind(Chain& chain, const Slot& slot, Buffer::Kind kind) {
+    for (const Tensor* tensor : slot.tensors)
+        chain.buffers[tensor->buffer].kind = kind;
+}
+
+bool find_address(L2Placer& placer, const Slot& slot) {
+    std::vector<BufferId> buffers(slot.tensors.size());
+    std::ranges::transform(slot.tensors, buffers.begin(), &Tensor::buffer);
+    std::ranges::sort(buffers);
+    return placer.place(buffers, slot.tasks(), slot.bytes());
+}
+
+void move_in(Chain& chain, const Slot& slot) {
+    for (const Tensor* tensor : slot.tensors) {
+        chain.buffers[tensor->buffer].bytes = slot.bytes();
+        for (const Access& access : tensor->accesses) {
+            View& view = view_of(chain.tasks[access.task], access.operand);
+            view = tensor->layout.restate(view, tensor->buffer);
+        }
+    }
+}
+
+/// Looks for an order in which every slot finds an address, by moving those that fail to the front.
+/// Returns the fewest bytes of slots that have failed together, which it takes out of `slots`.
+std::vector<Slot> shuffle_until_placed(L2Placer& placer, std::vector<Slot>& slots) {
+    std::vector<Slot> best_placed, best_failed;
+    int64_t fewest_bytes = std::numeric_limits<int64_t>::max();
+    for (int shuffle = 0; shuffle < most_shuffles && fewest_bytes > 0; ++shuffle) {
+        placer.start_over();
+        std::vector<Slot> placed, failed;
+        int64_t bytes = 0;
+        for (const Slot& slot : slots) {
+            const bool fits = find_address(placer, slot);
+            (fits ? placed : failed).push_back(slot);
+            bytes += fits ? 0 : slot.bytes();
+        }
+        slots = failed;
+        slots.insert(slots.end(), placed.begin(), placed.end());
+        if (bytes < fewest_bytes)
+            std::tie(fewest_bytes, best_placed, best_failed) = std::tie(bytes, placed, failed);
+    }
+    slots = std::move(best_placed);
+    return best_failed;
+}
+
+/// Places slots that count on each other: no task keeps room for the tiles of any of them. So when
+/// some fail, the rest have to be placed again. Leaves in `slots` those that it has not placed.
+L2Placer place_together(Chain& chain, std::vector<Slot>& slots) {
+    std::vector<Slot> hopeful = std::exchange(slots, {});
+    for (int round = 0; round < most_rounds; ++round) {
+        for (const Slot& slot : hopeful)
+            set_kind(chain, slot, Buffer::Kind::L2);
+        L2Placer placer(chain);
+        const std::vector<Slot> failed = shuffle_until_placed(placer, hopeful);
+        if (failed.empty()) {
+            for (const Slot& slot : hopeful)
+                move_in(chain, slot);
+            return placer;
+        }
+        slots.insert(slots.end(), failed.begin(), failed.end());
+        for (const Slot& slot : failed)
+            set_kind(chain, slot, Buffer::Kind::Scratch);
+    }
+    for (const Slot& slot : hopeful)
+        set_kind(chain, slot, Buffer::Kind::Scratch);
+    slots.insert(slots.begin(), hopeful.begin(), hopeful.end());
+    return L2Placer(chain);
+}
+
+/// Into the room that is left. If the slot does not fit, some of its tensors may.
+void place_alone(Chain& chain, L2Placer& placer, const Slot& slot) {
+    set_kind(chain, slot, Buffer::Kind::L2);
+    if (find_address(placer, slot)) {
+        move_in(chain, slot);
+        return;
+    }
+    set_kind(chain, slot, Buffer::Kind::Scratch);
+    for (size_t i = 0; slot.tensors.size() > 1 && i < slot.tensors.size(); ++i)
+        place_alone(chain, placer, {{slot.tensors[i]}});
+}
 
 } // namespace
 
-void keep_in_l2(Chain& chain) {
-    Planner planner(chain);
-    for (size_t index = 0; index < chain.tasks.size(); ++index)
-        planner.plan(index);
+std::vector<Range> keep_in_l2(Chain& chain, std::span<const Digits> digits,
+                              const std::vector<bool>& spilled) {
+    std::vector<Tensor> tensors = find_tensors(chain, digits, spilled);
+    std::vector<Slot> slots = share_in_place(chain, tensors), planned, others;
+    std::ranges::stable_sort(slots, std::greater(), &Slot::bytes);
+    for (Slot& slot : slots)
+        (slot.tensors[0]->spilled ? others : planned).push_back(std::move(slot));
+
+    L2Placer placer = place_together(chain, planned);
+    for (const std::vector<Slot>* rest : {&planned, &others})
+        for (const Slot& slot : *rest)
+            place_alone(chain, placer, slot);
+    std::vector<Range> misses;
+    for (const Tensor& tensor : tensors)
+        if (!tensor.spilled && tensor.layout.bytes() >= large_tensor_bytes &&
+            chain.buffers[tensor.buffer].kind != Buffer::Kind::L2)
+            misses.push_back(Slot{{&tensor}}.tasks());
+    keep_sources(chain, placer);
+    placer.set_floors();
+    return misses;
 }
 
 } // namespace ane::schedule

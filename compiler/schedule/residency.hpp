@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
-// Keeps tensors in L2 between the tasks that use them, first come, first served.
+// Moves temporaries to L2: whole, a band at a time, as rings, or in place of their sources.
 #pragma once
 
-#include "compiler/target/task.hpp"
+#include "compiler/schedule/digits.hpp"
 
 namespace ane::schedule {
 
-/// A temporary lives in L2, and a source that is read again stays there, if it fits as a whole and
-/// costs no task a further pass. Sets the addresses of these tensors and each task's `l2_floor`.
-void keep_in_l2(target::Chain& chain);
+/// Sets the addresses of those that fit, and each task's `l2_floor`. `digits` and `spilled` are by
+/// buffer: the latter get only the room that the others leave. Returns the lifetimes of those
+/// others that have stayed in DRAM.
+std::vector<Range> keep_in_l2(target::Chain& chain, std::span<const Digits> digits,
+                              const std::vector<bool>& spilled);
 
 } // namespace ane::schedule

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Scheduling: in what pieces, and what stays in L2? Layers keep the model's order.
+// Scheduling: in what order and in what pieces do layers run, and what stays in L2?
 #pragma once
 
 #include "compiler/target/task.hpp"

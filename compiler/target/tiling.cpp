@@ -3,8 +3,10 @@
 
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/target/cores.hpp"
+#include "compiler/target/cycles.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace ane::target {
 namespace {
@@ -130,24 +132,53 @@ std::optional<Tiling> tile(const Chain& chain, const Task& task, int64_t room) {
         return tile_reduction(chain, task, room);
     const Walk walk = walk_of(task);
     const int64_t unit = int64_t{1} << walk.unit_height_log2;
-    for (int64_t height = task.extent()[Row]; height > 0; height = align_down(height - 1, unit))
-        if (Tiling tiling = tiling_of(chain, task, walk, height); fits(tiling, room))
-            return tiling;
-    return std::nullopt;
+    const auto fitting = [&](int64_t height) {
+        const Tiling tiling = tiling_of(chain, task, walk, height);
+        return fits(tiling, room) ? std::optional(tiling) : std::nullopt;
+    };
+    std::optional<Tiling> tallest = fitting(task.extent()[Row]);
+    if (tallest)
+        return tallest;
+    for (int64_t low = 0, high = ceil_div(task.extent()[Row], unit); high - low > 1;) {
+        const int64_t units = std::midpoint(low, high);
+        const std::optional tiling = fitting(units * unit);
+        tallest = tiling ? tiling : tallest;
+        (tiling ? low : high) = units;
+    }
+    return tallest;
+}
+
+LeastTiling least_tiling(const Chain& chain, const Task& task, int64_t room) {
+    const Walk walk = walk_of(task);
+    const int64_t unit = int64_t{1} << walk.unit_height_log2;
+    const Tiling tiling = task.is<Reduction>()
+                              ? tile_reduction(chain, task, room).value_or(Tiling{})
+                              : tiling_of(chain, task, walk, std::min(task.extent()[Row], unit));
+    return {{tiling.sources[0].bytes, tiling.sources[1].bytes}, tiling.result.bytes, unit};
+}
+
+int64_t padded_stride(int64_t bytes, Axis axis, const PerAxis& sizes, int64_t lines) {
+    // An odd number of 16-byte units puts successive channels in different banks.
+    if (axis == Channel && sizes[Row] == 1)
+        return bytes | ANE_L2_ALIGNMENT;
+    const bool collides = bank_requests(lines, bytes) > 1;
+    return collides || (axis == Row && bytes % bank_cycle == 0) ? bytes + 0x20 : bytes;
+}
+
+int64_t rows_at_once(const PerAxis& sizes) {
+    const Walk walk = planar_walk(plane_of(sizes), widest_patch_log2);
+    return std::min(sizes[Row], int64_t{1} << walk.unit_height_log2);
 }
 
 PerAxis l2_strides(const PerAxis& sizes) {
     PerAxis strides = {};
     strides[Column] = element_bytes;
-    strides[Channel] = align_up(sizes[Column] * element_bytes, ANE_L2_ALIGNMENT);
-    // An odd number of 16-byte units puts successive channels in different banks.
-    if (sizes[Row] == 1 && sizes[Channel] > 1)
-        strides[Channel] |= ANE_L2_ALIGNMENT;
-    strides[Group] = sizes[Channel] * strides[Channel];
-    strides[Row] = sizes[Group] * strides[Group];
-    if (sizes[Row] > 1 && strides[Row] % bank_cycle == 0)
-        strides[Row] += 0x20;
-    strides[Batch] = sizes[Row] * strides[Row];
+    int64_t bytes = align_up(sizes[Column] * element_bytes, ANE_L2_ALIGNMENT);
+    for (const Axis axis : {Channel, Group, Row, Batch}) {
+        const int64_t lines = axis == Row ? rows_at_once(sizes) : 1;
+        strides[axis] = sizes[axis] > 1 ? padded_stride(bytes, axis, sizes, lines) : bytes;
+        bytes = sizes[axis] * strides[axis];
+    }
     return strides;
 }
 

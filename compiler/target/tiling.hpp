@@ -15,6 +15,23 @@ constexpr int ne_unit_log2 = 7;
 /// extents.
 std::optional<Tiling> tile(const Chain& chain, const Task& task, int64_t room);
 
+/// The bytes that each operand takes in the shortest tiling, and the unit. Only a reduction's
+/// depend on `room`.
+struct LeastTiling {
+    std::array<int64_t, 2> sources = {};
+    int64_t result = 0;
+    int64_t unit_rows = 1;
+
+    int64_t bytes() const { return sources[0] + sources[1] + result; }
+};
+LeastTiling least_tiling(const Chain& chain, const Task& task, int64_t room);
+
+/// The stride for steps of so many bytes along an axis of a tensor of these sizes, if the hardware
+/// touches up to `lines` of them at once.
+int64_t padded_stride(int64_t bytes, Axis axis, const PerAxis& sizes, int64_t lines);
+/// How many rows of such a plane a work unit or a patch spans at most.
+int64_t rows_at_once(const PerAxis& sizes);
+
 /// Apple's order for a whole tensor in L2: channels inside rows.
 PerAxis l2_strides(const PerAxis& sizes);
 int64_t l2_bytes(const PerAxis& sizes);

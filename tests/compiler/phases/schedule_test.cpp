@@ -3,7 +3,6 @@
 #include "tests/compiler/phases/builder.hpp"
 
 #include "compiler/allocate/arena.hpp"
-#include "compiler/schedule/relayout.hpp"
 #include "compiler/target/cost.hpp"
 
 #include "tests/support/unit.hpp"
@@ -116,17 +115,6 @@ TEST(a_temporary_stays_in_dram_if_it_would_crowd_out_a_tile) {
     };
     assert_false(writes_dram(100));
     assert_true(writes_dram(6000));
-}
-
-TEST(views_move_to_l2_unless_they_merge_axes_that_it_keeps_apart) {
-    const target::View whole = {0, 0, {1, 1, 4, 6, 9}, {0, 0, 384, 64, 2}};
-    const schedule::Relayout to_l2(whole, 1);
-    const target::View odd_rows =
-        to_l2({0, 384 + 64, {1, 1, 3, 3, 9}, {0, 0, 384, 128, 2}}).value_or(whole);
-    assert_int_equal(odd_rows.offset, 32 + 128);
-    assert_true(odd_rows.strides == target::PerAxis({0, 0, 32, 256, 2}));
-    assert_false(to_l2({0, 0, {1, 1, 1, 24, 9}, {0, 0, 0, 64, 2}}).has_value());
-    assert_false(to_l2({0, 384, whole.sizes, whole.strides}).has_value());
 }
 
 TEST(weights_for_one_work_unit_may_exceed_kernel_memory) {

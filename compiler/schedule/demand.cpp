@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/schedule/demand.hpp"
+
+#include "compiler/schedule/cut.hpp"
+#include "compiler/schedule/temporaries.hpp"
+#include "compiler/target/cores.hpp"
+#include "compiler/target/cost.hpp"
+#include "compiler/target/tiling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace ane::schedule {
+
+using namespace target;
+
+namespace {
+
+// Bounds of the search, which keep compilation linear in the number of layers.
+constexpr size_t longest_run = 160;
+constexpr size_t most_unbanded = 8;
+
+/// Two sweeps keep step if their lengths differ by no more than this share, as borders make them.
+constexpr double length_tolerance = 0.25;
+
+bool keep_step(double length, double other) {
+    return std::abs(length - other) <= length_tolerance * std::max(length, other);
+}
+
+std::optional<BufferId> overwritten_source(const Survey& survey, size_t index) {
+    const Task& task = survey.chain.tasks[index];
+    const TensorFacts& result = survey.tensors[task.result.buffer];
+    for (const Operand operand : operands_of(task)) {
+        const BufferId buffer = view_of(task, operand).buffer;
+        const TensorFacts& source = survey.tensors[buffer];
+        if (result.tasks.start == int64_t(index) && source.tasks.end == int64_t(index) + 1 &&
+            source.l2_bytes == result.l2_bytes && can_overwrite(task, operand))
+            return buffer;
+    }
+    return std::nullopt;
+}
+
+/// For the operands that never lie in L2.
+int64_t fixed_tile_bytes(const Survey& survey, const Task& task, const TaskFacts& facts) {
+    int64_t bytes = 0;
+    for (const Operand operand : operands_of(task))
+        if (survey.tensors[view_of(task, operand).buffer].l2_bytes == 0)
+            bytes += facts.tile_bytes[operand];
+    return bytes;
+}
+
+/// Narrower bands would leave the cores idle.
+int64_t useful_granule(const Task& task, Axis axis) {
+    if (task.convolution() && axis == Column)
+        return int64_t{1} << ne_unit_log2;
+    const bool deals = !task.is_planar() && axis == Channel;
+    return std::max<int64_t>(granule(task, axis), deals ? ANE_CORE_COUNT : 1);
+}
+
+} // namespace
+
+TaskFacts::TaskFacts(const Survey& survey, const Task& task)
+    : passes(count_passes(survey.chain, task).value_or(1)),
+      weight_bytes(total_stream_bytes(task) * task.result.sizes[Batch]),
+      compute_seconds(target::compute_seconds(task)) {
+    const Task pass = narrowest_pass(survey.chain, task);
+    const LeastTiling least = least_tiling(survey.chain, pass, ANE_L2_BYTES - pass.l2_floor);
+    unit_rows = task.is_planar() ? 1 : least.unit_rows;
+    for (size_t source = 0; source < task.sources.size(); ++source)
+        tile_bytes.at(source) =
+            task.is_broadcast(source)
+                ? std::min<int64_t>(l2_bytes(task.sources[source].sizes), ANE_L2_BYTES / 16)
+                : least.sources.at(source);
+    tile_bytes[Result] = least.result;
+}
+
+Demand demand_of_task(const Survey& survey, const TaskFacts& facts, size_t index) {
+    const Task& task = survey.chain.tasks[index];
+    Demand demand = {.fixed_bytes = fixed_tile_bytes(survey, task, facts)};
+    for (const Operand operand : operands_of(task)) {
+        const BufferId buffer = view_of(task, operand).buffer;
+        if (survey.tensors[buffer].is_large() &&
+            std::ranges::count(demand.wholes, buffer, &Demand::Whole::buffer) == 0)
+            demand.wholes.push_back({buffer, facts.tile_bytes[operand]});
+    }
+    if (const std::optional source = overwritten_source(survey, index))
+        demand.in_place = {*source, task.result.buffer};
+    return demand;
+}
+
+BandedRun::BandedRun(const Survey& survey, std::span<const TaskFacts> facts, size_t end,
+                     const Dimensions& dimensions, size_t dimension)
+    : survey_(survey), facts_(facts), end_(end), dimensions_(dimensions), dimension_(dimension) {}
+
+bool BandedRun::grow() {
+    if (first() == 0 || axes_.size() == longest_run || unbanded_ > most_unbanded ||
+        demand_.fixed_bytes > ANE_L2_BYTES)
+        return false;
+    axes_.emplace_back();
+    chained_bytes_.push_back(0);
+    const Task& task = survey_.chain.tasks[first()];
+    const std::optional axis = axes_.back() = choose_axis(task, use_of(task.result.buffer));
+    unbanded_ = axis ? 0 : unbanded_ + 1;
+    const double lead = add_write(task, axis);
+    for (const Operand operand : operands_of(task)) {
+        if (operand != Result)
+            add_read(task, operand, axis, lead);
+        int64_t& tile_bytes = use_of(view_of(task, operand).buffer).whole.tile_bytes;
+        tile_bytes = std::max(tile_bytes, facts_[first()].tile_bytes[operand]);
+    }
+    tile_bytes_ = std::max(tile_bytes_, fixed_tile_bytes(survey_, task, facts_[first()]));
+    if (axis)
+        add_price(task, *axis);
+    demand_.lead = std::max(demand_.lead, lead);
+    close(task);
+    summarize();
+    return true;
+}
+
+BandedRun::Use& BandedRun::use_of(BufferId buffer) {
+    const auto found =
+        std::ranges::find(uses_, buffer, [](const Use& use) { return use.whole.buffer; });
+    return found != uses_.end() ? *found : uses_.emplace_back(Use{.whole = {buffer}});
+}
+
+/// A task follows those that read its result. If there are none, it follows the dimension.
+std::optional<Axis> BandedRun::choose_axis(const Task& task, const Use& result) const {
+    std::optional<Axis> best;
+    for (const Axis axis : all_axes) {
+        if (!can_band(task, axis))
+            continue;
+        const int64_t steps = task.result.sizes[axis];
+        bool follows = dimensions_[first()][axis] == dimension_;
+        if (result.is_read) {
+            const auto sweep = sweep_of(task, Result, axis, survey_.digits[task.result.buffer]);
+            follows = result.is_swept && sweep && sweep->digit == result.digit &&
+                      keep_step(double(steps * sweep->stride), result.length);
+        }
+        if (follows && (!best || steps > task.result.sizes[*best]))
+            best = axis;
+    }
+    return best;
+}
+
+/// Returns the share of its axis by which the task has to be ahead of the last one.
+double BandedRun::add_write(const Task& task, std::optional<Axis> axis) {
+    Use& use = use_of(task.result.buffer);
+    const Digits& digits = survey_.digits[task.result.buffer];
+    if (!use.is_read)
+        return 0;
+    const std::optional sweep = axis ? sweep_of(task, Result, *axis, digits) : std::nullopt;
+    if (sweep)
+        return std::max(0.0, (use.front - double(sweep->start)) /
+                                 double(task.result.sizes[*axis] * sweep->stride));
+    // A border at either end leaves the rest to be swept.
+    if (double(digits.box_of(task.result)[use.digit].size()) > length_tolerance * use.length)
+        use.is_swept = false;
+    return 0;
+}
+
+void BandedRun::add_read(const Task& task, Operand operand, std::optional<Axis> axis, double lead) {
+    const View& view = view_of(task, operand);
+    Use& use = use_of(view.buffer);
+    const bool was_read = std::exchange(use.is_read, true);
+    const std::optional sweep =
+        axis ? sweep_of(task, operand, *axis, survey_.digits[view.buffer]) : std::nullopt;
+    double& price = survey_.tensors[view.buffer].l2_bytes == 0 ? demand_.price_per_band
+                                                               : use.whole.price_per_band;
+    if (axis && operand != Kernel && task.is_broadcast(operand))
+        price += seconds_per_task;
+    if (!sweep) {
+        use.is_swept = false;
+        if (axis && operand != Kernel)
+            price += price_of_traffic(packed_bytes(view.sizes));
+        return;
+    }
+    const auto length = double(task.result.sizes[*axis] * sweep->stride);
+    const int64_t overlap = std::max<int64_t>(0, sweep->span - sweep->stride);
+    price += price_of_traffic(packed_bytes(view.sizes)) * double(overlap) / length;
+    const double back = double(sweep->start) + lead * length;
+    const double front = back + double(sweep->span - sweep->stride);
+    if (!was_read)
+        use = {use.whole, true, true, sweep->digit, length, front, back};
+    use.is_swept &= use.digit == sweep->digit && keep_step(use.length, length);
+    use.front = std::max(use.front, front);
+    use.back = std::min(use.back, back);
+}
+
+/// Bands of pixels load the weights again, and each ends in a work unit that is half empty.
+void BandedRun::add_price(const Task& task, Axis axis) {
+    const TaskFacts& facts = facts_[first()];
+    const auto steps = double(task.result.sizes[axis]);
+    demand_.grain = std::max(demand_.grain, double(useful_granule(task, axis)) / steps);
+    if (axis >= Row)
+        demand_.price_per_band +=
+            double(facts.passes) * seconds_per_task + price_of_traffic(facts.weight_bytes);
+    else if (axis != Batch)
+        demand_.price_per_band += seconds_per_task;
+    if (axis == Row)
+        demand_.price_per_band += facts.compute_seconds * double(facts.unit_rows - 1) / 2 / steps;
+}
+
+/// A result whose whole life is in the run needs no more than a band, and what that leaves over.
+void BandedRun::close(const Task& task) {
+    const BufferId buffer = task.result.buffer;
+    const TensorFacts& facts = survey_.tensors[buffer];
+    const Use use = use_of(buffer);
+    if (facts.tasks.start == int64_t(first()) && facts.tasks.end <= int64_t(end_) && use.is_read &&
+        use.is_swept) {
+        std::erase_if(uses_, [&](const Use& each) { return each.whole.buffer == buffer; });
+        if (const double carried = use.front - use.back; carried > 0.5) {
+            ring_bytes_ += facts.l2_bytes;
+            carried_bytes_ += int64_t(double(facts.l2_bytes) * carried / use.length);
+        } else {
+            const size_t in_place = overwritten_source(survey_, first()) ? 1 : 0;
+            for (size_t i = end_ - facts.tasks.end; i + in_place < chained_bytes_.size(); ++i)
+                chained_peak_ = std::max(chained_peak_, chained_bytes_[i] += facts.l2_bytes);
+        }
+    }
+    std::erase_if(uses_, [&](const Use& each) {
+        const TensorFacts& tensor = survey_.tensors[each.whole.buffer];
+        return !tensor.is_large() && tensor.tasks.start == int64_t(first());
+    });
+}
+
+void BandedRun::summarize() {
+    demand_.fixed_bytes = carried_bytes_ + tile_bytes_;
+    demand_.swept_bytes = ring_bytes_ + chained_peak_;
+    demand_.wholes.clear();
+    for (const Use& use : uses_)
+        if (survey_.tensors[use.whole.buffer].is_large())
+            demand_.wholes.push_back(use.whole);
+}
+
+} // namespace ane::schedule

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+// Estimates what a run of tasks asks of L2, and what each further band would cost it.
+#pragma once
+
+#include "compiler/schedule/survey.hpp"
+#include "compiler/schedule/sweep.hpp"
+
+namespace ane::schedule {
+
+/// Every figure that does not depend on which tensors are resident.
+struct TaskFacts {
+    TaskFacts(const Survey& survey, const target::Task& task);
+
+    int64_t passes = 1;
+    int64_t weight_bytes = 0;
+    double compute_seconds = 0;
+    int64_t unit_rows = 1;
+    std::array<int64_t, Result + 1> tile_bytes = {}; ///< Of each operand, if it is in DRAM.
+};
+
+struct Demand {
+    /// A large tensor that the tasks use, and that has to be somewhere as a whole.
+    struct Whole {
+        target::BufferId buffer = 0;
+        // If that is DRAM:
+        int64_t tile_bytes = 0;
+        double price_per_band = 0;
+    };
+
+    std::vector<Whole> wholes;
+    /// A source and the result that can take its place.
+    std::optional<std::array<target::BufferId, 2>> in_place;
+    int64_t fixed_bytes = 0;
+    int64_t swept_bytes = 0; ///< A band needs its share of these.
+    double price_per_band = 0;
+    /// Shares of the banded axis: how far the first tasks run ahead of the last, and the step in
+    /// which a band's share can grow.
+    double lead = 0;
+    double grain = 0;
+};
+
+Demand demand_of_task(const Survey& survey, const TaskFacts& facts, size_t index);
+
+/// A run of tasks that grows backwards, as each task has to make what the later ones read.
+class BandedRun {
+public:
+    /// Empty, and to end with task `end - 1`.
+    BandedRun(const Survey& survey, std::span<const TaskFacts> facts, size_t end,
+              const Dimensions& dimensions, size_t dimension);
+
+    /// Takes in the task before the first. False once a longer run is pointless.
+    bool grow();
+
+    size_t first() const { return end_ - axes_.size(); }
+    /// From the first task. One without an axis runs at once, when another first needs it.
+    std::vector<std::optional<target::Axis>> axes() const { return {axes_.rbegin(), axes_.rend()}; }
+    const Demand& demand() const { return demand_; }
+
+private:
+    /// How the tasks taken in so far use a buffer.
+    struct Use {
+        Demand::Whole whole;
+        bool is_read = false;
+        bool is_swept = true;
+        size_t digit = 0;
+        // In values of that digit: those swept, and the ends of what is read when the last task
+        // is at its step 0.
+        double length = 0, front = 0, back = 0;
+    };
+
+    Use& use_of(target::BufferId buffer);
+    std::optional<target::Axis> choose_axis(const target::Task& task, const Use& result) const;
+    double add_write(const target::Task& task, std::optional<target::Axis> axis);
+    void add_read(const target::Task& task, Operand operand, std::optional<target::Axis> axis,
+                  double lead);
+    void add_price(const target::Task& task, target::Axis axis);
+    void close(const target::Task& task);
+    void summarize();
+
+    const Survey& survey_;
+    std::span<const TaskFacts> facts_;
+    size_t end_;
+    const Dimensions& dimensions_;
+    size_t dimension_;
+
+    std::vector<std::optional<target::Axis>> axes_; ///< From the last task.
+    size_t unbanded_ = 0;                           ///< Tasks in a row without an axis.
+    std::vector<Use> uses_;
+    std::vector<int64_t> chained_bytes_; ///< Alive at each task, from the last.
+    int64_t ring_bytes_ = 0, carried_bytes_ = 0, tile_bytes_ = 0, chained_peak_ = 0;
+    Demand demand_;
+};
+
+} // namespace ane::schedule

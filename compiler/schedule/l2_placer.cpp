@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/schedule/l2_placer.hpp"
+
+#include "compiler/schedule/cut.hpp"
+
+#include <algorithm>
+
+namespace ane::schedule {
+
+using namespace target;
+
+bool L2Placer::has_gap(Range tasks, int64_t bytes) const {
+    return space_.lowest_gap(tasks, bytes) + bytes <= ANE_L2_BYTES;
+}
+
+// A task's need only falls as its operands move to L2, so it is worked out again only when the last
+// figure is in the way.
+bool L2Placer::place(std::span<const BufferId> buffers, Range tasks, int64_t bytes) {
+    const int64_t address = space_.lowest_gap(tasks, bytes);
+    const int64_t room = ANE_L2_BYTES - address - bytes;
+    if (room < 0)
+        return false;
+    const auto is_moving = [&](BufferId buffer) {
+        return std::ranges::binary_search(buffers, buffer);
+    };
+    std::vector<std::pair<size_t, int64_t>> replaced;
+    while (const std::optional index = space_.first_needing_more(tasks, room)) {
+        const Task& task = chain_.tasks[*index];
+        if (std::ranges::any_of(task.buffers(), is_moving))
+            replaced.emplace_back(*index, space_.need_of(*index));
+        space_.set_need(*index, std::min(space_.need_of(*index), room_needed(chain_, task)));
+        if (space_.need_of(*index) > room) {
+            for (const auto& [user, need] : replaced)
+                space_.set_need(user, need);
+            return false;
+        }
+    }
+    space_.take(tasks, {address, address + bytes});
+    for (const BufferId buffer : buffers)
+        chain_.buffers[buffer].address = address;
+    return true;
+}
+
+void L2Placer::set_floors() {
+    for (size_t index = 0; index < chain_.tasks.size(); ++index)
+        chain_.tasks[index].l2_floor = space_.floor_at(index);
+}
+
+} // namespace ane::schedule

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/schedule/memory_plan.hpp"
+
+#include "compiler/schedule/order.hpp"
+#include "compiler/schedule/partitions.hpp"
+#include "compiler/schedule/passes.hpp"
+#include "compiler/schedule/residency.hpp"
+#include "compiler/schedule/skips.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace ane::schedule {
+
+using namespace target;
+
+namespace {
+
+/// Estimates leave out the gaps between tensors. Where a tensor then finds no place, the plan is
+/// made again with a smaller budget for its tasks.
+constexpr int most_attempts = 4;
+constexpr int64_t budget_cut = ANE_L2_BYTES / 16;
+
+struct Outcome {
+    Chain chain;
+    std::vector<bool> overfull; ///< For each layer.
+};
+
+Outcome carry_out(const Survey& survey, const Plan& plan) {
+    Outcome outcome = {{survey.chain.buffers}, std::vector<bool>(survey.chain.tasks.size())};
+    std::vector<size_t> layers;
+    for (Piece& piece : run_in_bands(survey.chain, survey.digits, plan.partitions)) {
+        layers.push_back(piece.task);
+        outcome.chain.tasks.push_back(std::move(piece.piece));
+    }
+    for (const Range miss : keep_in_l2(outcome.chain, survey.digits, plan.spilled)) {
+        for (int64_t piece = miss.start; piece < miss.end; ++piece)
+            outcome.overfull[layers[piece]] = true;
+    }
+    cut_into_passes(outcome.chain);
+    return outcome;
+}
+
+class Contest {
+public:
+    void enter(Chain chain) {
+        const double price = std::ssize(chain.tasks) > max_tasks
+                                 ? std::numeric_limits<double>::infinity()
+                                 : price_of_passes(chain);
+        if (best_.tasks.empty() || price <= price_) {
+            best_ = std::move(chain);
+            price_ = price;
+        }
+    }
+    Chain take_winner() { return std::move(best_); }
+
+private:
+    Chain best_;
+    double price_ = 0;
+};
+
+Outcome without_bands(const Survey& survey) {
+    return carry_out(survey, {.spilled = std::vector<bool>(survey.tensors.size())});
+}
+
+bool is_overfull(const Outcome& outcome) {
+    return std::ranges::count(outcome.overfull, true) > 0;
+}
+
+void try_plans(const Chain& chain, Contest& contest) {
+    const Survey survey(chain);
+    std::vector<int64_t> budgets(chain.tasks.size(), ANE_L2_BYTES);
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+        const Plan plan = plan_partitions(survey, budgets);
+        Outcome outcome = carry_out(survey, plan);
+        contest.enter(std::move(outcome.chain));
+        if (!is_overfull(outcome))
+            return;
+        for (size_t layer = 0; layer < budgets.size(); ++layer)
+            budgets[layer] -= outcome.overfull[layer] ? budget_cut : 0;
+    }
+}
+
+Chain best_schedule(Chain layers) {
+    order_by_live_memory(layers);
+    Contest contest;
+    if (const Survey survey(layers); survey.peak_bytes() <= ANE_L2_BYTES) {
+        Outcome plain = without_bands(survey);
+        if (!is_overfull(plain))
+            return std::move(plain.chain);
+        contest.enter(std::move(plain.chain));
+    }
+    Chain separated = layers;
+    separate_skips(separated);
+    try_plans(separated, contest);
+    Chain best = contest.take_winner();
+    return std::ssize(best.tasks) <= max_tasks ? std::move(best)
+                                               : without_bands(Survey(layers)).chain;
+}
+
+} // namespace
+
+void plan_memory(Chain& chain) {
+    // Each plan works on a copy of the chain, which need not hold the constants.
+    std::vector<std::vector<Half>> contents;
+    for (Buffer& buffer : chain.buffers)
+        contents.push_back(std::exchange(buffer.contents, {}));
+    Chain best = best_schedule(std::move(chain));
+    chain = {std::move(best.buffers)};
+    for (size_t buffer = 0; buffer < contents.size(); ++buffer)
+        chain.buffers[buffer].contents = std::move(contents[buffer]);
+    for (Task& pass : best.tasks)
+        chain.add_task(std::move(pass));
+}
+
+} // namespace ane::schedule

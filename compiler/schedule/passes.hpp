@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "compiler/target/task.hpp"
+
+namespace ane::schedule {
+
+/// Replaces each task with tiled passes that fit the hardware's extents and the room above its
+/// floor. It stops once there are more than a job can have.
+void cut_into_passes(target::Chain& chain);
+
+} // namespace ane::schedule

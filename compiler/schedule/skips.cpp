@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/schedule/skips.hpp"
+
+#include "compiler/schedule/survey.hpp"
+#include "compiler/schedule/temporaries.hpp"
+#include "compiler/target/cores.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace ane::schedule {
+
+using namespace target;
+
+namespace {
+
+/// More early parts than this would cost too many copies.
+constexpr size_t most_parts = 4;
+
+/// The access with which the late writes begin. The layers in between have more bytes of weights
+/// than the early parts have, so a band that took them in would load more than it saves.
+std::optional<size_t> find_gap(const Accesses& accesses, std::span<const int64_t> weights_before) {
+    int64_t early_bytes = 0;
+    size_t last_writer = accesses[0].task;
+    for (size_t i = 0, parts = 0; i < accesses.size() && parts <= most_parts; ++i) {
+        if (!accesses[i].writes())
+            continue;
+        if (early_bytes >= large_tensor_bytes && accesses[i - 1].task != accesses[i].task &&
+            weights_before[accesses[i].task] - weights_before[last_writer + 1] > early_bytes / 2)
+            return i;
+        early_bytes += packed_bytes(accesses[i].view.sizes);
+        last_writer = accesses[i].task;
+        ++parts;
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+void separate_skips(Chain& chain) {
+    std::vector<int64_t> weights_before = {0};
+    for (const Task& task : chain.tasks)
+        weights_before.push_back(weights_before.back() +
+                                 (task.convolution() ? total_stream_bytes(task) : 0));
+    std::multimap<size_t, Task> copies;
+    for (const Accesses& accesses : find_accesses(chain)) {
+        if (accesses.empty())
+            continue;
+        const BufferId whole = accesses[0].view.buffer;
+        const int64_t bytes = chain.buffers[whole].bytes;
+        const bool is_kernel = std::ranges::count(accesses, Kernel, &Access::operand) > 0;
+        if (chain.buffers[whole].kind != Buffer::Kind::Scratch || bytes < ANE_L2_BYTES / 4 ||
+            is_kernel)
+            continue;
+        const std::optional gap = find_gap(accesses, weights_before);
+        if (!gap)
+            continue;
+        const BufferId early = chain.add_buffer(Buffer::Kind::Scratch, bytes);
+        for (const Access& access : std::span(accesses).first(*gap)) {
+            Task& task = chain.tasks[access.task];
+            view_of(task, access.operand).buffer = early;
+            if (access.writes())
+                copies.emplace(accesses[*gap].task, Task{.work = Copy{},
+                                                         .sources = {task.stored_result()},
+                                                         .result = access.view,
+                                                         .layer = task.layer});
+        }
+    }
+    std::vector<Task> tasks = std::exchange(chain.tasks, {});
+    auto copy = copies.begin();
+    for (size_t index = 0; index < tasks.size(); ++index) {
+        for (; copy != copies.end() && copy->first == index; ++copy)
+            chain.tasks.push_back(copy->second);
+        chain.tasks.push_back(std::move(tasks[index]));
+    }
+}
+
+} // namespace ane::schedule

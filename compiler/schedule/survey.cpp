@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/schedule/survey.hpp"
+
+#include "compiler/schedule/l2_layout.hpp"
+#include "compiler/schedule/temporaries.hpp"
+#include "compiler/target/cores.hpp"
+#include "compiler/target/cost.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace ane::schedule {
+
+using namespace target;
+
+namespace {
+
+/// DRAM is shared with the CPU and the GPU, and a byte from it takes far more energy than one from
+/// L2. So a transfer counts for more than its time, even where arithmetic hides that.
+constexpr double traffic_weight = 4;
+
+} // namespace
+
+double price_of_traffic(int64_t bytes) {
+    return traffic_weight * double(bytes) / dram_bytes_per_second;
+}
+
+double price_of_passes(const Chain& chain) {
+    double price = 0;
+    for (const Task& pass : chain.tasks) {
+        int64_t bytes = total_stream_bytes(pass);
+        for (const View& source : pass.sources)
+            bytes += chain.in_l2(source) ? 0 : packed_bytes(source.sizes);
+        bytes += chain.in_l2(pass.result) ? 0 : packed_bytes(pass.stored_result().sizes);
+        price += seconds_per_task + compute_seconds(pass) + price_of_traffic(bytes);
+    }
+    return price;
+}
+
+Survey::Survey(const Chain& chain) : chain(chain), tensors(chain.buffers.size()) {
+    for (const Accesses& accesses : find_accesses(chain)) {
+        const size_t buffer = digits.size();
+        digits.push_back(digits_of(accesses));
+        if (accesses.empty())
+            continue;
+        TensorFacts& facts = tensors[buffer];
+        facts.tasks = {int64_t(accesses.front().task), int64_t(accesses.back().task) + 1};
+        if (chain.buffers[buffer].kind != Buffer::Kind::Scratch)
+            continue;
+        if (const std::optional layout = L2Layout::of(accesses, digits.back()))
+            facts.l2_bytes = layout->bytes();
+        for (const Access& access : accesses)
+            facts.spill_price += price_of_traffic(packed_bytes(access.view.sizes));
+    }
+}
+
+std::vector<int64_t> Survey::live_bytes(Range l2_bytes) const {
+    std::vector<int64_t> live(chain.tasks.size() + 1);
+    for (const TensorFacts& facts : tensors) {
+        if (l2_bytes.start <= facts.l2_bytes && facts.l2_bytes < l2_bytes.end) {
+            live[facts.tasks.start] += facts.l2_bytes;
+            live[facts.tasks.end] -= facts.l2_bytes;
+        }
+    }
+    std::partial_sum(live.begin(), live.end(), live.begin());
+    live.pop_back();
+    return live;
+}
+
+int64_t Survey::peak_bytes() const {
+    const std::vector live = live_bytes({1, std::numeric_limits<int64_t>::max()});
+    return live.empty() ? 0 : std::ranges::max(live);
+}
+
+} // namespace ane::schedule

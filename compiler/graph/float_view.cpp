@@ -16,23 +16,29 @@ int64_t width_of(Encoding encoding) {
     return encoding == Encoding::Float32 ? sizeof(float) : sizeof(Half);
 }
 
-void decode(Encoding encoding, const std::byte* stored, int64_t count, float* out) {
-    const auto* halves = reinterpret_cast<const Half*>(stored);
-    if (encoding == Encoding::Float32)
-        std::memcpy(out, stored, count * sizeof(float));
-    else if (encoding == Encoding::Float16)
-        from_half({halves, halves + count}, out);
+void widen(Encoding encoding, std::span<const Half> halves, float* out) {
+    if (encoding == Encoding::Float16)
+        from_half(halves, out);
     else
-        std::transform(halves, halves + count, out,
-                       [](uint32_t high) { return std::bit_cast<float>(high << 16); });
+        std::ranges::transform(halves, out,
+                               [](uint32_t high) { return std::bit_cast<float>(high << 16); });
 }
 
-struct Block {
-    int64_t top, height, left, width;
-};
+void decode(Encoding encoding, const std::byte* stored, int64_t count, float* out) {
+    if (encoding == Encoding::Float32) {
+        std::memcpy(out, stored, count * sizeof(float));
+        return;
+    }
+    std::array<Half, 1024> aligned;
+    for (int64_t done = 0; done < count; done += std::ssize(aligned)) {
+        const auto piece = std::span(aligned).first(std::min(std::ssize(aligned), count - done));
+        std::memcpy(piece.data(), stored + done * sizeof(Half), piece.size_bytes());
+        widen(encoding, piece, out + done);
+    }
+}
 
 /// For a view whose columns are adjacent.
-void copy_rows(const FloatView& view, Block block, float* out, int64_t pitch) {
+void copy_rows(const FloatView& view, Region block, float* out, int64_t pitch) {
     constexpr int64_t rows_ahead = 16; // the processor does not foresee such long steps
     const int64_t bytes = width_of(view.encoding);
     const auto stored = [&](int64_t y, int64_t x) {
@@ -156,7 +162,8 @@ FloatView FloatView::scaled(std::vector<float> values, Steps along) const {
 }
 
 const float* FloatView::in_place() const {
-    return encoding == Encoding::Float32 && factors.empty() && is_dense(*this)
+    const bool aligned = reinterpret_cast<uintptr_t>(stored.bytes.data()) % alignof(float) == 0;
+    return encoding == Encoding::Float32 && aligned && factors.empty() && is_dense(*this)
                ? reinterpret_cast<const float*>(stored.bytes.data()) + steps.first
                : nullptr;
 }
@@ -180,6 +187,19 @@ FloatView as_matrix(const FloatArray& array, int64_t rows) {
             rows,
             columns,
             {0, columns, 1}};
+}
+
+RowsOfFloats read_block(const FloatArray& array, int64_t rows, Region block,
+                        std::vector<float>& room) {
+    const int64_t columns = std::ssize(array) / rows;
+    const FloatView* view = array.view();
+    const std::optional matrix = view && !view->in_place() ? view->reshaped(rows) : std::nullopt;
+    if (!matrix)
+        return {array.data() + block.top * columns + block.left, columns};
+    room.resize(block.height * block.width);
+    matrix->block(block.top, block.height, block.left, block.width)
+        .copy_to(room.data(), block.width);
+    return {room.data(), block.width};
 }
 
 bool are_identical(const FloatArray& a, const FloatArray& b) {

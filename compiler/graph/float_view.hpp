@@ -13,7 +13,7 @@ namespace ane::graph {
 enum class Encoding { Float32, Float16, BFloat16 };
 
 /// A smaller constant costs less as a copy.
-constexpr size_t least_viewed_elements = 4096;
+constexpr size_t least_viewed_elements = 1024;
 
 /// A matrix of floats that are computed when they are read.
 struct FloatView {
@@ -31,7 +31,7 @@ struct FloatView {
         Steps steps;
     };
 
-    SharedBytes stored; ///< Aligned for the encoding.
+    SharedBytes stored; ///< Need not be aligned.
     Encoding encoding = Encoding::Float32;
     int64_t rows = 0;
     int64_t columns = 0;
@@ -56,6 +56,18 @@ struct FloatView {
 
 /// The elements in so many rows. It is valid as long as the array.
 FloatView as_matrix(const FloatArray& array, int64_t rows);
+
+struct Region {
+    int64_t top, height, left, width;
+};
+struct RowsOfFloats {
+    const float* first;
+    int64_t pitch;
+};
+/// A block of the array, taken as a matrix of so many rows. Only if the elements must be computed
+/// does this use `room`, and then only for the block.
+RowsOfFloats read_block(const FloatArray& array, int64_t rows, Region block,
+                        std::vector<float>& room);
 
 /// Whether the two hold the same bits. No copy of either is kept.
 bool are_identical(const FloatArray& a, const FloatArray& b);

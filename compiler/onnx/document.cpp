@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <climits>
 #include <set>
+#include <unordered_set>
 
 namespace ane::importer {
 namespace {
@@ -273,8 +274,8 @@ private:
 
     const std::set<std::string>& function_names_;
     int64_t opset_;
-    std::set<std::string> given_names_;
-    std::set<std::string> taken_names_;
+    std::unordered_set<std::string> given_names_;
+    std::unordered_set<std::string> taken_names_;
 };
 
 /// A file that is cut between two fields still parses, but the graph and the opsets come last.

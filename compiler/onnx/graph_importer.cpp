@@ -10,6 +10,7 @@
 #include "compiler/onnx/operator_table.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace ane::importer {
 namespace {
@@ -28,7 +29,7 @@ struct Attempt {
     Notes notes;
     size_t nodes_in_branches = 0;
     /// For each value, the names in use that stand for it, plus the core nodes that read it.
-    std::map<ValueId, size_t> holders;
+    std::unordered_map<ValueId, size_t> holders;
 
     void free_unless_held(ValueId id) {
         if (holders[id] == 0)
@@ -184,8 +185,8 @@ private:
     Attempt& attempt_;
     const GraphDescription& description_;
     GraphScope* outer_;
-    std::map<std::string, ValueId> values_;
-    std::map<std::string, size_t> reads_left_;
+    std::unordered_map<std::string, ValueId> values_;
+    std::unordered_map<std::string, size_t> reads_left_;
 };
 
 /// Casts between float types were dropped on the way; this is where the exact type matters.

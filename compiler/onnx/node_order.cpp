@@ -4,6 +4,7 @@
 #include "compiler/onnx/context.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace ane::importer {
 namespace {
@@ -24,8 +25,8 @@ std::set<std::string> outer_names(const GraphDescription& graph) {
     return names;
 }
 
-std::map<std::string, size_t> find_producers(const GraphDescription& graph) {
-    std::map<std::string, size_t> producers;
+std::unordered_map<std::string_view, size_t> find_producers(const GraphDescription& graph) {
+    std::unordered_map<std::string_view, size_t> producers;
     for (size_t index = 0; index < graph.nodes.size(); ++index)
         for (const std::string& name : graph.nodes[index].outputs)
             if (!name.empty() &&

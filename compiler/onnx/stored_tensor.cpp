@@ -111,7 +111,7 @@ SharedBytes read_external(const Entries& entries, const fs::path& model_file, ui
             "{}; download or export it again",
             name, available, size, offset);
     constexpr uint64_t least_mapped_bytes = 65536;
-    if (size >= least_mapped_bytes && offset % alignof(float) == 0)
+    if (size >= least_mapped_bytes)
         if (std::optional mapped = map_part(file, offset, size))
             return std::move(*mapped);
     return size < least_buffered_bytes ? read(offset, std::vector<std::byte>(size))

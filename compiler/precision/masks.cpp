@@ -66,8 +66,10 @@ void zero_hidden_rows(Graph& graph, const NodeFilter& on_engine) {
     const std::vector masked = truly_masked(graph);
     const Rule rule = [&](Rewriter& rewriter, const Node& node) -> Replacement {
         const std::optional softmax = softmax_with_nan_zeroed(rewriter, node);
-        if (!softmax || softmax->inputs[0] >= masked.size() || !masked[softmax->inputs[0]])
+        if (!softmax)
             return std::nullopt;
+        if (softmax->inputs[0] >= masked.size() || !masked[softmax->inputs[0]])
+            return softmax->output; // the engine has no NaN
         const ValueId largest =
             rewriter.add(Reduce{Reduce::Kind::Max, {as<Softmax>(softmax)->axis}}, softmax->inputs);
         const ValueId visible = rewriter.binary(

@@ -32,21 +32,28 @@ void apply(graph::Graph& graph, std::span<const Rule> rules, const NodeFilter& e
 
     std::vector<ValueId> replacement(graph.values.size());
     std::iota(replacement.begin(), replacement.end(), 0);
-    for (Node& node : std::exchange(graph.nodes, {})) {
+    std::vector<Node> nodes = std::exchange(graph.nodes, {});
+    graph.nodes.reserve(nodes.size() + nodes.size() / 2);
+    for (Node& node : nodes) {
         for (ValueId& input : node.inputs)
             input = replacement[input];
         // A rule may have made constants of its inputs.
         const bool folds = std::ranges::all_of(
             node.inputs, [&](ValueId id) { return rewriter.constant(id) != nullptr; });
-        if (!folds)
-            graph.nodes.push_back(node);
-        if (!folds && !eligible(node))
+        const ValueId output = node.output;
+        ValueId& result = replacement[output];
+        if (folds) {
+            result = rewriter.add(node);
+        } else {
+            graph.nodes.push_back(std::move(node));
+            if (eligible(graph.nodes.back()))
+                result = rewriter.rewrite_last_node(rules);
+        }
+        if (result == output)
             continue;
-        const ValueId result = replacement[node.output] =
-            folds ? rewriter.add(node) : rewriter.rewrite_last_node(rules);
-        const int64_t readers = rewriter.facts_[node.output].readers;
+        const int64_t readers = rewriter.facts_[output].readers;
         rewriter.change_readers(result, readers);
-        rewriter.change_readers(node.output, -readers);
+        rewriter.change_readers(output, -readers);
     }
     for_each_result(graph, [&](ValueId& value) { value = replacement[value]; });
     graph.prune();

@@ -4,6 +4,8 @@ test(
     'phases-test',
     files(
       'builder.cpp',
+      'cost_test.cpp',
+      'constants_test.cpp',
       'emit_test.cpp',
       'evidence_test.cpp',
       'fuse_test.cpp',

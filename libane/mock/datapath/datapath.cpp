@@ -48,14 +48,12 @@ void Datapath::State::fetch(const Operand& operand, Bus& bus, Tensor& into) {
     Tensor& stored = operand.transposed ? transposed : into;
     if (operand.uses_dma())
         load_source(operand, bus, workers, stored);
-    else if (!stale_l2_allowed)
-        l2.require_written(operand);
     if (operand.uses_dma() && guesses.source_padding == Guesses::SourcePadding::Leaks)
         add_padding(operand, bus, workers, stored);
     if (operand.l2_type == ANE_L2_TYPE_KEPT)
-        l2.write(operand, stored);
+        l2.write(operand, stored, workers);
     if (!operand.streamed())
-        l2.read(operand, stored);
+        l2.read(operand, stale_l2_allowed, workers, stored);
     if (operand.transposed)
         transpose(stored, workers, into);
 }
@@ -78,7 +76,7 @@ void Datapath::State::deliver(const Task& task, Bus& bus) {
         transpose(result, workers, transposed);
     const Tensor& stored = operand.transposed ? transposed : result;
     if (!operand.streamed())
-        l2.write(operand, stored);
+        l2.write(operand, stored, workers);
     if (operand.uses_dma() && guesses.row_padding == Guesses::RowPadding::NextUnit)
         spoil_next_units(operand, stored, bus, workers);
     if (operand.uses_dma())

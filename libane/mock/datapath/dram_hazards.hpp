@@ -24,7 +24,7 @@ private:
     void check_source(const Task& task, const Operand& source);
     void check_stream(const Task& task, size_t core) const;
 
-    Ledger writers_{ANE_DMA_ALIGNMENT}; ///< The task's index plus one.
+    Ledger<ANE_DMA_ALIGNMENT> writers_; ///< The task's index plus one.
     std::vector<Write> writes_;         ///< By task.
 };
 

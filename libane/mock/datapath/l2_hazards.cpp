@@ -19,7 +19,7 @@ void for_each_run(const Operand& operand, Extent buffer, const Visit& visit) {
 } // namespace
 
 void L2Hazards::clear() {
-    for (Ledger* ledger : {&writers_, &ne_readers_, &pe_readers_})
+    for (auto* ledger : {&writers_, &ne_readers_, &pe_readers_})
         ledger->clear();
     issued_ = {};
     known_ = {};
@@ -103,7 +103,7 @@ void L2Hazards::check(const Task& task, const TileBuffers& buffers) const {
 }
 
 void L2Hazards::record(const Task& task, const TileBuffers& buffers) {
-    const auto mark = [&](Ledger& ledger, const Operand& operand, Extent buffer, Port port) {
+    const auto mark = [&](auto& ledger, const Operand& operand, Extent buffer, Port port) {
         for_each_run(operand, buffer, [&](Extent run) {
             ledger.mark(run, Use{task.index, port}.entry());
         });
@@ -111,7 +111,7 @@ void L2Hazards::record(const Task& task, const TileBuffers& buffers) {
     const Port in = source_port(task), out = result_port(task);
     for (unsigned i = 0; i < task.source_count(); ++i) {
         const Operand source = task.source_operand(i);
-        Ledger& readers = task.on_ne() ? ne_readers_ : pe_readers_;
+        auto& readers = task.on_ne() ? ne_readers_ : pe_readers_;
         mark(source.uses_dma() ? writers_ : readers, source, buffers[i], in);
     }
     mark(writers_, task.result_operand(), buffers.back(), out);

@@ -45,8 +45,7 @@ private:
     void check_dependent(const Task& task) const;
     void check_access(const Task& task, const Operand& operand, Extent buffer, Port port) const;
 
-    Ledger writers_{ANE_L2_ALIGNMENT};
-    Ledger ne_readers_{ANE_L2_ALIGNMENT}, pe_readers_{ANE_L2_ALIGNMENT};
+    Ledger<ANE_L2_ALIGNMENT> writers_, ne_readers_, pe_readers_;
     Progress issued_{};
     /// What each port is sure of by the end of its latest task.
     std::array<Progress, PortCount> known_{};

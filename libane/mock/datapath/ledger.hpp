@@ -8,10 +8,9 @@
 
 namespace ane::mock {
 
+template <size_t UnitBytes>
 class Ledger {
 public:
-    explicit Ledger(size_t unit_bytes) : unit_bytes_(unit_bytes) {}
-
     /// Sets every entry to 0, in constant time.
     void clear() { ++era_; }
 
@@ -33,9 +32,13 @@ public:
             if (index >= pages_.size() || pages_[index].era != era_)
                 return;
             const uint32_t* entries = pages_[index].entries.data();
+            // Most extents have one user, which a loop with no early exit sees in vectors.
+            uint32_t differences = 0;
             for (size_t unit = first; unit < end; ++unit)
+                differences |= entries[unit] ^ entries[first];
+            for (size_t unit = first; unit < (differences != 0 ? end : first + 1); ++unit)
                 if (entries[unit] != 0 && (unit == first || entries[unit] != entries[unit - 1]))
-                    visit(entries[unit], (index * page_units + unit) * unit_bytes_);
+                    visit(entries[unit], (index * page_units + unit) * UnitBytes);
         });
     }
 
@@ -50,8 +53,8 @@ private:
     /// Calls `visit(page, first unit, end unit)`, with the units counted within the page.
     template <typename Visit>
     void for_each_page(Extent extent, const Visit& visit) const {
-        const size_t end = divide_up(extent.end, unit_bytes_);
-        for (size_t unit = extent.begin / unit_bytes_; unit < end;) {
+        const size_t end = divide_up(extent.end, UnitBytes);
+        for (size_t unit = extent.begin / UnitBytes; unit < end;) {
             const size_t first = unit % page_units;
             const size_t count = std::min(end - unit, page_units - first);
             visit(unit / page_units, first, first + count);
@@ -59,7 +62,6 @@ private:
         }
     }
 
-    size_t unit_bytes_;
     uint64_t era_ = 1;
     std::vector<Page> pages_;
 };

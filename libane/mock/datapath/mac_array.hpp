@@ -17,21 +17,23 @@ namespace ane::mock {
 constexpr float units_per_one = 0x1p16F;
 constexpr double accumulator_range = 0x1p31;
 
-constexpr size_t mac_filters = 4;
+constexpr size_t mac_filters = 8;
 constexpr size_t mac_positions = 1024;
 /// The array works on this many positions at once, at most, and may read as many beyond the last.
-constexpr size_t mac_tile = 32;
+constexpr size_t mac_span = 64;
 
-struct Tap {
-    uint32_t offset;  ///< Position p reads source[offset + p].
-    uint32_t channel; ///< Its index in `peaks`.
-};
+/// A set of exponents of values other than zero. Bit 0 is -14, and bit 14 all from 0 up.
+using Exponents = uint16_t;
 
 /// A few filters at a run of positions.
 struct MacBlock {
     const float* source; ///< fp16 values, widened.
-    const float* peaks;  ///< No value of a channel has a larger magnitude.
-    std::span<const Tap> taps;
+    std::span<const uint32_t>
+        taps;           ///< At each of these offsets, position p reads source[offset + p].
+    const float* peaks; ///< For each tap: it reads no value of a larger magnitude.
+    /// For each span of positions and each tap, those of the values that it reads. `mac_span` more
+    /// can be read after the last. It may be null.
+    const Exponents* exponents;
     const Half* weights; ///< By filter, then tap.
     size_t filters;      ///< At most mac_filters.
     size_t positions;    ///< At most mac_positions.
@@ -43,8 +45,5 @@ using MacSums = double[mac_filters][mac_positions];
 using Overflows = std::bitset<mac_positions>;
 
 Overflows accumulate(const MacBlock& block, MacSums& sums);
-
-/// Widens `count` values, and returns their largest magnitude.
-float widen_source(const Half* from, size_t count, float* to);
 
 } // namespace ane::mock

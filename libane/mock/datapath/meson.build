@@ -16,6 +16,7 @@ datapath_lib = static_library(
     'planar_engine.cpp',
     'planar_lanes.cpp',
     'rules.cpp',
+    'source_values.cpp',
     'stream_decoder.cpp',
     'table.cpp',
     'task.cpp',

@@ -15,7 +15,7 @@ constexpr size_t max_few_pixels = 8;
 size_t run_length(const Task& task, size_t positions) {
     const size_t planes = task.fan_in() * task.common.stride_x * task.common.stride_y;
     const size_t longest = std::clamp(cached_values / planes, min_run, mac_positions);
-    return align_up(divide_up(positions, divide_up(positions, longest)), mac_tile);
+    return align_up(divide_up(positions, divide_up(positions, longest)), mac_span);
 }
 
 /// Whether a pointwise layer is faster with the lanes across filters than across positions.
@@ -147,7 +147,8 @@ void NeuralEngine::convolve_piece(const Task& task, const Piece& piece, Tensor& 
         plane += piece.first_filter / task.subpixels() * task.fan_in();
     MacSums sums;
     const Overflows overflows = accumulate(
-        {windows_.values(plane) + piece.first_position, windows_.peaks(plane), windows_.taps(),
+        {windows_.values(plane) + piece.first_position, windows_.taps(), windows_.peaks(plane),
+         windows_.exponents(piece.group, piece.first_position),
          coefficients_.weights(piece.group, piece.first_filter), piece.filters, piece.positions},
         sums);
     Overflows lost;

@@ -53,9 +53,13 @@ inline double defined(double value) {
 inline Half narrow(double value) {
     value = defined(value);
     const double magnitude = std::min(std::abs(value), 65536.0);
-    const int exponent = std::max(std::ilogb(magnitude), half_min_exponent);
-    const long steps = std::lround(std::ldexp(magnitude, half_fraction_bits - exponent));
-    const long bits = (long{exponent - half_min_exponent} << half_fraction_bits) + steps;
+    constexpr int fraction_bits = 52, cut = fraction_bits - half_fraction_bits;
+    constexpr int64_t extra_bias = int64_t{1023 - 15} << fraction_bits;
+    // A subnormal is counted in half steps, and then rounded up.
+    const int64_t bits =
+        magnitude < 0x1p-14
+            ? (static_cast<int64_t>(magnitude * 0x1p25) + 1) / 2
+            : (std::bit_cast<int64_t>(magnitude) - extra_bias + (int64_t{1} << (cut - 1))) >> cut;
     return static_cast<Half>(bits | (std::signbit(value) ? half_sign : 0));
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/datapath/planar_lanes.hpp"
 
+#include <numeric>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "libane/mock/datapath/planar_lanes.cpp"
 #include <hwy/foreach_target.h> // Must precede the other Highway headers.
@@ -43,9 +45,46 @@ HWY_INLINE Floats round_to_half(Floats values) {
     return load_halves(halves, lanes());
 }
 
+/// combine() for the usual task, where all values are finite and so need no care. It fails
+/// otherwise.
+template <uint32_t Op>
+bool try_combining_plainly(const PlanarWork& work, size_t first, size_t count, float* to) {
+    const ane_pe& pe = work.pe;
+    const Floats scale = floats(widen_field(pe.scale));
+    const Floats bias = floats(widen_field(pe.bias) + 0.F);
+    const Floats first_sign = floats(pe.negate_first ? -0.F : 0.F);
+    const Floats second_sign = floats(pe.second_operand == ANE_SECOND_OPERAND_NEGATED ? -0.F : 0.F);
+    const Floats lowest = floats(pe.relu ? 0 : -INFINITY);
+    const Half *firsts = work.first + first, *seconds = work.second ? work.second + first : nullptr;
+    // It stays finite only if they all are.
+    Floats witness = hn::Mul(scale, bias);
+    for (size_t i = 0; i < count; i += lanes()) {
+        const Floats a = hn::Xor(load_halves_or_nan(firsts + i, count - i), first_sign);
+        const Floats b =
+            seconds ? hn::Xor(load_halves_or_nan(seconds + i, count - i), second_sign) : floats(0);
+        witness = hn::MulAdd(a, b, witness);
+        const Floats value = hn::Add(hn::Mul(operate(Op, a, b), scale), bias);
+        hn::StoreU(hn::Max(value, lowest), FloatTag(), to + i);
+    }
+    return hn::AllTrue(FloatTag(), hn::Lt(hn::Abs(witness), floats(INFINITY)));
+}
+
+bool is_plain(const PlanarWork& work, Guesses::Width width) {
+    return !work.gain && !work.relu_first && !work.relu_second && width != Guesses::Width::Fp16 &&
+           work.pe.condition != ANE_CONDITION_ABS &&
+           work.guesses.planar_order == Guesses::PlanarOrder::ScaleFirst &&
+           work.guesses.planar_relu == Guesses::PlanarRelu::Last;
+}
+
 /// Everything before the final scale, for `count` elements from `first`. Fills whole vectors.
 void combine(const PlanarWork& work, size_t first, size_t count, Guesses::Width width, float* to) {
     const ane_pe pe = work.pe;
+    const auto plainly = pe.op == ANE_PE_OP_ADD        ? try_combining_plainly<ANE_PE_OP_ADD>
+                         : pe.op == ANE_PE_OP_MULTIPLY ? try_combining_plainly<ANE_PE_OP_MULTIPLY>
+                         : pe.op == ANE_PE_OP_MAX      ? try_combining_plainly<ANE_PE_OP_MAX>
+                                                       : nullptr;
+    if (plainly && is_plain(work, width) && plainly(work, first, count, to))
+        return;
     const bool scale_first = work.guesses.planar_order == Guesses::PlanarOrder::ScaleFirst;
     const bool relu_last = work.guesses.planar_relu == Guesses::PlanarRelu::Last;
     const Floats scale = floats(widen_field(pe.scale));
@@ -116,6 +155,9 @@ double add_batch(double total, float* values, size_t count) {
         hn::StoreU(add_truncated(add_truncated(add_truncated(a, b), c), d), FloatTag(),
                    sums + group);
     }
+    // Looking for NaN after each addition would double the wait for the next.
+    if (const double plain = std::accumulate(sums, sums + groups, total); !std::isnan(plain))
+        return plain;
     for (size_t group = 0; group < groups; ++group)
         total = defined(total + sums[group]);
     return total;

@@ -33,14 +33,19 @@ public:
     void make_room(size_t count) {
         if (count <= capacity_)
             return;
-        items_ = std::make_unique_for_overwrite<T[]>(count);
+        lines_ = std::make_unique_for_overwrite<Line[]>(divide_up(count * sizeof(T), sizeof(Line)));
         capacity_ = count;
     }
-    T* data() { return items_.get(); }
-    const T* data() const { return items_.get(); }
+    T* data() { return reinterpret_cast<T*>(lines_.get()); }
+    const T* data() const { return reinterpret_cast<const T*>(lines_.get()); }
 
 private:
-    std::unique_ptr<T[]> items_;
+    /// A vector that straddles two cache lines takes twice as long to load.
+    struct alignas(64) Line {
+        std::byte bytes[64];
+    };
+
+    std::unique_ptr<Line[]> lines_;
     size_t capacity_ = 0;
 };
 

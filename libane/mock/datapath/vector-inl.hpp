@@ -65,6 +65,12 @@ HWY_INLINE void store_some(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* to, si
     std::memcpy(to, padded, count * sizeof(*to));
 }
 
+/// Stores at most `count` values from 0 to 65535, cut to integers.
+HWY_INLINE void store_truncated(Floats values, uint16_t* to, size_t count) {
+    const hn::Rebind<uint16_t, IntTag> tag;
+    store_some(hn::DemoteTo(tag, hn::ConvertTo(IntTag(), values)), tag, to, count);
+}
+
 /// The engine never produces NaN: inf - inf and 0 * inf are +0.
 template <typename Vector>
 HWY_INLINE Vector without_nan(Vector values) {
@@ -73,11 +79,15 @@ HWY_INLINE Vector without_nan(Vector values) {
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
 
+/// As widen(), except that NaN may stay NaN.
+HWY_INLINE Floats load_halves_or_nan(const Half* from, size_t count) {
+    const auto bits = load_some(hn::Rebind<Half, IntTag>(), from, count);
+    return hn::PromoteTo(FloatTag(), hn::BitCast(hn::Rebind<hwy::float16_t, IntTag>(), bits));
+}
+
 /// As widen().
 HWY_INLINE Floats load_halves(const Half* from, size_t count) {
-    const auto bits = load_some(hn::Rebind<Half, IntTag>(), from, count);
-    const Floats values =
-        hn::PromoteTo(FloatTag(), hn::BitCast(hn::Rebind<hwy::float16_t, IntTag>(), bits));
+    const Floats values = load_halves_or_nan(from, count);
     return hn::IfThenElse(hn::Eq(values, values), values, floats(INFINITY));
 }
 
@@ -105,6 +115,10 @@ HWY_INLINE Floats load_halves(const Half* from, size_t count) {
         hn::IfThenElse(hn::Lt(magnitude, ints(1 << half_fraction_bits)), subnormal, normal);
     return from_bits(hn::Or(sign, hn::IfThenElse(hn::Lt(magnitude, ints(half_infinity)), finite,
                                                  ints(float_exponent_mask))));
+}
+
+HWY_INLINE Floats load_halves_or_nan(const Half* from, size_t count) {
+    return load_halves(from, count);
 }
 
 /// As narrow().
@@ -137,8 +151,14 @@ HWY_INLINE Floats threshold_of(Floats factor) {
 
 /// The values whose products count. Magnitudes order as integers, which compare faster.
 HWY_INLINE Floats kept(Floats values, Floats threshold) {
-    const auto dropped = hn::Gt(bits_of(threshold), bits_of(hn::Abs(values)));
-    return from_bits(hn::IfThenZeroElse(dropped, bits_of(values)));
+    const auto is_small = hn::Gt(bits_of(threshold), bits_of(hn::Abs(values)));
+    return from_bits(hn::IfThenZeroElse(is_small, bits_of(values)));
+}
+
+/// The others.
+HWY_INLINE Floats dropped(Floats values, Floats threshold) {
+    const auto is_small = hn::Gt(bits_of(threshold), bits_of(hn::Abs(values)));
+    return from_bits(hn::IfThenElseZero(is_small, bits_of(values)));
 }
 
 /// A product of two fp16 values, in the accumulator's units, rounded with ties away from zero.

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "libane/mock/datapath/windows.hpp"
 
+#include "libane/mock/datapath/source_values.hpp"
+
 namespace ane::mock {
 namespace {
 
 /// Floats in a cache line.
 constexpr size_t cache_line = 16;
+/// Fewer filters than this do not repay the listing of exponents.
+constexpr size_t min_sharing_filters = 8;
+constexpr size_t max_listed_exponents = size_t{1} << 24;
 
 /// The indices i of one phase for which i * stride + phase - pad lies in the source.
 struct Inside {
@@ -41,14 +46,15 @@ void Windows::list_taps(const Task& task) {
     const size_t phases = size_t{common.stride_x} * common.stride_y;
     const size_t rows = task.window_height() / common.stride_y;
     const size_t columns = task.window_width() / common.stride_x;
-    taps_.resize(task.fan_in() * phases * rows * columns);
-    Tap* tap = taps_.data();
+    channel_taps_ = phases * rows * columns;
+    taps_.resize(task.fan_in() * channel_taps_);
+    uint32_t* tap = taps_.data();
     for (uint32_t channel = 0; channel < task.fan_in(); ++channel)
         for (size_t phase = 0; phase < phases; ++phase) {
             const size_t start = channel * channel_size_ + phase * phase_size_;
             for (size_t y = 0; y < rows; ++y)
                 for (size_t x = 0; x < columns; ++x)
-                    *tap++ = {static_cast<uint32_t>(start + y * pitch_ + x), channel};
+                    *tap++ = static_cast<uint32_t>(start + y * pitch_ + x);
         }
 }
 
@@ -77,21 +83,44 @@ void Windows::pad_channel(const Task& task, const Half* plane, Half* padded) con
         }
 }
 
+void Windows::list_exponents(const Task& task, Workers& workers) {
+    const size_t spans = task.common.groups * spans_, count = spans * taps_.size();
+    exponents_.make_room(count + mac_span);
+    std::fill_n(exponents_.data() + count, mac_span, 0);
+    workers.each(spans, 4 * taps_.size(), [&](size_t span) {
+        const size_t plane = span / spans_ * task.common.in_channels;
+        unite_exponents(classes_.data() + plane * channel_size_ + span % spans_ * mac_span, taps_,
+                        exponents_.data() + span * taps_.size());
+    });
+}
+
 void Windows::arrange(const Task& task, const Tensor& source, Workers& workers) {
     measure(task);
     const size_t planes = source.shape().planes();
     const size_t size = bounded_product("the padded source", {planes, channel_size_});
-    values_.make_room(size + mac_tile);
-    std::fill_n(values_.data() + size, mac_tile, 0.F);
-    peaks_.make_room(planes);
+    values_.make_room(size + mac_span);
+    std::fill_n(values_.data() + size, mac_span, 0.F);
     list_taps(task);
+    peaks_.make_room(planes * channel_taps_);
+    spans_ = divide_up(positions_, mac_span);
+    if (task.common.unicast || task.common.out_channels * task.subpixels() < min_sharing_filters ||
+        task.common.groups * spans_ * taps_.size() > max_listed_exponents)
+        spans_ = 0;
+    if (spans_ > 0) {
+        classes_.make_room(size + mac_span);
+        std::fill_n(classes_.data() + size, mac_span, 0);
+    }
     workers.each(planes, channel_size_, [&](size_t plane) {
         thread_local Buffer<Half> padded;
         padded.make_room(channel_size_);
         pad_channel(task, source.data() + plane * source.shape().plane_size(), padded.data());
-        peaks_.data()[plane] =
-            widen_source(padded.data(), channel_size_, values_.data() + plane * channel_size_);
+        const size_t start = plane * channel_size_;
+        const float peak = widen_source(padded.data(), channel_size_, values_.data() + start,
+                                        spans_ > 0 ? classes_.data() + start : nullptr);
+        std::fill_n(peaks_.data() + plane * channel_taps_, channel_taps_, peak);
     });
+    if (spans_ > 0)
+        list_exponents(task, workers);
 }
 
 } // namespace ane::mock

@@ -38,7 +38,7 @@ void assert_products(Exponents source, Exponents weights) {
     uint32_t filters = 0;
     for (const uint32_t taps : {1, 2, 7, 17, 255, 257, 600})
         for (const uint32_t width : {1, 15, 33, 70}) {
-            Layer layer{.in = {1, taps, 1, width}, .out_channels = filters++ % 7 + 1};
+            Layer layer{.in = {1, taps, 1, width}, .out_channels = filters++ % 11 + 1};
             layer.source =
                 reference::spread(random, layer.in.size(), source.lowest, source.highest);
             layer.weights = reference::spread(random, size_t{taps} * layer.out_channels,
@@ -90,6 +90,25 @@ TEST(zero_times_infinity_is_zero) {
 
 TEST(products_near_the_flush_threshold_match) {
     assert_products({3, 10}, {3, 10});
+}
+
+// With few dropped products the mock adds all, and takes those back. These sums show every unit.
+TEST(rare_dropped_products_match) {
+    std::mt19937 random(1);
+    const auto values = [&](size_t count, Exponents usual, size_t one_small_in) {
+        Bits all = reference::spread(random, count, usual.lowest, usual.highest);
+        for (uint16_t& value : all)
+            if (random() % one_small_in == 0)
+                value = reference::spread(random, 1, 0, usual.lowest)[0];
+        return all;
+    };
+    for (const uint32_t channels : {1, 21, 70, 200})
+        for (const uint32_t width : {9, 66, 150}) {
+            Layer layer{.in = {2, channels, 1, width}, .out_channels = 21, .kernel = {1, 3}};
+            layer.source = values(layer.in.size(), {9, 10}, 500);
+            layer.weights = values(size_t{2} * 21 * channels * 3, {5, 6}, 30);
+            assert_computes(layer);
+        }
 }
 
 TEST(subnormal_operands_match) {

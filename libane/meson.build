@@ -25,10 +25,11 @@ runtime_lib = static_library(
     'runtime/loaded_program.cpp',
     'runtime/objects.cpp',
     'runtime/origins.cpp',
+    'runtime/planes.cpp',
     'runtime/routes.cpp',
     'runtime/workspace.cpp',
   ),
-  dependencies: [program_dep, transport_dep, threads_dep],
+  dependencies: [program_dep, transport_dep, threads_dep, dependency('libhwy')],
 )
 runtime_dep = declare_dependency(
   link_with: runtime_lib,

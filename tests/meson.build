@@ -13,6 +13,7 @@ unit_dep = declare_dependency(
 )
 
 # Test programs are not part of the default target; `meson test` builds them.
+subdir('bench')
 subdir('kernel')
 subdir('compiler')
 subdir('libane')

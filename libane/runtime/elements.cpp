@@ -2,6 +2,7 @@
 #include "libane/runtime/elements.hpp"
 
 #include "compiler/support/half.hpp"
+#include "libane/runtime/planes.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -15,8 +16,9 @@ namespace {
 
 using graph::ElementType;
 
-/// Elements converted at a time: few enough for the stack and the first-level cache.
-constexpr size_t chunk_elements = 2048;
+/// Elements converted at a time: few enough for the stack and the first-level cache. They make
+/// whole pixels of three channels or four.
+constexpr size_t chunk_elements = 2304;
 
 /// A stored Bool, which may be any byte.
 enum class Flag : uint8_t {};
@@ -111,9 +113,18 @@ float round_to_odd(double value) {
     return std::bit_cast<float>((std::bit_cast<uint32_t>(nearest) - overshoot) | 1U);
 }
 
+/// Null unless the elements are of `type`, and aligned as `T` needs.
+template <typename T>
+const T* array_of(Source from, ElementType type) {
+    const bool aligned = reinterpret_cast<uintptr_t>(from.data) % alignof(T) == 0;
+    return from.type == type && aligned ? reinterpret_cast<const T*>(from.data) : nullptr;
+}
+
 void narrow(Source from, Halves& halves) {
     if (from.type == ElementType::Float16)
         return convert_native(from, halves.target(from.count));
+    if (const auto* values = array_of<float>(from, ElementType::Float32))
+        return to_half({values, from.count}, halves.elements.data());
     Floats floats;
     if (from.type == ElementType::Float64) {
         for (size_t i = 0; i < from.count; ++i) {
@@ -141,27 +152,24 @@ void for_each_chunk(size_t count, const Action& action) {
         action(first, std::min(chunk_elements, count - first));
 }
 
-/// Calls action(first, chunk) with the elements of `from` as `declared` would hold them.
+/// Calls action(first, part) with the elements of `from` as `declared` would hold them.
 template <typename Action>
 void for_each_declared_chunk(Source from, ElementType declared, const Action& action) {
-    const bool as_given = declared == from.type || declared == ElementType::Float32 ||
-                          declared == ElementType::Float64;
+    if (declared == from.type || declared == ElementType::Float32 ||
+        declared == ElementType::Float64)
+        return action(0, from);
     std::array<std::byte, chunk_elements * sizeof(uint64_t)> room;
     for_each_chunk(from.count, [&](size_t first, size_t count) {
-        Source chunk = from.part(first, count);
-        if (!as_given) {
-            convert(chunk, {declared, room.data(), count});
-            chunk = {declared, room.data(), count};
-        }
-        action(first, chunk);
+        convert(from.part(first, count), {declared, room.data(), count});
+        action(first, Source{declared, room.data(), count});
     });
 }
 
 /// Visits a placement's elements in order, a row at a time.
 class Cursor {
 public:
-    explicit Cursor(const program::Placement& placement)
-        : outer_(placement.dimensions), row_start_(placement.offset) {
+    Cursor(std::span<const program::Dimension> dimensions, int64_t offset)
+        : outer_(dimensions), row_start_(offset) {
         if (!outer_.empty()) {
             row_ = outer_.back();
             outer_ = outer_.first(outer_.size() - 1);
@@ -207,6 +215,74 @@ private:
     std::array<int64_t, 64> position_ = {};
 };
 
+/// Writes elements in order, where a placement says.
+class Scatterer {
+public:
+    Scatterer(const program::Placement& placement, std::byte* buffer)
+        : buffer_(buffer), channels_(channels_of(placement)),
+          cursor_(std::span(placement.dimensions)
+                      .first(placement.dimensions.size() - (has_pixels() ? 1 : 0)),
+                  placement.offset),
+          has_long_rows_(has_pixels() || (!placement.dimensions.empty() &&
+                                          is_long_row(placement.dimensions.back()))) {}
+
+    /// It takes whole pixels.
+    void write(Source from) {
+        if (has_long_rows_ && try_directly(from))
+            return;
+        Halves halves;
+        for_each_chunk(from.count, [&](size_t first, size_t count) {
+            narrow(from.part(first, count), halves);
+            if (has_long_rows_)
+                return spread(halves.source(count), spread_halves);
+            cursor_.advance(count, [&](int64_t index, int64_t offset, int64_t length) {
+                std::memcpy(buffer_ + offset, &halves.elements[index], length * sizeof(Half));
+            });
+        });
+    }
+
+private:
+    static bool is_long_row(const program::Dimension& dimension) {
+        constexpr int64_t least_repaying_a_call = 16;
+        return dimension.stride == sizeof(Half) && dimension.size >= least_repaying_a_call;
+    }
+
+    /// The last dimension if it holds a picture's channels, which go to planes; otherwise just one.
+    static program::Dimension channels_of(const program::Placement& placement) {
+        const auto& all = placement.dimensions;
+        const bool is_picture = all.size() >= 2 && is_long_row(all.end()[-2]) &&
+                                (all.back().size == 3 || all.back().size == 4);
+        return is_picture ? all.back() : program::Dimension{1, 0};
+    }
+    bool has_pixels() const { return channels_.size > 1; }
+
+    void spread(Source from, void (*spread_run)(const PixelRun&)) {
+        const size_t channels = channels_.size;
+        cursor_.advance(from.count / channels, [&](size_t index, int64_t offset, size_t length) {
+            spread_run({from.part(index * channels, length * channels).data, length, channels,
+                        buffer_ + offset, channels_.stride});
+        });
+    }
+
+    /// The common types need no chunk between the caller's memory and the device's.
+    bool try_directly(Source from) {
+        if (from.type == ElementType::Uint8)
+            spread(from, spread_bytes);
+        else if (array_of<Half>(from, ElementType::Float16))
+            spread(from, spread_halves);
+        else if (array_of<float>(from, ElementType::Float32))
+            spread(from, spread_floats);
+        else
+            return false;
+        return true;
+    }
+
+    std::byte* buffer_;
+    program::Dimension channels_;
+    Cursor cursor_; ///< Over pixels.
+    bool has_long_rows_;
+};
+
 template <typename Byte, typename Tensor>
 Packed<Byte> storage_of(Tensor& tensor) {
     if (graph::is_float(tensor.type))
@@ -248,18 +324,14 @@ void scatter(Source from, const program::Placement& placement, std::byte* buffer
 
 void scatter(Source from, ElementType declared, const program::Placement& placement,
              std::byte* buffer) {
-    Cursor cursor(placement);
-    Halves halves;
-    for_each_declared_chunk(from, declared, [&](size_t /*first*/, Source chunk) {
-        narrow(chunk, halves);
-        cursor.advance(chunk.count, [&](int64_t index, int64_t offset, int64_t length) {
-            std::memcpy(buffer + offset, &halves.elements[index], length * sizeof(Half));
-        });
-    });
+    Scatterer scatterer(placement, buffer);
+    // Every element becomes fp16 anyway.
+    for_each_declared_chunk(from, declared == ElementType::Float16 ? from.type : declared,
+                            [&](size_t /*first*/, Source part) { scatterer.write(part); });
 }
 
 void gather(const program::Placement& placement, const std::byte* buffer, Target to) {
-    Cursor cursor(placement);
+    Cursor cursor(placement.dimensions, placement.offset);
     Halves halves;
     for_each_chunk(to.count, [&](size_t first, size_t count) {
         cursor.advance(count, [&](int64_t index, int64_t offset, int64_t length) {

@@ -38,7 +38,7 @@ void SegmentRunner::serve() {
             return;
         std::exception_ptr error;
         try {
-            workspace->run_segments(job_fence_);
+            workspace->run_segments(job_fence_, evaluator_);
         } catch (...) {
             error = std::current_exception();
         }

@@ -23,6 +23,7 @@ private:
     void serve();
 
     JobFence job_fence_;
+    graph::Evaluator evaluator_;
     std::mutex mutex_; ///< Guards `workspace_`, `pending_` and `stopping_`.
     std::condition_variable changed_;
     Workspace* workspace_ = nullptr;

@@ -2,6 +2,8 @@
 #include "libane/runtime/routes.hpp"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 namespace ane::runtime {
 namespace {
@@ -37,6 +39,50 @@ bool is_state(const Entry& entry, const Placement& placement) {
     return role == Role::State || role == Role::Cache;
 }
 
+/// Whether the host never needs `value`, and every job takes it from a buffer that nothing reuses.
+bool only_engine_reads(const Entry& entry, graph::ValueId value) {
+    for (const program::Segment& segment : entry.segments) {
+        if (const auto* host = std::get_if<HostSegment>(&segment)) {
+            for (const graph::Node& node : host->nodes)
+                if (mentions(node.inputs, value, std::identity()))
+                    return false;
+            continue;
+        }
+        for (const Placement& placement : std::get<EngineSegment>(segment).inputs)
+            if (placement.value == value && entry.buffers[placement.buffer].role != Role::Input)
+                return false;
+    }
+    return std::ranges::none_of(entry.outputs, [&](const graph::Port& output) {
+        return output.value == value || output.length == value;
+    });
+}
+
+/// `last_reader` has, for each value, the node after which its tensor is free, or null.
+std::vector<graph::ValueId> share_homes(const Entry& entry,
+                                        std::vector<const graph::Node*> last_reader) {
+    std::vector<graph::ValueId> homes(entry.values.size());
+    std::iota(homes.begin(), homes.end(), 0);
+    std::multimap<std::pair<graph::ElementType, graph::Shape>, graph::ValueId> vacant;
+    const auto kind_of = [&](graph::ValueId value) {
+        return std::pair(entry.values[value].type, entry.values[value].shape);
+    };
+    for (const program::Segment& segment : entry.segments) {
+        const auto* host = std::get_if<HostSegment>(&segment);
+        if (!host)
+            continue;
+        for (const graph::Node& node : host->nodes) {
+            if (const auto taken = vacant.extract(kind_of(node.output)))
+                homes[node.output] = taken.mapped();
+            for (const graph::ValueId value : node.inputs)
+                if (last_reader[value] == &node) {
+                    last_reader[value] = nullptr;
+                    vacant.emplace(kind_of(value), homes[value]);
+                }
+        }
+    }
+    return homes;
+}
+
 std::vector<std::vector<const Placement*>> resident(const Entry& entry, bool direct,
                                                     std::span<const graph::Port> ports,
                                                     std::vector<Placement> EngineSegment::*side) {
@@ -48,7 +94,8 @@ std::vector<std::vector<const Placement*>> resident(const Entry& entry, bool dir
         for (const Placement& placement : job->*side)
             for (size_t i = 0; i < ports.size(); ++i)
                 if (ports[i].value == placement.value && !ports[i].length &&
-                    (direct || is_state(entry, placement)))
+                    (direct || is_state(entry, placement) ||
+                     (side == &EngineSegment::inputs && only_engine_reads(entry, placement.value))))
                     places[i].push_back(&placement);
     }
     return places;
@@ -60,9 +107,10 @@ Routes::Routes(const Entry& entry)
     : direct(is_direct(entry)),
       inputs(resident(entry, direct, entry.inputs, &EngineSegment::inputs)),
       outputs(resident(entry, direct, entry.outputs, &EngineSegment::outputs)),
-      read_on_host(entry.values.size()), last_reader(entry.values.size()) {
+      read_on_host(entry.values.size()) {
     for (const auto& places : inputs)
         resident_inputs.insert(places.begin(), places.end());
+    std::vector<const graph::Node*> last_reader(entry.values.size());
     std::vector<bool> made_by_node(entry.values.size());
     const auto read = [&](graph::ValueId value, const graph::Node* node) {
         read_on_host[value] = true;
@@ -91,6 +139,7 @@ Routes::Routes(const Entry& entry)
         if (const std::optional length = entry.outputs[i].length)
             read(*length, nullptr);
     }
+    homes = share_homes(entry, std::move(last_reader));
 }
 
 } // namespace ane::runtime

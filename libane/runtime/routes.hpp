@@ -18,14 +18,16 @@ struct Routes {
     bool direct = false;
 
     /// For each input and output, its places on the device, if it lives there between runs: every
-    /// port of a direct entry, and otherwise state. Empty for one that lives in host memory.
+    /// port of a direct entry, and otherwise state and the inputs that only the engine reads.
+    /// Empty for one that lives in host memory.
     std::vector<std::vector<const program::Placement*>> inputs;
     std::vector<std::vector<const program::Placement*>> outputs;
 
     /// For each value, whether the host reads it during or after a run.
     std::vector<bool> read_on_host;
-    /// For each value that a host node makes, the node after which it can be freed, or null.
-    std::vector<const graph::Node*> last_reader;
+    /// For each value, the one whose host tensor holds it: itself, or an earlier result of a host
+    /// node, of the same type and shape, that nothing reads any more.
+    std::vector<graph::ValueId> homes;
 
     /// The input placements that the caller or an earlier job fills, so that a run must not.
     std::set<const program::Placement*> resident_inputs;

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "libane/runtime/workspace.hpp"
 
-#include "compiler/graph/evaluate.hpp"
 #include "compiler/support/arithmetic.hpp"
-#include "compiler/support/file.hpp"
 #include "compiler/support/half.hpp"
 #include "kernel/uapi/drm/ane_accel.h"
 #include "libane/runtime/misuse.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace ane::runtime {
 namespace {
@@ -34,22 +33,36 @@ Workspace::Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry,
         const bool is_shared = buffer.role == program::Buffer::Role::Cache && program_->cache();
         slots_.push_back({is_shared ? nullptr : std::make_shared<Buffer>(device(), buffer.bytes)});
     }
-    for (const graph::Port& port : entry_.inputs) {
-        const graph::Value& value = entry_.values[port.value];
-        if (routes_.read_on_host[port.value])
-            tensors_[port.value] = graph::Tensor::zeros(value.type, value.shape);
-    }
+    for (graph::ValueId id = 0; id < tensors_.size(); ++id)
+        if (routes_.read_on_host[id] && !entry_.values[id].constant)
+            make_room(id);
+    for (const program::Segment& segment : entry_.segments)
+        if (const auto* host = std::get_if<program::HostSegment>(&segment))
+            for (const graph::Node& node : host->nodes) {
+                make_room(node.output);
+                operands_.reserve(node.inputs.size());
+            }
+}
+
+void Workspace::make_room(graph::ValueId id) {
+    if (graph::Tensor& home = tensors_[routes_.homes[id]]; room_in(home).count == 0)
+        home = graph::Tensor::zeros(entry_.values[id].type, entry_.values[id].shape);
 }
 
 size_t Workspace::count_of(const graph::Port& port, std::string_view side, graph::ElementType type,
                            size_t bytes) const {
-    const graph::Shape valid = port.length ? valid_shape(port) : graph::Shape();
-    const graph::Shape& shape = port.length ? valid : entry_.values[port.value].shape;
-    const auto count = static_cast<size_t>(graph::element_count(shape));
-    if (bytes != count * graph::element_bytes(type))
+    const graph::Shape& whole = entry_.values[port.value].shape;
+    size_t count = 1;
+    for (int64_t axis = 0; axis < std::ssize(whole); ++axis)
+        count *= port.length && axis == port.length_axis ? valid_length(port) : whole[axis];
+    if (bytes != count * graph::element_bytes(type)) {
+        graph::Shape shape = whole;
+        if (port.length)
+            shape[port.length_axis] = valid_length(port);
         throw InputError("{} '{}' has shape {}, which as {} takes {} bytes, not {}", side,
                          port.name, graph::to_string(shape), graph::type_name(type),
                          count * graph::element_bytes(type), bytes);
+    }
     return count;
 }
 
@@ -75,11 +88,9 @@ void Workspace::get_output(size_t index, graph::ElementType type,
         convert(elements_of(tensor(port.value)), to);
 }
 
-graph::Shape Workspace::valid_shape(const graph::Port& output) const {
-    graph::Shape shape = entry_.values[output.value].shape;
-    int64_t& extent = shape[output.length_axis];
-    extent = std::clamp<int64_t>(tensor(output.length.value()).integers.at(0), 0, extent);
-    return shape;
+int64_t Workspace::valid_length(const graph::Port& output) const {
+    return std::clamp<int64_t>(tensor(output.length.value()).integers.at(0), 0,
+                               entry_.values[output.value].shape[output.length_axis]);
 }
 
 void Workspace::get_valid_part(const graph::Port& output, Target to) const {
@@ -87,8 +98,8 @@ void Workspace::get_valid_part(const graph::Port& output, Target to) const {
         return;
     const graph::Tensor& whole = tensor(output.value);
     const Source from = elements_of(whole);
-    const size_t runs =
-        graph::element_count({whole.shape.begin(), whole.shape.begin() + output.length_axis});
+    const size_t runs = std::reduce(whole.shape.begin(), whole.shape.begin() + output.length_axis,
+                                    int64_t{1}, std::multiplies());
     const size_t kept = to.count / runs;
     for (size_t run = 0; run < runs; ++run)
         convert(from.part(run * (from.count / runs), kept), to.part(run * kept, kept));
@@ -98,7 +109,7 @@ int64_t Workspace::output_length(size_t index) const {
     const graph::Port& port = pick(entry_.outputs, index, "output");
     if (!port.length)
         throw InputError("output '{}' has a fixed shape", port.name);
-    return valid_shape(port)[port.length_axis];
+    return valid_length(port);
 }
 
 std::vector<Overflow> Workspace::overflows() const {
@@ -147,7 +158,7 @@ void Workspace::submit_only_job(JobFence& fence) {
     submit(std::get<program::EngineSegment>(entry_.segments.front()), 0, fence);
 }
 
-void Workspace::run_segments(JobFence& fence) {
+void Workspace::run_segments(JobFence& fence, graph::Evaluator& evaluator) {
     // State that the host reads too has changed since the caller set it.
     for (const auto& places : routes_.inputs)
         if (!places.empty())
@@ -156,7 +167,8 @@ void Workspace::run_segments(JobFence& fence) {
     size_t job = 0;
     for (const program::Segment& segment : entry_.segments) {
         if (const auto* host = std::get_if<program::HostSegment>(&segment))
-            std::ranges::for_each(host->nodes, [this](const auto& node) { run_node(node); });
+            for (const graph::Node& node : host->nodes)
+                run_node(node, evaluator);
         else
             run_job(std::get<program::EngineSegment>(segment), job++, fence);
     }
@@ -164,17 +176,13 @@ void Workspace::run_segments(JobFence& fence) {
 
 const graph::Tensor& Workspace::tensor(graph::ValueId id) const {
     const auto& constant = entry_.values[id].constant;
-    return constant ? *constant : tensors_[id];
+    return constant ? *constant : tensors_[routes_.homes[id]];
 }
 
 void Workspace::fetch(const program::Placement& placement) {
-    if (!routes_.read_on_host[placement.value])
-        return;
-    const graph::Value& value = entry_.values[placement.value];
-    graph::Tensor& copy = tensors_[placement.value];
-    if (room_in(copy).count == 0)
-        copy = graph::Tensor::zeros(value.type, value.shape);
-    gather(placement, slots_[placement.buffer].data(), room_in(copy));
+    if (routes_.read_on_host[placement.value])
+        gather(placement, slots_[placement.buffer].data(),
+               room_in(tensors_[routes_.homes[placement.value]]));
 }
 
 void Workspace::open_context() {
@@ -235,17 +243,13 @@ void Workspace::check_range(graph::ValueId id) {
                     oversized_node_ = &node;
 }
 
-void Workspace::run_node(const graph::Node& node) {
-    std::vector<const graph::Tensor*> inputs;
-    inputs.reserve(node.inputs.size());
+void Workspace::run_node(const graph::Node& node, graph::Evaluator& evaluator) try {
+    operands_.clear();
     for (const graph::ValueId id : node.inputs)
-        inputs.push_back(&tensor(id));
-    tensors_[node.output] =
-        concerning(fmt::format("node '{}' ({})", node.origin.name, node.origin.op),
-                   [&] { return graph::evaluate(node, inputs, program_->device()->threads()); });
-    for (const graph::ValueId id : node.inputs)
-        if (routes_.last_reader[id] == &node)
-            tensors_[id] = {};
+        operands_.push_back(&tensor(id));
+    evaluator.run(node, operands_, tensors_[routes_.homes[node.output]], device()->threads());
+} catch (const InputError& error) {
+    throw InputError("node '{}' ({}): {}", node.origin.name, node.origin.op, error.what());
 }
 
 } // namespace ane::runtime

@@ -2,6 +2,7 @@
 // An instance's memory, on the device and on the host, and the steps of a run over it.
 #pragma once
 
+#include "compiler/graph/evaluator.hpp"
 #include "libane/runtime/elements.hpp"
 #include "libane/runtime/fence.hpp"
 #include "libane/runtime/loaded_program.hpp"
@@ -49,19 +50,20 @@ public:
     /// The whole run of a direct entry point.
     void submit_only_job(JobFence& fence);
     /// The whole run of any other. It blocks, waiting for each job on `fence`.
-    void run_segments(JobFence& fence);
+    void run_segments(JobFence& fence, graph::Evaluator& evaluator);
 
 private:
+    void make_room(graph::ValueId id);
     size_t count_of(const graph::Port& port, std::string_view side, graph::ElementType type,
                     size_t bytes) const;
-    graph::Shape valid_shape(const graph::Port& output) const;
+    int64_t valid_length(const graph::Port& output) const;
     void get_valid_part(const graph::Port& output, Target to) const;
     const graph::Tensor& tensor(graph::ValueId id) const;
     void fetch(const program::Placement& placement);
     void open_context();
     void submit(const program::EngineSegment& segment, size_t job, JobFence& fence);
     void run_job(const program::EngineSegment& segment, size_t job, JobFence& fence);
-    void run_node(const graph::Node& node);
+    void run_node(const graph::Node& node, graph::Evaluator& evaluator);
     void check_range(graph::ValueId id);
 
     std::shared_ptr<const LoadedProgram> program_;
@@ -72,7 +74,8 @@ private:
     std::shared_ptr<const DriverObject> context_;
     std::vector<uint64_t> job_numbers_; ///< Those of the latest run, in that context.
     std::vector<Slot> slots_;
-    std::vector<graph::Tensor> tensors_; ///< By value; empty unless the host has need of it.
+    std::vector<graph::Tensor> tensors_;         ///< By home; empty unless the host has need of it.
+    std::vector<const graph::Tensor*> operands_; ///< Those of the node that is running.
     const graph::Node* oversized_node_ = nullptr;
     std::atomic<uint64_t> submits_ = 0;
 };

@@ -13,12 +13,17 @@ import numpy as np
 import onnxruntime
 
 from bench.common import markdown_table, positive
-from models.photographs import imagenet_input
-from models.published import CLASSIFIERS, DownloadError, exported
-from support.commands import Runner
+from bench.figure import Figure
+from bench.subjects import Subject, subject
+from models.published import CLASSIFIERS, DownloadError
+from support.commands import Inference, Runner
 from support.reference import relative_l2, run_reference
 
 WARM_UP_RUNS = 3
+THREADS = 2
+ROUNDS = 5
+REPEAT = 10
+TARGET = 3
 
 
 def onnx_runtime_ms(
@@ -44,15 +49,37 @@ def spread(values: list[float]) -> str:
     return f"{statistics.median(values):.1f} ({min(values):.1f} to {max(values):.1f})"
 
 
-def measure(ane_run: Runner, model: Path, threads: int, rounds: int, repeat: int) -> dict[str, str]:
-    """One column of the table."""
-    inputs = {"image": imagenet_input("cat")}
-    theirs, ours = [], []
+def alternate(
+    ane_run: Runner, network: Subject, threads: int, rounds: int, repeat: int
+) -> tuple[list[float], list[float], Inference]:
+    """The mock's and ONNX Runtime's time in each round, and the mock's last result."""
+    ours, theirs = [], []
     for _ in range(rounds):
-        theirs.append(onnx_runtime_ms(model, inputs, threads, repeat))
-        result = ane_run.infer(model, inputs, "--threads", threads, "--repeat", repeat)
+        theirs.append(onnx_runtime_ms(network.model, network.inputs, threads, repeat))
+        result = ane_run.infer(
+            network.model, network.inputs, "--threads", threads, "--repeat", repeat
+        )
         ours.append(result.report["latency_ms"]["median"])
-    (expected,) = run_reference(model, inputs).values()
+    return ours, theirs, result
+
+
+def mock_figure(scratch: Path, name: str) -> Figure:
+    network = subject(name)
+    ours, theirs, _ = alternate(Runner(scratch), network, THREADS, ROUNDS, REPEAT)
+    return Figure(
+        f"The mock's time over ONNX Runtime's: {network.title}",
+        statistics.median(a / b for a, b in zip(ours, theirs, strict=True)),
+        TARGET,
+        detail=f"{statistics.median(ours):.0f} / {statistics.median(theirs):.0f} ms",
+    )
+
+
+def measure(
+    ane_run: Runner, network: Subject, threads: int, rounds: int, repeat: int
+) -> dict[str, str]:
+    """One column of the table."""
+    ours, theirs, result = alternate(ane_run, network, threads, rounds, repeat)
+    (expected,) = run_reference(network.model, network.inputs).values()
     report = result.report
     return {
         "ONNX Runtime, ms": spread(theirs),
@@ -74,15 +101,17 @@ def measure(ane_run: Runner, model: Path, threads: int, rounds: int, repeat: int
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--model", action="append", choices=CLASSIFIERS, help="default: all")
-    parser.add_argument("--threads", type=positive, default=2, help="for each side")
-    parser.add_argument("--rounds", type=positive, default=5, help="turns that each side takes")
-    parser.add_argument("--repeat", type=positive, default=10, help="timed runs in a turn")
+    parser.add_argument("--threads", type=positive, default=THREADS, help="for each side")
+    parser.add_argument(
+        "--rounds", type=positive, default=ROUNDS, help="turns that each side takes"
+    )
+    parser.add_argument("--repeat", type=positive, default=REPEAT, help="timed runs in a turn")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
         try:
             ane_run = Runner(Path(scratch))
-            models = {name: exported(name).model for name in options.model or CLASSIFIERS}
+            models = {name: subject(name) for name in options.model or CLASSIFIERS}
         except (FileNotFoundError, DownloadError) as error:
             sys.exit(str(error))
         columns = {

@@ -2,10 +2,13 @@
 // Typed access to a tensor's elements, and strided walks over them.
 #pragma once
 
+#include "compiler/graph/host/scratch.hpp"
 #include "compiler/graph/tensor.hpp"
+#include "compiler/support/half.hpp"
 
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <type_traits>
 
 namespace ane::graph::host {
@@ -46,6 +49,31 @@ T smaller(T a, T b) {
     return a < b || std::isnan(a) ? a : b;
 }
 
+/// What Tensor::cast() makes of a float, in the type `T` that `type` computes in.
+template <typename T>
+T cast_float(ElementType type, float value) {
+    if constexpr (std::is_same_v<T, float>) {
+        return type == ElementType::Float16 ? from_half(to_half(value)) : value;
+    } else {
+        if (type == ElementType::Bool)
+            return value != 0;
+        const bool has_sign = is_signed(type);
+        const auto most = static_cast<T>(UINT64_MAX >> (64 - 8 * element_bytes(type) + has_sign));
+        const T least = has_sign ? -most - 1 : 0;
+        return std::isnan(value)                    ? 0
+               : value <= static_cast<float>(least) ? least
+               : value >= static_cast<float>(most)  ? most
+                                                    : static_cast<T>(value);
+    }
+}
+
+/// Some axes of a shape.
+using Sizes = std::span<const int64_t>;
+
+inline int64_t product(Sizes sizes) {
+    return std::reduce(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies());
+}
+
 /// A shape as the axes before one axis, that axis, and those after it.
 struct AroundAxis {
     int64_t outer = 1;
@@ -53,15 +81,14 @@ struct AroundAxis {
     int64_t inner = 1;
 };
 
-inline AroundAxis around(const Shape& shape, int64_t axis) {
-    return {element_count({shape.begin(), shape.begin() + axis}), shape[axis],
-            element_count({shape.begin() + axis + 1, shape.end()})};
+inline AroundAxis around(Sizes shape, int64_t axis) {
+    return {product(shape.first(axis)), shape[axis], product(shape.subspan(axis + 1))};
 }
 
-using Strides = std::vector<int64_t>;
+using Strides = Scratch<int64_t>;
 
 /// The strides of a dense tensor of `shape` when it is broadcast to `rank` axes.
-inline Strides strides_of(const Shape& shape, size_t rank) {
+inline Strides strides_of(Sizes shape, size_t rank) {
     Strides strides(rank);
     int64_t stride = 1;
     for (size_t back = 1; back <= shape.size(); ++back) {
@@ -81,11 +108,11 @@ struct Walk {
         Offsets steps = {};
     };
 
-    std::vector<Axis> outer;
+    Scratch<Axis> outer;
     Axis row; ///< The last axis, which is left to the caller's inner loop.
 
     /// Merges the axes that every tensor steps through evenly, to make rows long.
-    Walk(const Shape& shape, const std::array<Strides, N>& strides) {
+    Walk(Sizes shape, const std::array<Strides, N>& strides) {
         for (size_t i = 0; i < shape.size(); ++i) {
             if (shape[i] == 1)
                 continue;
@@ -106,7 +133,7 @@ struct Walk {
     /// Calls `visit` with the offsets at which each row starts.
     template <typename Visit>
     void for_each_row(const Visit& visit) const {
-        std::vector<int64_t> position(outer.size());
+        Scratch<int64_t> position(outer.size());
         Offsets offsets = {};
         do
             visit(offsets);
@@ -114,7 +141,7 @@ struct Walk {
     }
 
 private:
-    bool advance(std::vector<int64_t>& position, Offsets& offsets) const {
+    bool advance(Scratch<int64_t>& position, Offsets& offsets) const {
         for (size_t i = outer.size(); i-- > 0;) {
             const bool carries = ++position[i] == outer[i].size;
             for (size_t n = 0; n < N; ++n)
@@ -129,7 +156,7 @@ private:
 
 /// A walk over `shape` in dense tensors of the given shapes, which broadcast to it.
 template <typename... Shapes>
-Walk<sizeof...(Shapes)> broadcast_walk(const Shape& shape, const Shapes&... shapes) {
+Walk<sizeof...(Shapes)> broadcast_walk(Sizes shape, const Shapes&... shapes) {
     return {shape, {strides_of(shapes, shape.size())...}};
 }
 

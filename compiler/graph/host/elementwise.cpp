@@ -174,14 +174,26 @@ void run(const Unary& op, const Call& call) {
     std::transform(x.integers.begin(), x.integers.end(), call.result.integers.begin(),
                    [&](int64_t n) { return integer_function(op.kind, n, has_sign && n < 0); });
     const int64_t count = std::ssize(x.floats);
-    parallel_for(ceil_div(count, block), call.threads, [&](int64_t task) {
+    call.share(ceil_div(count, block), [&](int64_t task) {
         for (int64_t i = task * block; i < std::min(count, (task + 1) * block); ++i)
             call.result.floats[i] = evaluate(op, x.floats[i]);
     });
 }
 
 void run(const Cast& op, const Call& call) {
-    call.result = call[0].cast(op.type);
+    with_element_type(op.type, [&]<typename To>(To) {
+        with_element_type(call[0].type, [&]<typename From>(From) {
+            const From* x = elements<From>(call[0]);
+            // The caller wraps integers to the width of their type.
+            std::transform(x, x + product(call[0].shape), elements<To>(call.result),
+                           [&](From value) {
+                               if constexpr (std::is_integral_v<From> && std::is_integral_v<To>)
+                                   return static_cast<To>(value);
+                               else
+                                   return cast_float<To>(op.type, static_cast<float>(value));
+                           });
+        });
+    });
 }
 
 void run(const Where&, const Call& call) {

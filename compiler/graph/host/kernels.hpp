@@ -2,6 +2,7 @@
 // The host evaluator's code for each operation.
 #pragma once
 
+#include "compiler/graph/host/scratch.hpp"
 #include "compiler/graph/operation.hpp"
 #include "compiler/support/parallel.hpp"
 
@@ -16,6 +17,11 @@ struct Call {
     unsigned threads = 1;
 
     const Tensor& operator[](size_t input) const { return *inputs[input]; }
+    /// As parallel_for().
+    template <typename Task>
+    void share(int64_t count, const Task& task) const {
+        parallel_for(count, threads, std::cref(task));
+    }
 };
 
 // elementwise.cpp
@@ -49,6 +55,6 @@ void run(const ArgSort& op, const Call& call);
 void run(const SuppressBoxes& op, const Call& call);
 
 /// Counts negative indices from the end. Throws InputError if one is out of range.
-std::vector<int64_t> checked_indices(const Tensor& given, int64_t size);
+Scratch<int64_t> checked_indices(const Tensor& given, int64_t size);
 
 } // namespace ane::graph::host

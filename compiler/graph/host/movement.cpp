@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Operations that move elements without changing them.
+#include "compiler/graph/float_view.hpp"
 #include "compiler/graph/host/elements.hpp"
 #include "compiler/graph/host/kernels.hpp"
 
@@ -58,8 +59,17 @@ void read_view(const Call& call, const View& view) {
 }
 
 /// Writes the source's slices at `indices` along `axis`, in that order.
-void take(const Tensor& source, int64_t axis, const std::vector<int64_t>& indices, Tensor& target) {
+void take(const Tensor& source, int64_t axis, const Scratch<int64_t>& indices, Tensor& target) {
     const AroundAxis split = around(source.shape, axis);
+    if (source.floats.view() && split.outer == 1) { // a few rows of an embedding table, perhaps
+        std::vector<float> room;
+        float* out = target.floats.data();
+        for (const int64_t index : indices)
+            out = std::copy_n(
+                read_block(source.floats, split.size, {index, 1, 0, split.inner}, room).first,
+                split.inner, out);
+        return;
+    }
     with_element_type(source.type, [&]<typename T>(T) {
         T* out = elements<T>(target);
         for (int64_t outer = 0; outer < split.outer; ++outer)
@@ -79,13 +89,28 @@ int64_t padded_index(Pad::Mode mode, int64_t position, int64_t size) {
 }
 
 void pad_with_constant(const Pad& op, const Call& call) {
-    const Tensor filler = Tensor::of_floats({}, {op.value}).cast(call.result.type);
-    copy(call.result.shape, filler, {0, Strides(op.before.size())}, call.result,
-         dense(call.result));
+    with_element_type(call.result.type, [&]<typename T>(T) {
+        std::fill_n(elements<T>(call.result), product(call.result.shape),
+                    cast_float<T>(call.result.type, op.value));
+    });
     View inside = dense(call.result);
     for (size_t axis = 0; axis < op.before.size(); ++axis)
         inside.offset += op.before[axis] * inside.strides[axis];
     copy(call[0].shape, call[0], dense(call[0]), call.result, inside);
+}
+
+/// Writes the padded form of the part of the source, from `axis` on, that starts at `from`.
+template <typename T>
+T* pad_by_repeating(const Pad& op, const Call& call, size_t axis, const T* from, T* out) {
+    const Sizes shape = call[0].shape;
+    if (axis == shape.size())
+        return std::copy_n(from, 1, out);
+    const int64_t stride = product(shape.subspan(axis + 1));
+    for (int64_t i = 0; i < call.result.shape[axis]; ++i) {
+        const int64_t index = padded_index(op.mode, i - op.before[axis], shape[axis]);
+        out = pad_by_repeating(op, call, axis + 1, from + index * stride, out);
+    }
+    return out;
 }
 
 } // namespace
@@ -127,20 +152,9 @@ void run(const Expand& op, const Call& call) {
 void run(const Pad& op, const Call& call) {
     if (op.mode == Pad::Mode::Constant)
         return pad_with_constant(op, call);
-    Tensor padded = call[0];
-    for (int64_t axis = 0; axis < std::ssize(padded.shape); ++axis) {
-        Shape shape = padded.shape;
-        shape[axis] = call.result.shape[axis];
-        if (shape == padded.shape)
-            continue;
-        std::vector<int64_t> indices(shape[axis]);
-        for (int64_t i = 0; i < shape[axis]; ++i)
-            indices[i] = padded_index(op.mode, i - op.before[axis], padded.shape[axis]);
-        Tensor wider = Tensor::zeros(padded.type, shape);
-        take(padded, axis, indices, wider);
-        padded = std::move(wider);
-    }
-    call.result = std::move(padded);
+    with_element_type(call.result.type, [&]<typename T>(T) {
+        pad_by_repeating(op, call, 0, elements<T>(call[0]), elements<T>(call.result));
+    });
 }
 
 void run(const Gather& op, const Call& call) {

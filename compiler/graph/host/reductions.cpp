@@ -16,15 +16,14 @@ template <typename T>
 T bound(ElementType type, float infinity) {
     if (type == ElementType::Bool)
         return infinity > 0;
-    const Tensor saturated = Tensor::of_floats({}, {infinity}).cast(type);
-    return *elements<T>(saturated);
+    return cast_float<T>(type, infinity);
 }
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
 template <typename T, typename Total, typename Function>
 void accumulate(const Call& call, Total initial, Function function, int64_t divisor = 1) {
-    std::vector<Total> totals(element_count(call.result.shape), initial);
+    Scratch<Total> totals(element_count(call.result.shape), initial);
     if (element_count(call[0].shape) > 0) {
         const T* x = elements<T>(call[0]);
         const auto walk = broadcast_walk(call[0].shape, call.result.shape);
@@ -72,9 +71,9 @@ struct Taps {
     int64_t divisor = 0;
 };
 
-std::vector<Taps> taps_along(const Pool& op, size_t axis, int64_t size, int64_t results) {
+Scratch<Taps> taps_along(const Pool& op, size_t axis, int64_t size, int64_t results) {
     const Sweep& sweep = op.sweep[axis];
-    std::vector<Taps> all(results);
+    Scratch<Taps> all(results);
     for (int64_t i = 0; i < results; ++i) {
         const int64_t start = i * sweep.stride - sweep.pad_before;
         const auto before = [&](int64_t position) {
@@ -92,8 +91,8 @@ template <typename T>
 void pool(const Pool& op, const Call& call) {
     const Shape& in = call[0].shape;
     const Shape& out = call.result.shape;
-    const std::vector<Taps> rows = taps_along(op, 0, in[2], out[2]);
-    const std::vector<Taps> columns = taps_along(op, 1, in[3], out[3]);
+    const Scratch<Taps> rows = taps_along(op, 0, in[2], out[2]);
+    const Scratch<Taps> columns = taps_along(op, 1, in[3], out[3]);
     const T lowest = bound<T>(call[0].type, -infinity);
     const auto pool_window = [&](const T* plane, const Taps& row, const Taps& column) {
         T most = lowest;
@@ -109,7 +108,7 @@ void pool(const Pool& op, const Call& call) {
             static_cast<double>(std::max<int64_t>(row.divisor * column.divisor, 1));
         return op.kind == Pool::Kind::Max ? most : static_cast<T>(sum / divisor);
     };
-    parallel_for(in[0] * in[1], call.threads, [&](int64_t plane) {
+    call.share(in[0] * in[1], [&](int64_t plane) {
         T* result = elements<T>(call.result) + plane * out[2] * out[3];
         for (const Taps& row : rows)
             for (const Taps& column : columns)
@@ -168,7 +167,7 @@ void run(const ArgExtreme& op, const Call& call) {
 
 void run(const Softmax& op, const Call& call) {
     const AroundAxis split = around(call[0].shape, op.axis);
-    parallel_for(split.outer, call.threads, [&](int64_t outer) {
+    call.share(split.outer, [&](int64_t outer) {
         for (int64_t inner = 0; inner < split.inner; ++inner) {
             const int64_t start = outer * split.size * split.inner + inner;
             softmax(&call[0].floats[start], &call.result.floats[start], split.size, split.inner);
@@ -184,7 +183,7 @@ void run(const Cumulative& op, const Call& call) {
         const T* x = elements<T>(call[0]);
         T* out = elements<T>(call.result);
         for (int64_t outer = 0; outer < split.outer; ++outer) {
-            std::vector<Total> totals(split.inner, adds ? 0 : 1);
+            Scratch<Total> totals(split.inner, adds ? 0 : 1);
             for (int64_t i = 0; i < split.size; ++i)
                 for (Total& total : totals) {
                     const auto element = static_cast<Total>(*x++);

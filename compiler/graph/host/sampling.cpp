@@ -14,7 +14,7 @@ struct Tap {
     int64_t index = 0;
     float weight = 1;
 };
-using Taps = std::vector<Tap>;
+using Taps = Scratch<Tap>;
 
 /// Every pairing of the taps so far with those along one more axis.
 Taps crossed(const Taps& outer, const Taps& inner, int64_t size) {
@@ -71,8 +71,8 @@ Taps region_taps(float at, int64_t size) {
 }
 
 /// For each bin along one axis of a region, the taps of each of its samples.
-std::vector<std::vector<Taps>> bins_along(const RoiAlign& op, size_t axis, const float* region,
-                                          int64_t size) {
+Scratch<Scratch<Taps>> bins_along(const RoiAlign& op, size_t axis, const float* region,
+                                  int64_t size) {
     constexpr float most_samples = 4096;
     const float shift = op.half_pixel ? 0.5F : 0;
     const float start = region[1 - axis] * op.scale - shift;
@@ -83,7 +83,7 @@ std::vector<std::vector<Taps>> bins_along(const RoiAlign& op, size_t axis, const
     if (!(std::abs(samples) <= most_samples))
         throw InputError("a region needs {} samples across a bin; the limit is {}", samples,
                          most_samples);
-    std::vector<std::vector<Taps>> bins(op.bins[axis]);
+    Scratch<Scratch<Taps>> bins(op.bins[axis]);
     for (size_t i = 0; i < bins.size(); ++i)
         for (int sample = 0; sample < static_cast<int>(samples); ++sample)
             bins[i].push_back(region_taps(start + static_cast<float>(i) * bin +
@@ -93,8 +93,8 @@ std::vector<std::vector<Taps>> bins_along(const RoiAlign& op, size_t axis, const
 }
 
 /// As ONNX defines it, the maximum is over the weighted corners of the samples.
-float pool_bin(Pool::Kind kind, const float* plane, int64_t width, const std::vector<Taps>& rows,
-               const std::vector<Taps>& columns) {
+float pool_bin(Pool::Kind kind, const float* plane, int64_t width, const Scratch<Taps>& rows,
+               const Scratch<Taps>& columns) {
     std::optional<float> most;
     float sum = 0;
     for (const Taps& row : rows)
@@ -119,7 +119,7 @@ void run(const GridSample& op, const Call& call) {
     const int64_t axes = std::ssize(shape) - 2;
     const int64_t pixels = around(shape, 1).inner;
     const int64_t points = around(call.result.shape, 1).inner;
-    parallel_for(shape[0], call.threads, [&](int64_t image) {
+    call.share(shape[0], [&](int64_t image) {
         for (int64_t point = 0; point < points; ++point) {
             const float* where = &call[1].floats[(image * points + point) * axes];
             Taps taps(1);
@@ -136,7 +136,7 @@ void run(const GridSample& op, const Call& call) {
 
 void run(const RoiAlign& op, const Call& call) {
     const Shape& shape = call[0].shape;
-    const std::vector<int64_t> images = checked_indices(call[2], shape[0]);
+    const Scratch<int64_t> images = checked_indices(call[2], shape[0]);
     float* out = call.result.floats.data();
     for (size_t region = 0; region < images.size(); ++region) {
         const auto rows = bins_along(op, 0, &call[1].floats[4 * region], shape[2]);

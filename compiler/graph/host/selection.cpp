@@ -26,8 +26,7 @@ T merged(Scatter::Kind kind, T old, T update) {
 
 /// Orders the first `count` of the positions. NaN is the largest, and equals keep their order.
 template <typename T>
-void order(std::vector<int64_t>& positions, int64_t count, bool largest, const T* x,
-           int64_t stride) {
+void order(Scratch<int64_t>& positions, int64_t count, bool largest, const T* x, int64_t stride) {
     const auto exceeds = [](T a, T b) { return !std::isnan(b) && (std::isnan(a) || a > b); };
     std::partial_sort(positions.begin(), positions.begin() + count, positions.end(),
                       [&](int64_t i, int64_t j) {
@@ -63,14 +62,16 @@ struct Box {
 };
 
 /// The boxes kept for one class of one image, best first.
-std::vector<int64_t> survivors(const SuppressBoxes& op, const Call& call, const float* boxes,
-                               const float* scores) {
-    std::vector<int64_t> candidates;
+Scratch<int64_t> survivors(const SuppressBoxes& op, const Call& call, const float* boxes,
+                           const float* scores) {
+    Scratch<int64_t> candidates;
+    candidates.reserve(call[1].shape[2]);
     for (int64_t i = 0; i < call[1].shape[2]; ++i)
         if (call.inputs.size() < 5 || scores[i] > call[4].floats[0])
             candidates.push_back(i);
     order(candidates, std::ssize(candidates), true, scores, 1);
-    std::vector<int64_t> kept;
+    Scratch<int64_t> kept;
+    kept.reserve(call[1].shape[2]);
     for (const int64_t candidate : candidates) {
         if (std::ssize(kept) >= std::min(op.most_per_class, call[2].integers[0]))
             break;
@@ -85,9 +86,9 @@ std::vector<int64_t> survivors(const SuppressBoxes& op, const Call& call, const 
 
 } // namespace
 
-std::vector<int64_t> checked_indices(const Tensor& given, int64_t size) {
+Scratch<int64_t> checked_indices(const Tensor& given, int64_t size) {
     const int64_t least = is_signed(given.type) ? -size : 0;
-    std::vector<int64_t> indices = given.integers;
+    Scratch<int64_t> indices(given.integers.begin(), given.integers.end());
     for (int64_t& index : indices) {
         if (index < least || index >= size)
             throw InputError("index {} is out of range for an axis of length {}", index, size);
@@ -98,8 +99,8 @@ std::vector<int64_t> checked_indices(const Tensor& given, int64_t size) {
 
 void run(const Scatter& op, const Call& call) {
     const AroundAxis split = around(call[0].shape, op.axis);
-    const std::vector<int64_t> indices = checked_indices(call[1], split.size);
-    call.result.floats = call[0].floats;
+    const Scratch<int64_t> indices = checked_indices(call[1], split.size);
+    std::ranges::copy(call[0].floats, call.result.floats.begin());
     call.result.integers = call[0].integers;
     with_element_type(call[0].type, [&]<typename T>(T) {
         const T* update = elements<T>(call[2]);
@@ -115,8 +116,8 @@ void run(const Scatter& op, const Call& call) {
 void run(const ArgSort& op, const Call& call) {
     const AroundAxis split = around(call[0].shape, op.axis);
     with_element_type(call[0].type, [&]<typename T>(T) {
-        parallel_for(split.outer, call.threads, [&](int64_t outer) {
-            std::vector<int64_t> positions(split.size);
+        call.share(split.outer, [&](int64_t outer) {
+            Scratch<int64_t> positions(split.size);
             for (int64_t inner = 0; inner < split.inner; ++inner) {
                 std::iota(positions.begin(), positions.end(), 0);
                 order(positions, op.count, op.largest,

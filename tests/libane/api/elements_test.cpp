@@ -83,6 +83,40 @@ TEST(placements_of_any_stride_order_match_a_plain_loop) {
     check_placement({0, 0, 0, {{3, 64}, {0, 2}}}, 0);
 }
 
+TEST(pictures_of_each_type_go_to_planes_at_any_alignment) {
+    const auto check = []<typename T>(graph::ElementType type, T /*tag*/, int64_t width,
+                                      int64_t channels) {
+        constexpr int64_t height = 3;
+        const int64_t row = 2 * width + 6;
+        const program::Placement placement{
+            0, 0, 2, program::coalesce({{{height, row}, {width, 2}, {channels, height * row}}})};
+        const size_t count = height * width * channels;
+        std::vector<Half> expected(height * row * channels, 0xffff);
+        const std::vector<Half> untouched = expected;
+        std::vector<T> values(count);
+        for (size_t i = 0; i < count; ++i) {
+            const auto level = static_cast<uint8_t>(i * 7 + i / 256);
+            values[i] = type == Float16 ? to_half(level) : level;
+            expected.at(position(placement, static_cast<int64_t>(i))) = to_half(level);
+        }
+        for (const size_t shift : {0, 1}) {
+            std::vector<std::byte> bytes(shift + count * sizeof(T));
+            std::ranges::copy(std::as_bytes(std::span(values)), &bytes[shift]);
+            std::vector<Half> buffer = untouched;
+            scatter({type, &bytes[shift], count}, placement,
+                    reinterpret_cast<std::byte*>(buffer.data()));
+            assert_true(buffer == expected);
+        }
+    };
+    for (const int64_t width : {1, 15, 16, 63, 64, 129, 1030})
+        for (const int64_t channels : {1, 2, 3, 4}) {
+            check(Uint8, uint8_t{}, width, channels);
+            check(Int16, int16_t{}, width, channels);
+            check(Float16, Half{}, width, channels);
+            check(Float32, float{}, width, channels);
+        }
+}
+
 TEST(conversion_to_integers_rounds_and_saturates) {
     const std::vector<float> floats = {-1e30F, -1.5F, 0.5F, 2.5F, 126.7F, INFINITY, NAN};
     assert_true(converted<int8_t>(Float32, floats, Int8) ==

@@ -17,6 +17,8 @@ test(
     dependencies: [unit_dep, runtime_dep, compiler_dep],
     build_by_default: false,
   ),
+  # The Python tests run it.
+  depends: count_allocations,
   timeout: 300,
 )
 

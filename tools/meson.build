@@ -57,7 +57,16 @@ executable(
 
 executable(
   'ane-dump',
-  files('ane-dump/describe.cpp', 'ane-dump/main.cpp', 'ane-dump/print.cpp'),
+  files(
+    'ane-dump/describe.cpp',
+    'ane-dump/l2_map.cpp',
+    'ane-dump/l2_use.cpp',
+    'ane-dump/main.cpp',
+    'ane-dump/print.cpp',
+    'ane-dump/roofline.cpp',
+    'ane-dump/svg.cpp',
+    'ane-dump/timeline.cpp',
+  ),
   dependencies: [cli_dep, program_dep],
   install: true,
   install_rpath: install_rpath,

@@ -14,8 +14,6 @@ constexpr int64_t small_unit_side = 8;
 constexpr int64_t bank_count = 64;
 /// A request moves a work unit of one channel. One each way in each cycle is a guess.
 constexpr int64_t banks_per_request = 16;
-// Both are guesses: no published measurement is sensitive to them.
-constexpr double planar_elements_per_cycle = 64;
 constexpr int64_t narrowest_patch = 16;
 
 double requests(const Surface& surface) {

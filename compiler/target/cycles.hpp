@@ -10,6 +10,7 @@
 namespace ane::target {
 
 constexpr int64_t macs_per_core_cycle = 256;
+constexpr double planar_elements_per_cycle = 64; // a guess
 
 struct Pass {
     /// What is read from L2 or written to it.

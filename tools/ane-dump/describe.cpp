@@ -3,15 +3,16 @@
 
 #include "compiler/program/schema.hpp"
 #include "compiler/support/half.hpp"
-#include "compiler/target/cost.hpp"
 #include "compiler/target/evidence.hpp"
 #include "kernel/registers/ane_fields.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 
 namespace ane::cli {
 namespace {
@@ -80,6 +81,12 @@ Json describe_task(const target::DecodedTask& task, const target::Cost& cost,
               {"source_bytes", cost.source_bytes},
               {"result_bytes", cost.result_bytes},
               {"macs", cost.multiply_adds},
+              {"operations", cost.operations},
+              {"fill", cost.fill},
+              {"mac_cycles", cost.cycles.mac},
+              {"planar_cycles", cost.cycles.planar},
+              {"l2_cycles", cost.cycles.l2},
+              {"conflict_cycles", cost.cycles.conflicts},
               {"modelled_compute_ms", cost.compute_seconds * 1e3},
               {"modelled_dma_ms", cost.dma_seconds * 1e3},
               {"modelled_ms", cost.seconds * 1e3}}},
@@ -87,27 +94,56 @@ Json describe_task(const target::DecodedTask& task, const target::Cost& cost,
             {"unexplained", std::move(unexplained)}};
 }
 
-/// Describes one entry point, and adds up its costs on the way.
+Json describe_layer(const Tally& layer) {
+    return {{"name", layer.name},
+            {"tasks", layer.tasks},
+            {"kernel_bytes", layer.kernel_bytes},
+            {"source_bytes", layer.source_bytes},
+            {"result_bytes", layer.result_bytes},
+            {"dram_bytes", layer.dram_bytes()},
+            {"operations", layer.operations},
+            {"intensity", layer.dram_bytes() > 0 ? Json(layer.intensity()) : Json()},
+            {"limit", layer.limit()},
+            {"modelled_ms", layer.seconds * 1e3}};
+}
+
+Json describe_bandwidth(const Timeline& timeline) {
+    const double on_m1 = timeline.seconds_at(target::dram_bytes_per_second);
+    return {{"bytes_per_second", timeline.bandwidth},
+            {"speedup", timeline.tasks.empty() ? 1 : on_m1 / timeline.total.seconds},
+            {"m1_modelled_ms", on_m1 * 1e3},
+            {"unlimited_modelled_ms",
+             timeline.seconds_at(std::numeric_limits<double>::infinity()) * 1e3}};
+}
+
 class EntryDescriber {
 public:
-    explicit EntryDescriber(const Entry& entry) : entry_(entry) {}
+    EntryDescriber(const Entry& entry, const Timeline& timeline)
+        : entry_(entry), timeline_(timeline) {}
 
-    Json describe() {
+    Json describe(bool with_segments) {
         const auto port = [&](const graph::Port& each) { return value(each.value, each.name); };
-        Json segments = list_of(entry_.segments, [&](const program::Segment& each) {
-            return std::visit([&](const auto& kind) { return segment(kind); }, each);
-        });
-        return {{"name", entry_.name},
-                {"tasks", tasks_},
-                {"unattested_tasks", unattested_tasks_},
-                {"modelled_ms", total_.seconds * 1e3},
-                {"dram_bytes", total_.dram_bytes()},
-                {"l2_bytes", total_.l2_bytes},
-                {"inputs", list_of(entry_.inputs, port)},
-                {"outputs", list_of(entry_.outputs, port)},
-                {"buffers", list_of(entry_.buffers, buffer)},
-                {"host_nodes", list_of(entry_.host_nodes, host_node)},
-                {"segments", std::move(segments)}};
+        const auto is_guess = [](const TimedTask& task) {
+            return !target::guess_about(task.descriptor.registers).empty();
+        };
+        const Tally& total = timeline_.total;
+        Json json = {{"name", entry_.name},
+                     {"tasks", total.tasks},
+                     {"unattested_tasks", std::ranges::count_if(timeline_.tasks, is_guess)},
+                     {"modelled_ms", total.seconds * 1e3},
+                     {"dram_bytes", total.dram_bytes()},
+                     {"l2_bytes", total.l2_bytes},
+                     {"bandwidth", describe_bandwidth(timeline_)},
+                     {"inputs", list_of(entry_.inputs, port)},
+                     {"outputs", list_of(entry_.outputs, port)},
+                     {"buffers", list_of(entry_.buffers, buffer)},
+                     {"host_nodes", list_of(entry_.host_nodes, host_node)},
+                     {"layers", list_of(timeline_.layers, describe_layer)}};
+        if (with_segments)
+            json["segments"] = list_of(entry_.segments, [&](const program::Segment& each) {
+                return std::visit([&](const auto& kind) { return segment(kind); }, each);
+            });
+        return json;
     }
 
 private:
@@ -138,18 +174,11 @@ private:
 
     Json tasks(const program::EngineSegment& job) {
         Json list = Json::array();
-        for (const target::DecodedTask& task : target::decode(job.tasks)) {
-            const target::Cost cost = target::cost(task);
-            const size_t index = list.size();
-            list.push_back(describe_task(
-                task, cost, index < job.notes.size() ? job.notes[index] : program::TaskNote()));
-            ++tasks_;
-            unattested_tasks_ += !list.back()["guess"].is_null();
-            total_.seconds += cost.seconds;
-            total_.kernel_bytes += cost.kernel_bytes;
-            total_.source_bytes += cost.source_bytes;
-            total_.result_bytes += cost.result_bytes;
-            total_.l2_bytes = std::max(total_.l2_bytes, cost.l2_bytes);
+        for (size_t index = 0; index < job.tasks.task_count; ++index) {
+            const TimedTask& task = timeline_.tasks.at(next_task_++);
+            list.push_back(
+                describe_task(task.descriptor, task.cost,
+                              index < job.notes.size() ? job.notes[index] : program::TaskNote()));
         }
         return list;
     }
@@ -177,14 +206,17 @@ private:
     }
 
     const Entry& entry_;
-    size_t tasks_ = 0;
-    size_t unattested_tasks_ = 0;
-    target::Cost total_;
+    const Timeline& timeline_;
+    size_t next_task_ = 0;
 };
 
 } // namespace
 
-Json describe(const program::Parsed& parsed) {
+Json describe(const program::Parsed& parsed, std::span<const Timeline> timelines,
+              bool with_segments) {
+    Json entries = Json::array();
+    for (const Entry& entry : parsed.program.entries)
+        entries.push_back(EntryDescriber(entry, timelines[entries.size()]).describe(with_segments));
     constexpr std::array formats = {"anep", "anec", "hwx"};
     return {{"format", formats.at(static_cast<size_t>(parsed.format))},
             {"weight_bytes", parsed.weights.size()},
@@ -193,9 +225,7 @@ Json describe(const program::Parsed& parsed) {
               {"dram_bytes_per_second", target::dram_bytes_per_second},
               {"seconds_per_task", target::seconds_per_task}}},
             {"warnings", parsed.program.warnings},
-            {"entries", list_of(parsed.program.entries, [](const Entry& entry) {
-                 return EntryDescriber(entry).describe();
-             })}};
+            {"entries", std::move(entries)}};
 }
 
 } // namespace ane::cli

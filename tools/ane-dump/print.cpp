@@ -89,6 +89,37 @@ void print_host_segment(const Json& segment) {
     }
 }
 
+void print_layers(const Json& layers) {
+    constexpr std::string_view columns = "  {:>6} {:>9} {:>9} {:>9} {:>9} {:>12}  {:<9}  {}\n";
+    const auto bytes = [](const Json& count) { return with_prefix(count, "B"); };
+    fmt::print("\n");
+    fmt::print(columns, "tasks", "kernel", "read", "written", "op/byte", "modelled us", "limit",
+               "layer");
+    for (const Json& layer : layers) {
+        const Json& intensity = layer["intensity"];
+        fmt::print(columns, plain(layer["tasks"]), bytes(layer["kernel_bytes"]),
+                   bytes(layer["source_bytes"]), bytes(layer["result_bytes"]),
+                   intensity.is_null() ? "-" : fmt::format("{:.1f}", intensity.get<double>()),
+                   fmt::format("{:.1f}", layer["modelled_ms"].get<double>() * 1e3),
+                   plain(layer["limit"]), plain(layer["name"]));
+    }
+}
+
+void print_bandwidth(const Json& entry) {
+    const Json& bandwidth = entry["bandwidth"];
+    const auto at = [](double bytes_per_second, double milliseconds) {
+        return fmt::format("{:.4g} ms at {:g} GB/s", milliseconds, bytes_per_second / 1e9);
+    };
+    fmt::print("\n  modelled: {}, as on an M1\n",
+               at(target::dram_bytes_per_second, bandwidth["m1_modelled_ms"]));
+    if (bandwidth["bytes_per_second"] != target::dram_bytes_per_second)
+        fmt::print("            {}, {:.2f} times as fast\n",
+                   at(bandwidth["bytes_per_second"], entry["modelled_ms"]),
+                   bandwidth["speedup"].get<double>());
+    fmt::print("            {:.4g} ms if memory were no limit\n",
+               bandwidth["unlimited_modelled_ms"].get<double>());
+}
+
 void print_entry(const Json& entry) {
     fmt::print(
         "\nentry {}: {} ({} unattested), {} bytes of DMA, L2 used up to {} bytes, {} ms modelled\n",
@@ -104,6 +135,12 @@ void print_entry(const Json& entry) {
     for (const Json& node : entry["host_nodes"])
         fmt::print("  on the host: {} ({}): {}\n", plain(node["name"]), plain(node["op"]),
                    plain(node["reason"]));
+    if (!entry["layers"].empty()) {
+        print_layers(entry["layers"]);
+        print_bandwidth(entry);
+    }
+    if (!entry.contains("segments"))
+        return;
     for (size_t index = 0; const Json& segment : entry["segments"]) {
         fmt::print("\nsegment {}: {}\n", index++, plain(segment["kind"]));
         (segment["kind"] == "engine" ? print_engine_segment : print_host_segment)(segment);

@@ -26,6 +26,26 @@ Json slice(Track track, const std::string& name, int64_t start, int64_t duration
             {"args", std::move(details)}};
 }
 
+/// The value holds until the counter's next.
+Json counter(const char* name, const char* unit, int64_t start, double value) {
+    return {{"ph", "C"},
+            {"cat", "modelled"},
+            {"name", name},
+            {"pid", 1},
+            {"ts", static_cast<double>(start) / 1e3},
+            {"args", {{unit, value}}}};
+}
+
+void add_counters(Json& events, const ane_task_info& task, int64_t start) {
+    const auto rate = [&](uint64_t bytes) {
+        return bytes == 0 ? 0 : static_cast<double>(bytes) / task.modelled_seconds / 1e9;
+    };
+    events.push_back(counter("kernel DMA", "GB/s", start, rate(task.kernel_bytes)));
+    events.push_back(
+        counter("tile DMA", "GB/s", start, rate(task.source_bytes + task.result_bytes)));
+    events.push_back(counter("L2 used up to", "bytes", start, static_cast<double>(task.l2_bytes)));
+}
+
 int64_t nanoseconds(double seconds) {
     return std::llround(seconds * 1e9);
 }
@@ -33,8 +53,11 @@ int64_t nanoseconds(double seconds) {
 void add_task(Json& events, const ane_task_info& task, size_t index, int64_t start) {
     const std::string name = task.layer ? task.layer : fmt::format("task {}", index);
     const int64_t whole = nanoseconds(task.modelled_seconds);
+    const bool waits = task.modelled_dma_seconds > task.modelled_compute_seconds;
+    add_counters(events, task, start);
     events.push_back(slice(Tasks, name, start, whole,
                            {{"task", index},
+                            {"limit", waits ? "bandwidth" : "compute"},
                             {"l2_bytes", task.l2_bytes},
                             {"guess", task.guess ? Json(task.guess) : Json()}}));
     events.push_back(slice(Compute, name, start,
@@ -66,6 +89,7 @@ std::string modelled_trace(const Program& program) {
         events.push_back(slice(Queue, fmt::format("job {}", tasks[first].job), start, now - start,
                                {{"tasks", next - first}}));
     }
+    add_counters(events, {}, now);
     const char* note = "Times are modelled from the descriptors, and leave out the host's work.";
     return to_text({{"traceEvents", events}, {"otherData", {{"note", note}}}}, -1) + "\n";
 }

@@ -182,9 +182,22 @@ std::optional<DumpArguments> parse_dump(int argc, char** argv) {
     app.add_option("PROGRAM", arguments.program, "An .anep, .anec or .hwx file")
         ->type_name("")
         ->required();
+    app.add_flag("--layers", arguments.layers, "Give each layer's costs, and leave out the tasks");
+    const CLI::Option* bandwidth =
+        app.add_option("--bandwidth", arguments.bandwidth, "Model a memory of this speed")
+            ->type_name("GB/s");
+    app.add_option("--roofline", arguments.roofline, "Draw the layers under the roofline, as SVG")
+        ->type_name("FILE");
+    app.add_option("--l2-map", arguments.l2_map, "Draw what L2 holds over time, as SVG")
+        ->type_name("FILE");
+    app.add_option("--entry", arguments.entry, "Only this entry point (pictures: the first)")
+        ->type_name("NAME");
     add_basics(app, arguments.json);
     if (!parse(app, argc, argv))
         return std::nullopt;
+    const bool plausible = arguments.bandwidth >= 0.1 && arguments.bandwidth <= 1e6;
+    if (*bandwidth && !plausible)
+        refuse(app, "--bandwidth takes GB/s, from 0.1 to 1000000");
     return arguments;
 }
 

@@ -61,6 +61,11 @@ struct CompileArguments {
 
 struct DumpArguments {
     std::string program;
+    std::string entry;
+    std::string roofline;
+    std::string l2_map;
+    double bandwidth = 0; ///< In GB/s; 0 for an M1's.
+    bool layers = false;
     bool json = false;
 };
 

@@ -125,6 +125,8 @@ Rewritten place_and_rewrite(const Graph& imported, const Options& options) {
         result.fused = imported;
         make_safe(result.fused, on_engine, options);
         fuse::run(result.fused, on_engine);
+        fuse::absorb_norm_gains(result.fused, on_engine,
+                                options.weights == target::WeightFormat::Fp16);
         result.legal = result.fused;
         if (options.expose_layers)
             expose_layers(result.legal);
@@ -134,6 +136,7 @@ Rewritten place_and_rewrite(const Graph& imported, const Options& options) {
                                         required));
     if (options.rescale)
         precision::scale_sums(result.legal, on_engine, ranges);
+    fuse::tidy(result.legal, on_engine);
     return result;
 }
 

@@ -15,6 +15,8 @@ namespace {
 
 constexpr size_t weights_input = 1;
 constexpr size_t bias_input = 2;
+/// From this RMS, the step of fp16's subnormals is no more than its usual rounding.
+constexpr double smallest_exact_weights = 0x1p-12;
 
 /// A Conv or MatMul whose result meets a constant that has one value for each output channel.
 struct Affine {
@@ -34,12 +36,6 @@ std::optional<Affine> match_affine(const Rewriter& graph, const Node& node, Bina
     return constant ? std::optional(Affine{*linear, *constant}) : std::nullopt;
 }
 
-/// The accumulator rounds products to 2^-16, which costs weights this small about half a percent.
-bool shrank_too_far(const Summary& before, const Summary& after) {
-    const double size = after.root_mean_square();
-    return size < 0x1p-10 && 4 * size < before.root_mean_square();
-}
-
 /// Multiplies each output channel's weights by its factor, and takes a Conv's own scale into them.
 /// Fails if that would push the weights out of the range in which the engine uses them well.
 bool scale_weights(Rewriter& graph, Node& linear, std::vector<float> factors) {
@@ -53,8 +49,8 @@ bool scale_weights(Rewriter& graph, Node& linear, std::vector<float> factors) {
     const ValueId scaled = graph.binary(Binary::Kind::Mul, weights,
                                         graph.add_constant(weights, shape, std::move(factors)));
 
-    const Summary after = graph.constant(scaled)->floats.summary();
-    if (!after.finite_as_half() || shrank_too_far(graph.constant(weights)->floats.summary(), after))
+    if (!suit_the_engine(graph.constant(weights)->floats.summary(),
+                         graph.constant(scaled)->floats.summary()))
         return false;
     linear.inputs[weights_input] = scaled;
     if (conv)
@@ -97,6 +93,12 @@ std::optional<Unary> compose(const std::optional<Unary>& first, const Unary& sec
 
 } // namespace
 
+// The accumulator rounds products to 2^-16, which costs weights this small about half a percent.
+bool suit_the_engine(const Summary& before, const Summary& after) {
+    const double size = after.root_mean_square();
+    return after.finite_as_half() && (size >= 0x1p-10 || 4 * size >= before.root_mean_square());
+}
+
 Replacement fold_padding(Rewriter& graph, const Node& node) {
     const std::optional padding = graph.producer(node.inputs[0]);
     const auto* pad = as<Pad>(padding);
@@ -126,6 +128,34 @@ Replacement fold_input_scale(Rewriter& graph, const Node& node) {
     linear.inputs[0] = scaling->inputs[0];
     return scale_weights(graph, linear, factor->floats) ? Replacement(graph.add(linear))
                                                         : std::nullopt;
+}
+
+// A power of two that undoes the scaling of a sum. In the next layer's weights it leaves every
+// product as it was.
+Replacement fold_restoring_factor(Rewriter& graph, const Node& node) {
+    if (!as<Conv>(node))
+        return std::nullopt;
+    std::vector<Node> movements;
+    std::optional scaling = graph.sole_producer(node.inputs[0]);
+    for (; scaling && is_any<Reshape, Transpose>(*scaling);
+         scaling = graph.sole_producer(scaling->inputs[0]))
+        movements.push_back(*scaling);
+    if (!scaling || !is_binary(*scaling, Binary::Kind::Mul) || scaling->activation)
+        return std::nullopt;
+    const float factor = graph.scalar(scaling->inputs[1]).value_or(0);
+    if (!(factor > 0 && factor < 1) || factor != std::ldexp(1.0F, std::ilogb(factor)) ||
+        graph.constant(node.inputs[weights_input])->floats.summary().root_mean_square() * factor <
+            smallest_exact_weights)
+        return std::nullopt;
+    Node conv = node;
+    conv.inputs[0] = scaling->inputs[0];
+    for (auto movement = movements.rbegin(); movement != movements.rend(); ++movement) {
+        movement->inputs[0] = conv.inputs[0];
+        conv.inputs[0] = graph.add(*movement);
+    }
+    conv.inputs[weights_input] =
+        graph.by_scalar(Binary::Kind::Mul, node.inputs[weights_input], factor);
+    return graph.add(conv);
 }
 
 Replacement fold_scale(Rewriter& graph, const Node& node) {

@@ -19,6 +19,7 @@ void recognize(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
 }
 
 void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
+    dissolve_concatenations(graph, on_engine); // first, so that the work can fold into the parts
     const std::vector<rewrite::Rule> rules = {
         drop_idle_movement, merge_transposes, merge_reshapes, transpose_matrices_first,
         // These leave the folds only `x + constant` and `x * constant` to look for.
@@ -31,6 +32,14 @@ void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
         normalize_by_convolving, // only if there was no convolution to fold into
     };
     rewrite::apply(graph, rules, on_engine);
+    if (shorten_rotations(graph, on_engine)) // after attention's factors have found their place
+        rewrite::apply(graph, rules, on_engine);
+}
+
+void tidy(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
+    const rewrite::Rule rule = fold_restoring_factor;
+    rewrite::apply(graph, {&rule, 1}, on_engine, rewrite::Added::Kept);
+    merge_duplicates(graph, on_engine);
 }
 
 } // namespace ane::fuse

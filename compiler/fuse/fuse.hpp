@@ -14,4 +14,12 @@ void recognize(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
 /// MatMul by one constant matrix has it on its right.
 void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
 
+/// Follows run(). Gains may go `into_weights` unless those will be quantized, which they would
+/// spoil.
+void absorb_norm_gains(graph::Graph& graph, const rewrite::NodeFilter& on_engine,
+                       bool into_weights);
+
+/// Comes last, and removes the work that legalization and rescaling have added needlessly.
+void tidy(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
+
 } // namespace ane::fuse

@@ -54,12 +54,24 @@ Replacement put_matrix_on_right(Rewriter& graph, const Node& node);
 Replacement pool_whole_plane(Rewriter& graph, const Node& node);
 Replacement average_by_convolving(Rewriter& graph, const Node& node);
 Replacement normalize_by_convolving(Rewriter& graph, const Node& node);
+/// The rows of a tensor of matrices become the pixels of an image, and its columns the channels.
+ValueId rows_as_pixels(Rewriter& graph, ValueId matrices);
+ValueId pixels_as_rows(Rewriter& graph, ValueId image, const graph::Shape& shape);
 
 // fold.cpp
+/// Whether scaling has left weights in the range in which the engine uses them well.
+bool suit_the_engine(const graph::Summary& before, const graph::Summary& after);
+Replacement fold_restoring_factor(Rewriter& graph, const Node& node);
 Replacement fold_padding(Rewriter& graph, const Node& node);
 Replacement fold_input_scale(Rewriter& graph, const Node& node);
 Replacement fold_scale(Rewriter& graph, const Node& node);
 Replacement fold_bias(Rewriter& graph, const Node& node);
 Replacement fold_activation(Rewriter& graph, const Node& node);
+
+// These are passes of their own, as they need to know more than a node's neighbours.
+void dissolve_concatenations(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
+/// Returns whether there were any.
+bool shorten_rotations(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
+void merge_duplicates(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
 
 } // namespace ane::fuse

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Brings matrix products to the forms that the NE cores compute.
+#include "compiler/fuse/rules.hpp"
 #include "compiler/legalize/rules.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/target/limits.hpp"
@@ -14,19 +15,12 @@ using namespace rewrite;
 Replacement multiply_by_convolving(Rewriter& graph, const Node& node) {
     if (!as<MatMul>(node) || !graph.has_weights(node))
         return std::nullopt;
-    const Shape left = graph.shape(node.inputs[0]);
-    const int64_t depth = left.back();
-    const int64_t outputs = graph.shape(node.output).back();
-    // The matrix's rows become the pixels of an image, and its columns that image's channels.
-    const int64_t pixels = element_count(left) / depth;
-    const int64_t width = left.end()[-2] > 1 ? left.end()[-2] : pixels;
-    const int64_t height = pixels / width;
-
+    const int64_t depth = graph.shape(node.inputs[0]).back();
+    const Shape result = graph.shape(node.output);
     std::vector<ValueId> inputs = node.inputs;
-    inputs[0] = graph.transpose(graph.reshape(inputs[0], {1, height, width, depth}), {0, 3, 1, 2});
-    inputs[1] = graph.reshape(graph.transpose(inputs[1], {1, 0}), {outputs, depth, 1, 1});
-    const ValueId image = graph.add(Conv{}, inputs, node.activation);
-    return graph.reshape(graph.transpose(image, {0, 2, 3, 1}), graph.shape(node.output));
+    inputs[0] = fuse::rows_as_pixels(graph, inputs[0]);
+    inputs[1] = graph.reshape(graph.transpose(inputs[1], {1, 0}), {result.back(), depth, 1, 1});
+    return fuse::pixels_as_rows(graph, graph.add(Conv{}, inputs, node.activation), result);
 }
 
 // The windows are copied out as the columns of a matrix.

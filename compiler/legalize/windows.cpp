@@ -12,17 +12,36 @@ using namespace rewrite;
 
 namespace {
 
-/// For each tap of a window along `axis`, the `positions` elements that it sees as it slides.
-std::vector<ValueId> window_taps(Rewriter& graph, ValueId value, int64_t axis, int64_t taps,
-                                 const Sweep& sweep, int64_t positions, float filler) {
+/// The value with the padding that `positions` of a window along `axis` see.
+ValueId padded_for(Rewriter& graph, ValueId value, int64_t axis, int64_t taps, const Sweep& sweep,
+                   int64_t positions, float filler) {
     const int64_t covered = (positions - 1) * sweep.stride + reach(taps, sweep);
     const int64_t after =
         std::max<int64_t>(0, covered - sweep.pad_before - graph.shape(value)[axis]);
-    const ValueId padded = graph.pad(value, axis, sweep.pad_before, after, filler);
-    std::vector<ValueId> seen(taps);
-    for (int64_t tap = 0; tap < taps; ++tap)
-        seen[tap] = graph.slice(padded, axis, tap * sweep.dilation, positions, sweep.stride);
-    return seen;
+    return graph.pad(value, axis, sweep.pad_before, after, filler);
+}
+
+/// The largest that each position of a window along `axis` sees.
+ValueId window_maxima(Rewriter& graph, ValueId value, int64_t axis, int64_t taps,
+                      const Sweep& sweep, int64_t positions) {
+    ValueId runs = padded_for(graph, value, axis, taps, sweep, positions,
+                              -std::numeric_limits<float>::infinity());
+    // Neighbouring windows share the maxima of runs of taps, so those double with each task.
+    int64_t run = 1;
+    for (; sweep.stride == 1 && 2 * run + 1 < taps; run *= 2) {
+        const int64_t shift = run * sweep.dilation;
+        const int64_t length = graph.shape(runs)[axis] - shift;
+        const ValueId earlier = graph.slice(runs, axis, 0, length);
+        runs = graph.binary(Binary::Kind::Max, earlier, graph.slice(runs, axis, shift, length));
+    }
+    const auto seen = [&](int64_t tap) {
+        return graph.slice(runs, axis, std::min(tap, taps - run) * sweep.dilation, positions,
+                           sweep.stride);
+    };
+    ValueId largest = seen(0);
+    for (int64_t tap = run; tap < taps; tap += run)
+        largest = graph.binary(Binary::Kind::Max, largest, seen(tap));
+    return largest;
 }
 
 } // namespace
@@ -31,9 +50,12 @@ ValueId taps_as_channels(Rewriter& graph, ValueId image, int64_t axis, int64_t t
                          const Sweep& sweep, int64_t positions) {
     Shape unfolded = graph.shape(image);
     unfolded[axis] = positions;
-    std::vector<ValueId> seen = window_taps(graph, image, axis, taps, sweep, positions, 0);
-    for (ValueId& tap : seen)
-        tap = graph.reshape(tap, {unfolded[0], unfolded[1], 1, unfolded[2], unfolded[3]});
+    const ValueId padded = padded_for(graph, image, axis, taps, sweep, positions, 0);
+    std::vector<ValueId> seen(taps);
+    for (int64_t tap = 0; tap < taps; ++tap)
+        seen[tap] =
+            graph.reshape(graph.slice(padded, axis, tap * sweep.dilation, positions, sweep.stride),
+                          {unfolded[0], unfolded[1], 1, unfolded[2], unfolded[3]});
     unfolded[channel_axis] *= taps;
     return graph.reshape(graph.add(Concat{channel_axis + 1}, seen), unfolded);
 }
@@ -45,14 +67,9 @@ Replacement pool_by_maxima(Rewriter& graph, const Node& node) {
     if (!pool)
         return std::nullopt;
     ValueId largest = node.inputs[0];
-    for (const int64_t axis : {row_axis, column_axis}) {
-        const std::vector<ValueId> seen = window_taps(
-            graph, largest, axis, pool->window.at(axis - row_axis), pool->sweep.at(axis - row_axis),
-            graph.shape(node.output)[axis], -std::numeric_limits<float>::infinity());
-        largest = seen[0];
-        for (const ValueId tap : std::span(seen).subspan(1))
-            largest = graph.binary(Binary::Kind::Max, largest, tap);
-    }
+    for (const int64_t axis : {row_axis, column_axis})
+        largest = window_maxima(graph, largest, axis, pool->window.at(axis - row_axis),
+                                pool->sweep.at(axis - row_axis), graph.shape(node.output)[axis]);
     return largest;
 }
 

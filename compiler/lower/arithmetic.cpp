@@ -57,10 +57,11 @@ Lane binary_lane(Store& store, const Node& node) {
     if (lane != no_lane || weight(leader) == element_count(shape))
         return lane;
     // Broadcasting along the lane is free, so an axis that the leader lacks makes a good one.
+    // A pair is too short to pay for the copy that changes the lane again.
     const Shape& own = store[leader].shape;
     return longest_axis(shape, [&](int64_t axis) {
         const int64_t own_axis = axis - std::ssize(shape) + std::ssize(own);
-        return own_axis < 0 || own[own_axis] == 1;
+        return shape[axis] > 2 && (own_axis < 0 || own[own_axis] == 1);
     });
 }
 

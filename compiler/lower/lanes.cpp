@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/lower/lanes.hpp"
 
+#include "compiler/lower/kernel_side.hpp"
 #include "compiler/rewrite/patterns.hpp"
 
 namespace ane::lower {
@@ -31,9 +32,12 @@ std::map<ValueId, Lane> wanted_lanes(const Graph& graph, std::span<const Node> n
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
         if (as<Conv>(*node)) {
             wanted[node->inputs[0]] = lane_along(graph[node->inputs[0]].shape, column_axis);
-        } else if (as<MatMul>(*node)) { // the left side is copied anyway, from either lane
+        } else if (as<MatMul>(*node)) { // the kernel is copied anyway, from either lane
             const Shape& right = graph[node->inputs[1]].shape;
-            wanted[node->inputs[1]] = lane_along(right, std::ssize(right) - 1);
+            // A wish for the rows of the left side would turn a softmax across its lane.
+            if (!is_better_transposed(graph[node->inputs[0]].shape, right,
+                                      graph[node->output].shape))
+                wanted[node->inputs[1]] = lane_along(right, std::ssize(right) - 1);
         } else if (const auto after = wanted.find(node->output); after != wanted.end()) {
             for (const ValueId input : node->inputs)
                 if (const std::optional lane = lane_before(

@@ -3,6 +3,7 @@
 
 #include "compiler/lower/operations.hpp"
 #include "compiler/support/error.hpp"
+#include "compiler/target/cost.hpp"
 
 #include <algorithm>
 
@@ -61,16 +62,29 @@ Layout copy_to_new_buffer(Store& store, ValueId value, Kind kind, Lane lane) {
     return layout;
 }
 
-/// The host reads any layout, so an output stays where it was computed.
+/// Whether rows along `lane` are mostly padding, which takes longer to write than a task would take
+/// to give them the `better` lane.
+bool is_wasteful(const Shape& shape, Lane lane, Lane better) {
+    const int64_t bytes = packed_bytes(shape, lane);
+    const int64_t least = packed_bytes(shape, better);
+    return bytes >= 4 * least &&
+           double(bytes - least) / target::dram_bytes_per_second > 2 * target::seconds_per_task;
+}
+
+/// The host reads any layout, so an output stays where it was computed, unless that is wasteful.
 Layout add_output(Store& store, target::Chain& chain, ValueId output) {
+    const Shape& shape = store[output].shape;
+    const Lane longest = longest_axis(shape, [](Lane /*axis*/) { return true; });
     for (const Layout& layout : store.layouts(output)) {
         Kind& kind = chain.buffers[layout.buffer].kind;
+        if (kind == Kind::Scratch && is_wasteful(shape, layout.lane(), longest))
+            return copy_to_new_buffer(store, output, Kind::Output, longest);
         if (kind == Kind::Scratch || kind == Kind::Output) {
             kind = Kind::Output;
             return layout;
         }
     }
-    return copy_to_new_buffer(store, output, Kind::Output, innermost_lane(store[output].shape));
+    return copy_to_new_buffer(store, output, Kind::Output, innermost_lane(shape));
 }
 
 Layout add_plain_output(Store& store, target::Chain& chain, ValueId output) {

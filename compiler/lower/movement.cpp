@@ -2,6 +2,7 @@
 // Operations that only rearrange: views where the strides allow, and copies elsewhere.
 #include "compiler/lower/operations.hpp"
 #include "compiler/rewrite/patterns.hpp"
+#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/error.hpp"
 
 #include <algorithm>
@@ -12,11 +13,21 @@ using namespace graph;
 
 namespace {
 
-/// The wanted lane if `allowed` accepts it, and otherwise the longest axis that it does.
+/// Whether rows of this length are at most a fifth padding.
+bool fills_rows(int64_t length) {
+    return 4 * align_up(length, target::column_alignment) <= 5 * length;
+}
+
+/// The wanted lane if `allowed` accepts it. Otherwise the first axis that it accepts and that fills
+/// its rows, which leaves an image's rows free to be cut into bands; or else the longest.
 template <typename Predicate>
 Lane choose_lane(const Shape& shape, std::optional<Lane> wanted, Predicate allowed) {
-    return wanted && (*wanted == no_lane || allowed(*wanted)) ? *wanted
-                                                              : longest_axis(shape, allowed);
+    if (wanted && (*wanted == no_lane || allowed(*wanted)))
+        return *wanted;
+    for (Lane axis = 0; axis < std::ssize(shape); ++axis)
+        if (fills_rows(shape[axis]) && allowed(axis))
+            return axis;
+    return longest_axis(shape, allowed);
 }
 
 /// Copies into a layout that can be viewed in `shape`: one whose lane the reshape keeps whole.
@@ -72,7 +83,7 @@ void lower(Store& store, const Node& node, const Slice& slice) {
 
 void lower(Store& store, const Node& node, const Concat& concat) {
     if (store.layouts(node.output).empty()) { // otherwise a part has been computed in place
-        const auto allowed = [&](Lane lane) { return store.can_concatenate(node, lane); };
+        const auto allowed = [&](Lane lane) { return store.suits(node, lane); };
         std::optional<Lane> lane = store.wanted_lane(node.output);
         for (const ValueId part : node.inputs)
             if (!lane && !store[part].constant && store.layouts(part).at(0).lane() != no_lane)

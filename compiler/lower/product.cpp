@@ -2,7 +2,10 @@
 // The product of two computed tensors. As in Apple's programs, the left one becomes the kernel of a
 // 1x1 convolution of the right one. Kernel memory is loaded only from DRAM, so a copy first writes
 // it there with a few rows alternating, which is the order of a dense coefficient stream.
+// Where that costs less, all three are taken as transposed, so that the sides change places.
+#include "compiler/lower/kernel_side.hpp"
 #include "compiler/lower/operations.hpp"
+#include "compiler/rewrite/patterns.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 #include <algorithm>
@@ -82,21 +85,13 @@ View write_kernel(Store& store, const View& left, int64_t interleave) {
     return kernel;
 }
 
-/// Every core gets the same number of rows: four while they last, then two, then one.
 void multiply(Store& store, const Matrices& matrices) {
-    const int64_t rows = matrices.left.sizes[Channel];
-    int64_t done = 0;
-    for (int64_t interleave = max_kernel_interleave; done < rows; interleave /= 2) {
-        const int64_t count =
-            align_down(rows - done, interleave > 1 ? ANE_CORE_COUNT * interleave : 1);
-        if (count == 0)
-            continue;
-        const View kernel = write_kernel(store, rows_of(matrices.left, done, count), interleave);
+    for (const auto& [first, count, interleave] : kernel_runs(matrices.left.sizes[Channel])) {
+        const View kernel = write_kernel(store, rows_of(matrices.left, first, count), interleave);
         store.add_task({.work = Convolution{},
                         .sources = {matrices.right},
-                        .result = rows_of(matrices.result, done, count),
+                        .result = rows_of(matrices.result, first, count),
                         .kernel = kernel});
-        done += count;
     }
 }
 
@@ -111,21 +106,32 @@ void multiply_each(Store& store, Matrices matrices, std::span<const Leading> axe
     }
 }
 
-Layout read_left(Store& store, ValueId left) {
-    const Lane columns = std::ssize(store[left].shape) - 1;
-    for (const Layout& layout : store.layouts(left))
+/// The copy that writes a kernel takes either lane.
+Layout read_kernel(Store& store, ValueId kernel) {
+    const Lane columns = std::ssize(store[kernel].shape) - 1;
+    for (const Layout& layout : store.layouts(kernel))
         if (layout.lane() == columns || layout.lane() == columns - 1)
             return layout;
-    return store.read(left, columns);
+    return store.read(kernel, columns);
+}
+
+/// The kernel, the source and the result.
+std::array<Layout, 3> lay_out(Store& store, ValueId left, ValueId right, ValueId result) {
+    const auto last_axis = [&](ValueId value) { return std::ssize(store[value].shape) - 1; };
+    if (!is_better_transposed(store[left].shape, store[right].shape, store[result].shape))
+        return {read_kernel(store, left), store.read(right, last_axis(right)),
+                store.create(result, last_axis(result))};
+    std::array layouts = {read_kernel(store, right), store.read(left, last_axis(left) - 1),
+                          store.create(result, last_axis(result) - 1)};
+    for (Layout& layout : layouts)
+        layout = transposed(layout, rewrite::last_axes_swapped(layout.shape.size()));
+    return layouts;
 }
 
 } // namespace
 
 void lower(Store& store, const graph::Node& node, const graph::MatMul& /*product*/) {
-    const auto last_axis = [&](ValueId value) { return std::ssize(store[value].shape) - 1; };
-    const std::array layouts = {read_left(store, node.inputs[0]),
-                                store.read(node.inputs[1], last_axis(node.inputs[1])),
-                                store.create(node.output, last_axis(node.output))};
+    const std::array layouts = lay_out(store, node.inputs[0], node.inputs[1], node.output);
     Matrices matrices = {matrix_of(layouts[0]), matrix_of(layouts[1]), matrix_of(layouts[2])};
 
     // The hardware walks one leading axis, if no side is broadcast along it.

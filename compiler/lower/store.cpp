@@ -76,7 +76,7 @@ std::optional<Layout> Store::place_in_concatenation(ValueId value, Lane lane) {
     parts_.erase(found); // its one chance: a later copy may come after the concatenation
     const ValueId whole = part.concat->output;
     const int64_t axis = std::get<Concat>(part.concat->op).axis;
-    if (layouts(whole).empty() && can_concatenate(*part.concat, lane) &&
+    if (layouts(whole).empty() && suits(*part.concat, lane) &&
         wanted_lane(whole).value_or(lane) == lane)
         create(whole, lane);
     if (layouts(whole).empty() || layouts(whole)[0].lane() != lane)
@@ -124,6 +124,12 @@ bool Store::can_concatenate(const Node& concat, Lane lane) const {
            std::all_of(concat.inputs.begin(), concat.inputs.end() - 1, [&](ValueId part) {
                return graph_[part].shape[lane] % target::column_alignment == 0;
            });
+}
+
+bool Store::suits(const Node& concat, Lane lane) const {
+    const auto outer = parts_.find(concat.output);
+    return can_concatenate(concat, lane) && (outer == parts_.end() || wanted_lane(concat.output) ||
+                                             can_concatenate(*outer->second.concat, lane));
 }
 
 Layout Store::part_of(const Layout& whole, int64_t axis, int64_t start, Shape shape) {

@@ -41,12 +41,60 @@ bool is_adjacent(const View& view, Axis axis) {
 }
 
 bool is_plain_copy(const Task& task) {
-    return task.is<Copy>() && task.post_scale() == 1 && task.result.interleave == 1;
+    const auto* planar = std::get_if<ByScalar>(&task.work);
+    const bool adds_nothing = planar && planar->kind == graph::Binary::Kind::Add &&
+                              planar->scalar == 0 && !task.activation;
+    return (task.is<Copy>() || adds_nothing) && task.post_scale() == 1 &&
+           task.result.interleave == 1;
 }
 
-std::optional<Task> with_result_of(Task task, const Task& copy) {
-    if (!is_plain_copy(copy) || copy.activation || task.buffers().contains(copy.result.buffer))
-        return std::nullopt;
+/// A transposed result can be cut only every 32 channels, which may be too many.
+bool may_need_fine_cut(Task task) {
+    const Convolution* conv = task.convolution();
+    if (task.is_planar() || (conv && conv->depthwise))
+        return true;
+    // Cuts take even streams to be a little longer than they are.
+    if (conv && !conv->stored_before && task.result.sizes[Group] == 1)
+        task.result.sizes[Channel] = std::min(task.result.sizes[Channel], 4 * column_alignment);
+    return longest_stream_bytes(task) > stream_limit(task);
+}
+
+/// The copy with as few axes as its strides allow.
+Task with_merged_axes(Task copy) {
+    const std::array views = {copy.sources.data(), &copy.result};
+    for (const Axis inner : all_axes) {
+        for (const Axis outer : all_axes) {
+            const auto follows = [&](const View* view) {
+                return view->sizes[inner] > 1 && view->sizes[outer] > 1 &&
+                       view->strides[outer] == view->sizes[inner] * view->strides[inner];
+            };
+            if (std::ranges::all_of(views, follows))
+                for (View* view : views)
+                    view->sizes[inner] *= std::exchange(view->sizes[outer], 1);
+        }
+    }
+    return copy;
+}
+
+/// Planar work with its channels dealt into so many groups, if they can be.
+Task in_groups(Task task, int64_t groups) {
+    const int64_t channels = task.result.sizes[Channel];
+    const auto is_whole = [&](const View& view) { return view.sizes[Channel] == channels; };
+    if (!task.is_planar() || task.transposed || task.result.sizes[Group] > 1 ||
+        channels % groups != 0 || !std::ranges::all_of(task.sources, is_whole))
+        return task;
+    const auto deal = [&](View& view) {
+        view.sizes[Group] = groups;
+        view.sizes[Channel] /= groups;
+        view.strides[Group] = view.sizes[Channel] * view.strides[Channel];
+    };
+    std::ranges::for_each(task.sources, deal);
+    deal(task.result);
+    return task;
+}
+
+/// The task, writing where the copy does.
+std::optional<Task> redirected(Task task, const Task& copy) {
     const std::optional result = carried_over(task.result, copy.sources[0], copy.result);
     if (!result)
         return std::nullopt;
@@ -57,11 +105,19 @@ std::optional<Task> with_result_of(Task task, const Task& copy) {
     for (const Axis axis : all_axes)
         if (stored.sizes[axis] > 1 && is_adjacent(stored, axis) != (axis == Column))
             return std::nullopt;
-    // A transposed result can be cut only every 32 channels, which may be too many.
-    const bool may_need_finer_cut = task.is_planar() ||
-                                    longest_stream_bytes(task) > stream_limit(task) ||
-                                    (task.convolution() && task.convolution()->depthwise);
-    return task.transposed && may_need_finer_cut ? std::nullopt : std::optional(task);
+    return task.transposed && may_need_fine_cut(task) ? std::nullopt : std::optional(task);
+}
+
+/// The two may walk the same elements along different axes.
+std::optional<Task> with_result_of(const Task& task, const Task& copy) {
+    if (!is_plain_copy(copy) || copy.activation || task.buffers().contains(copy.result.buffer) ||
+        task.result.interleave > 1)
+        return std::nullopt;
+    if (std::optional merged = redirected(task, copy))
+        return merged;
+    if (std::optional merged = redirected(task, with_merged_axes(copy)))
+        return merged;
+    return redirected(in_groups(task, copy.result.sizes[Group]), copy);
 }
 
 std::optional<Task> with_relu_of(const Task& relu, Task task) {
@@ -87,21 +143,41 @@ void absorb_copies(Chain& chain) {
     for (const Task& task : chain.tasks)
         for (const BufferId buffer : task.buffers())
             ++users[buffer];
-    const auto merge = [&](const Task& first, const Task& second) -> std::optional<Task> {
-        const BufferId link = first.result.buffer;
-        if (chain.buffers[link].kind != Buffer::Kind::Scratch || users[link] != 2)
-            return std::nullopt;
-        std::optional<Task> merged = with_result_of(first, second);
-        if (!merged)
-            merged = with_relu_of(first, second);
-        return merged && is_attested(*merged) ? merged : std::nullopt;
+    const auto is_link = [&](BufferId buffer) {
+        return chain.buffers[buffer].kind == Buffer::Kind::Scratch && users[buffer] == 2;
+    };
+    std::vector<size_t> last_readers(chain.buffers.size());
+    std::vector<size_t> last_writers(chain.buffers.size());
+    const auto note = [&](size_t index) {
+        const Task& task = chain.tasks[index];
+        for (const View& source : task.sources)
+            last_readers[source.buffer] = std::max(last_readers[source.buffer], index);
+        last_writers[task.result.buffer] = index;
+    };
+    const auto replace = [&](size_t index, std::optional<Task> merged) {
+        if (!merged || !is_attested(*merged))
+            return false;
+        chain.tasks[index] = std::move(*merged);
+        note(index);
+        return true;
+    };
+    const auto absorb = [&](const Task& task) {
+        const BufferId source = task.sources[0].buffer;
+        const size_t writer = last_writers[source];
+        // Only a state is overwritten, so any other result may be written early.
+        const bool can_be_early = chain.buffers[task.result.buffer].kind != Buffer::Kind::State ||
+                                  last_readers[task.result.buffer] <= writer;
+        if (is_link(source) && can_be_early &&
+            replace(writer, with_result_of(chain.tasks[writer], task)))
+            return true;
+        return is_link(chain.tasks.back().result.buffer) &&
+               replace(chain.tasks.size() - 1, with_relu_of(chain.tasks.back(), task));
     };
     for (Task& task : std::exchange(chain.tasks, {})) {
-        std::optional merged = chain.tasks.empty() ? std::nullopt : merge(chain.tasks.back(), task);
-        if (merged)
-            chain.tasks.back() = std::move(*merged);
-        else
-            chain.tasks.push_back(std::move(task));
+        if (!chain.tasks.empty() && absorb(task))
+            continue;
+        chain.tasks.push_back(std::move(task));
+        note(chain.tasks.size() - 1);
     }
 }
 

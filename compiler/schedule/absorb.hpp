@@ -6,7 +6,7 @@
 
 namespace ane::schedule {
 
-/// A task takes over the plain or transposing copy that follows it, and an addition the ReLU
+/// A task takes over the plain or transposing copy of its result, and an addition the ReLU
 /// before.
 void absorb_copies(target::Chain& chain);
 

@@ -77,6 +77,15 @@ double seconds_of(const Chain& chain, const Task& task) {
     return modelled_seconds(multiply_adds, bytes);
 }
 
+/// A result of one channel and one column lies alike either way, so it takes the attested way.
+void transpose_if_free(Task& task) {
+    if (task.result.sizes[Channel] > 1 || task.result.sizes[Column] > 1 || is_attested(task))
+        return;
+    task.transposed = !task.transposed;
+    if (!is_attested(task))
+        task.transposed = !task.transposed;
+}
+
 struct Split {
     size_t task = 0;
     std::vector<Task> parts; ///< A task and a copy.
@@ -86,6 +95,7 @@ struct Split {
 } // namespace
 
 void split_guesses(Chain& chain, bool all) {
+    std::ranges::for_each(chain.tasks, transpose_if_free);
     std::vector<Split> splits;
     double budget = 0;
     for (size_t index = 0; index < chain.tasks.size(); ++index) {

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+// Keeps tensors from being joined only to be taken apart, or worked on when they no longer fit L2.
+#include "compiler/fuse/rules.hpp"
+#include "compiler/target/limits.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace ane::fuse {
+
+using namespace graph;
+using namespace rewrite;
+
+namespace {
+
+/// From here, a tensor and a result of its size take half of L2.
+constexpr int64_t large_bytes = ANE_L2_BYTES / 4;
+/// Parts that average less than this are not worth a task each.
+constexpr int64_t worthwhile_part_bytes = large_bytes / 4;
+
+int64_t bytes_of(const Rewriter& graph, ValueId value) {
+    return element_count(graph.shape(value)) * target::element_bytes;
+}
+
+bool is_large_concatenation(const Rewriter& graph, const Node& node) {
+    return as<Concat>(node) &&
+           bytes_of(graph, node.output) >=
+               std::max(large_bytes, std::ssize(node.inputs) * worthwhile_part_bytes);
+}
+
+/// One slice that takes `first` and then `second` along `axis`.
+std::optional<Node> joined_slice(Node first, const Node& second, int64_t axis) {
+    auto* slice = std::get_if<Slice>(&first.op);
+    const auto* next = as<Slice>(second);
+    if (!slice || !next || first.inputs != second.inputs || slice->steps != next->steps)
+        return std::nullopt;
+    std::vector<int64_t> following = slice->starts;
+    following[axis] += slice->sizes[axis] * slice->steps[axis];
+    slice->sizes[axis] += next->sizes[axis];
+    return following == next->starts ? std::optional(first) : std::nullopt;
+}
+
+/// Whether each position of a convolution's result along `axis` needs only that of its source.
+bool is_local_along(const Rewriter& graph, const Node& conv, int64_t axis) {
+    if (axis < row_axis)
+        return axis != channel_axis;
+    const Sweep& sweep = as<Conv>(conv)->sweep.at(axis - row_axis);
+    return graph.shape(conv.inputs[1])[axis] == 1 && sweep.stride == 1 && sweep.pad_before == 0 &&
+           sweep.pad_after == 0;
+}
+
+/// The axis of the node's result that `axis` of its first input becomes, if the node treats each
+/// position along it by itself.
+std::optional<int64_t> independent_axis(const Rewriter& graph, const Node& node, int64_t axis) {
+    const Shape before = graph.shape(node.inputs[0]);
+    if (const auto* transpose = as<Transpose>(node))
+        return std::ranges::find(transpose->order, axis) - transpose->order.begin();
+    if (const auto* reshape = as<Reshape>(node))
+        return axis_after_reshape(before, axis, reshape->shape);
+    bool independent = as<Unary>(node) != nullptr;
+    if (const auto* softmax = as<Softmax>(node))
+        independent = softmax->axis != axis;
+    else if (const auto* reduce = as<Reduce>(node))
+        independent = std::ranges::count(reduce->axes, axis) == 0;
+    else if (as<Binary>(node))
+        independent = graph.constant(node.inputs[1]) && graph.shape(node.output) == before;
+    else if (as<Conv>(node)) // each part reads the weights again
+        independent = is_local_along(graph, node, axis) &&
+                      bytes_of(graph, node.inputs[1]) <= worthwhile_part_bytes / 8;
+    return independent ? std::optional(axis) : std::nullopt;
+}
+
+Replacement join_adjacent_slices(Rewriter& graph, const Concat& concat,
+                                 std::span<const ValueId> inputs) {
+    std::vector<ValueId> parts;
+    for (const ValueId part : inputs) {
+        const std::optional last = parts.empty() ? std::nullopt : graph.producer(parts.back());
+        const std::optional next = graph.producer(part);
+        if (const auto both = last && next ? joined_slice(*last, *next, concat.axis) : std::nullopt)
+            parts.back() = graph.add(*both);
+        else
+            parts.push_back(part);
+    }
+    return parts.size() < inputs.size() ? Replacement(graph.add(concat, parts)) : std::nullopt;
+}
+
+Replacement work_on_parts(Rewriter& graph, const Node& node) {
+    const std::optional whole = graph.sole_producer(node.inputs[0]);
+    if (!whole || !is_large_concatenation(graph, *whole))
+        return std::nullopt;
+    const int64_t axis = as<Concat>(whole)->axis;
+    const std::optional result_axis = independent_axis(graph, node, axis);
+    if (!result_axis)
+        return std::nullopt;
+    const auto rank = std::ssize(graph.shape(whole->output));
+    std::vector<ValueId> results;
+    int64_t start = 0;
+    for (const ValueId part : whole->inputs) {
+        const int64_t size = graph.shape(part)[axis];
+        Node piece = node;
+        piece.inputs[0] = part;
+        if (auto* reshape = std::get_if<Reshape>(&piece.op))
+            reshape->shape[*result_axis] = size;
+        if (as<Binary>(node)) {
+            const Shape operand = graph.shape(node.inputs[1]);
+            if (const int64_t own = axis - rank + std::ssize(operand); own >= 0 && operand[own] > 1)
+                piece.inputs[1] = graph.slice(node.inputs[1], own, start, size);
+        }
+        results.push_back(graph.add(piece));
+        start += size;
+    }
+    return graph.add(Concat{*result_axis}, results);
+}
+
+/// The slice of a concatenation, as a concatenation of slices.
+Replacement slice_parts(Rewriter& graph, const Slice& slice, const Node& whole) {
+    const int64_t axis = as<Concat>(whole)->axis;
+    if (slice.steps[axis] != 1)
+        return std::nullopt;
+    std::vector<ValueId> pieces;
+    int64_t end = 0;
+    for (const ValueId part : whole.inputs) {
+        const int64_t start = std::exchange(end, end + graph.shape(part)[axis]);
+        Slice own = slice;
+        own.starts[axis] = std::max<int64_t>(slice.starts[axis] - start, 0);
+        own.sizes[axis] =
+            std::min(slice.starts[axis] + slice.sizes[axis], end) - start - own.starts[axis];
+        if (own.sizes[axis] <= 0)
+            continue;
+        const std::optional inner = graph.sole_producer(part);
+        const Replacement piece =
+            inner && as<Concat>(inner) ? slice_parts(graph, own, *inner) : std::nullopt;
+        pieces.push_back(piece ? *piece : graph.add(own, {part}));
+    }
+    return graph.add(Concat{axis}, pieces);
+}
+
+/// The values that are outputs, or that anything but a slice reads.
+std::set<ValueId> values_read_whole(const Graph& graph) {
+    std::set<ValueId> values;
+    for (const Node& node : graph.nodes)
+        if (!as<Slice>(node))
+            values.insert(node.inputs.begin(), node.inputs.end());
+    for (const Port& output : graph.outputs)
+        values.insert(output.value);
+    return values;
+}
+
+} // namespace
+
+void dissolve_concatenations(Graph& graph, const NodeFilter& on_engine) {
+    if (std::ranges::none_of(graph.nodes, is_any<Concat>))
+        return;
+    std::set read_whole = values_read_whole(graph);
+    const auto dissolve = [&](Rewriter& rewriter, const Node& node) -> Replacement {
+        if (const Replacement same = drop_idle_movement(rewriter, node))
+            return same;
+        if (const auto* concat = as<Concat>(node))
+            return join_adjacent_slices(rewriter, *concat, node.inputs);
+        const auto* slice = as<Slice>(node);
+        if (!slice)
+            return work_on_parts(rewriter, node);
+        const std::optional whole = rewriter.producer(node.inputs[0]);
+        return whole && is_large_concatenation(rewriter, *whole) &&
+                       !read_whole.contains(whole->output)
+                   ? slice_parts(rewriter, *slice, *whole)
+                   : std::nullopt;
+    };
+    const Rule rule = [&](Rewriter& rewriter, const Node& node) {
+        const Replacement result = dissolve(rewriter, node);
+        if (result && read_whole.contains(node.output))
+            read_whole.insert(*result);
+        return result;
+    };
+    apply(graph, {&rule, 1}, on_engine);
+}
+
+} // namespace ane::fuse

@@ -74,7 +74,7 @@ std::vector<Member> members_of(const Chain& chain, std::span<const Digits> digit
             const View& view = view_of(task, operand);
             const Digits& of_buffer = digits[view.buffer];
             const Touch touch = {index, operand == Result, of_buffer.box_of(view),
-                                 axis ? sweep_of(task, operand, *axis, of_buffer) : std::nullopt};
+                                 sweep_of(task, operand, axis, of_buffer)};
             for (const Touch& earlier : touches[view.buffer]) {
                 if (earlier.member != index && (earlier.writes || touch.writes) &&
                     meet(earlier.box, touch.box)) {

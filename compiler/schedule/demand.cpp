@@ -82,7 +82,7 @@ Demand demand_of_task(const Survey& survey, const TaskFacts& facts, size_t index
         const BufferId buffer = view_of(task, operand).buffer;
         if (survey.tensors[buffer].is_large() &&
             std::ranges::count(demand.wholes, buffer, &Demand::Whole::buffer) == 0)
-            demand.wholes.push_back({buffer, facts.tile_bytes[operand]});
+            demand.wholes.push_back({.buffer = buffer, .tile_bytes = facts.tile_bytes[operand]});
     }
     if (const std::optional source = overwritten_source(survey, index))
         demand.in_place = {*source, task.result.buffer};
@@ -147,10 +147,14 @@ std::optional<Axis> BandedRun::choose_axis(const Task& task, const Use& result) 
 double BandedRun::add_write(const Task& task, std::optional<Axis> axis) {
     Use& use = use_of(task.result.buffer);
     const Digits& digits = survey_.digits[task.result.buffer];
+    const std::optional sweep = sweep_of(task, Result, axis, digits);
+    const TensorFacts& facts = survey_.tensors[task.result.buffer];
+    use.whole.fills =
+        facts.tasks.start == int64_t(first()) && sweep && sweep->digit == facts.outer_digit;
+    use.whole.drains = false;
     if (!use.is_read)
         return 0;
-    const std::optional sweep = axis ? sweep_of(task, Result, *axis, digits) : std::nullopt;
-    if (sweep)
+    if (axis && sweep)
         return std::max(0.0, (use.front - double(sweep->start)) /
                                  double(task.result.sizes[*axis] * sweep->stride));
     // A border at either end leaves the rest to be swept.
@@ -164,13 +168,13 @@ void BandedRun::add_read(const Task& task, Operand operand, std::optional<Axis> 
     Use& use = use_of(view.buffer);
     const bool was_read = std::exchange(use.is_read, true);
     const std::optional sweep =
-        axis ? sweep_of(task, operand, *axis, survey_.digits[view.buffer]) : std::nullopt;
+        sweep_of(task, operand, axis, survey_.digits[view.buffer]);
     double& price = survey_.tensors[view.buffer].l2_bytes == 0 ? demand_.price_per_band
                                                                : use.whole.price_per_band;
     if (axis && operand != Kernel && task.is_broadcast(operand))
         price += seconds_per_task;
-    if (!sweep) {
-        use.is_swept = false;
+    if (!axis || !sweep) {
+        use.is_swept = use.whole.drains = false;
         if (axis && operand != Kernel)
             price += price_of_traffic(packed_bytes(view.sizes));
         return;
@@ -185,6 +189,9 @@ void BandedRun::add_read(const Task& task, Operand operand, std::optional<Axis> 
     use.is_swept &= use.digit == sweep->digit && keep_step(use.length, length);
     use.front = std::max(use.front, front);
     use.back = std::min(use.back, back);
+    const TensorFacts& facts = survey_.tensors[view.buffer];
+    use.whole.drains =
+        use.is_swept && use.digit == facts.outer_digit && facts.tasks.end <= int64_t(end_);
 }
 
 /// Bands of pixels load the weights again, and each ends in a work unit that is half empty.
@@ -211,7 +218,8 @@ void BandedRun::close(const Task& task) {
         std::erase_if(uses_, [&](const Use& each) { return each.whole.buffer == buffer; });
         if (const double carried = use.front - use.back; carried > 0.5) {
             ring_bytes_ += facts.l2_bytes;
-            carried_bytes_ += int64_t(double(facts.l2_bytes) * carried / use.length);
+            carried_bytes_ += int64_t(double(facts.l2_bytes) * carried / use.length +
+                                      double(facts.row_bytes) * use.length);
         } else {
             const size_t in_place = overwritten_source(survey_, first()) ? 1 : 0;
             for (size_t i = end_ - facts.tasks.end; i + in_place < chained_bytes_.size(); ++i)

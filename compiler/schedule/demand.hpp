@@ -22,7 +22,9 @@ struct Demand {
     /// A large tensor that the tasks use, and that has to be somewhere as a whole.
     struct Whole {
         target::BufferId buffer = 0;
-        // If that is DRAM:
+        /// In L2, whether bands give up its bytes one after another, or take them so.
+        bool drains = false, fills = false;
+        // In DRAM:
         int64_t tile_bytes = 0;
         double price_per_band = 0;
     };

@@ -14,6 +14,7 @@ struct Range {
     int64_t end = 1;
 
     int64_t size() const { return end - start; }
+    bool operator==(const Range&) const = default;
 };
 
 constexpr size_t max_digits = 8;

@@ -61,8 +61,7 @@ bool try_to_keep(Chain& chain, L2Placer& placer, const Accesses& uses, const Dig
     const std::span readers = std::span(uses).subspan(1);
     for (const Access& read : readers)
         chain.tasks[read.task].sources[read.operand] = layout->restate(read.view, copy);
-    const Range tasks = {int64_t(uses.front().task), int64_t(uses.back().task) + 1};
-    if (placer.place({&copy, 1}, tasks, layout->bytes()))
+    if (placer.place({&copy, 1}, layout->claims(uses)))
         return true;
     kept.reset();
     for (const Access& read : readers)

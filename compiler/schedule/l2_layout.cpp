@@ -86,16 +86,45 @@ void L2Layout::arrange(const Roles& roles, size_t ring, int64_t window) {
     std::iota(order.begin(), order.end(), 1);
     std::ranges::stable_sort(
         order, {}, [&](size_t digit) { return digit == ring ? 0 : rank_of(roles[digit].axis); });
-    bytes_ = align_up(box_[0].size() * element_bytes, ANE_L2_ALIGNMENT);
+    bytes_ = row_bytes();
+    moving_digit_ = ring;
     for (const size_t digit : order) {
         const int64_t steps = digit == ring ? window : box_[digit].size();
         const Role& role = roles[digit];
         strides_[digit] =
             steps > 1 ? padded_stride(bytes_, role.axis, role.sizes, role.lines) : bytes_;
         bytes_ = steps * strides_[digit];
+        if (ring == 0 && steps > 1)
+            moving_digit_ = digit;
     }
     if (ring != 0)
         bytes_ += (box_[ring].size() - window) * strides_[ring];
+}
+
+int64_t L2Layout::row_bytes() const {
+    return align_up(box_[0].size() * element_bytes, ANE_L2_ALIGNMENT);
+}
+
+std::vector<Claim> L2Layout::claims(const Accesses& accesses) const {
+    const std::vector live = live_ranges(accesses, boxes_of(accesses, digits_), moving_digit_);
+    const Range all = box_[moving_digit_];
+    const int64_t stride = moving_digit_ == 0 ? 0 : strides_[moving_digit_];
+    std::vector<Claim> claims;
+    const auto claim = [&](Range tasks, Range steps) {
+        const Range bytes = {(steps.start - all.start) * stride,
+                             bytes_ - (all.end - steps.end) * stride};
+        if (!claims.empty() && claims.back().bytes == bytes)
+            claims.back().tasks.end = tasks.end;
+        else if (tasks.size() > 0 && bytes.size() > 0)
+            claims.push_back({tasks, bytes});
+    };
+    for (size_t i = 0; i < accesses.size(); ++i) {
+        const auto task = int64_t(accesses[i].task);
+        if (i > 0 && task > int64_t(accesses[i - 1].task) + 1)
+            claim({int64_t(accesses[i - 1].task) + 1, task}, {live[i].start, live[i - 1].end});
+        claim({task, task + 1}, live[i]);
+    }
+    return claims;
 }
 
 View L2Layout::restate(const View& view, BufferId l2) const {

@@ -5,6 +5,7 @@
 // every band starts further on: a channel's new rows replace the next channel's dead ones.
 #pragma once
 
+#include "compiler/schedule/l2_space.hpp"
 #include "compiler/schedule/usage.hpp"
 
 namespace ane::schedule {
@@ -15,6 +16,12 @@ public:
     static std::optional<L2Layout> of(const Accesses& accesses, const Digits& digits);
 
     int64_t bytes() const { return bytes_; }
+    /// The digit along which the live part can move through the tensor's bytes; 0 if there is none.
+    size_t moving_digit() const { return moving_digit_; }
+    /// The bytes that one step of a digit takes in a ring.
+    int64_t row_bytes() const;
+    /// What those accesses keep alive, task by task.
+    std::vector<Claim> claims(const Accesses& accesses) const;
     /// One of those views as it lies in buffer `l2`.
     target::View restate(const target::View& view, target::BufferId l2) const;
 
@@ -37,6 +44,7 @@ private:
     Box box_;
     std::array<int64_t, max_digits> strides_ = {target::element_bytes};
     int64_t bytes_ = 0;
+    size_t moving_digit_ = 0;
 };
 
 } // namespace ane::schedule

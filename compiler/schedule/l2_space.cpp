@@ -34,31 +34,28 @@ void L2Space::descend(Range tasks, size_t node, Range run, const Visit& visit) c
     descend(tasks, 2 * node + 1, {middle, run.end}, visit);
 }
 
-std::vector<Range> L2Space::taken_during(Range tasks) const {
-    std::vector<Range> taken;
-    descend(tasks, 1, {0, int64_t(leaves_)}, [&](size_t node, bool is_covered) {
-        for (const Range range : is_covered ? nodes_[node].sometimes : nodes_[node].always)
-            unite(taken, range);
-    });
-    return taken;
-}
-
-int64_t L2Space::lowest_gap(Range tasks, int64_t bytes) const {
-    int64_t address = 0;
-    for (const Range range : taken_during(tasks)) {
-        if (range.start - address >= bytes)
-            break;
-        address = range.end;
+int64_t L2Space::lowest_gap(std::span<const Claim> claims) const {
+    std::vector<Range> barred;
+    for (const Claim& claim : claims) {
+        descend(claim.tasks, 1, {0, int64_t(leaves_)}, [&](size_t node, bool is_covered) {
+            for (const Range taken : is_covered ? nodes_[node].sometimes : nodes_[node].always)
+                if (taken.end > claim.bytes.start)
+                    unite(barred, {taken.start - claim.bytes.end + ANE_L2_ALIGNMENT,
+                                   taken.end - claim.bytes.start});
+        });
     }
-    return address;
+    return barred.empty() || barred[0].start > 0 ? 0 : barred[0].end;
 }
 
-void L2Space::take(Range tasks, Range addresses) {
-    descend(tasks, 1, {0, int64_t(leaves_)}, [&](size_t node, bool is_covered) {
-        unite(nodes_[node].sometimes, addresses);
-        if (is_covered)
-            unite(nodes_[node].always, addresses);
-    });
+void L2Space::take(std::span<const Claim> claims, int64_t address) {
+    for (const Claim& claim : claims) {
+        const Range taken = {address + claim.bytes.start, address + claim.bytes.end};
+        descend(claim.tasks, 1, {0, int64_t(leaves_)}, [&](size_t node, bool is_covered) {
+            unite(nodes_[node].sometimes, taken);
+            if (is_covered)
+                unite(nodes_[node].always, taken);
+        });
+    }
 }
 
 void L2Space::free_all() {

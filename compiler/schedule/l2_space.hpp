@@ -7,14 +7,20 @@
 
 namespace ane::schedule {
 
+/// Bytes that a tensor takes, from its address, while some tasks run.
+struct Claim {
+    Range tasks;
+    Range bytes;
+};
+
 class L2Space {
 public:
     /// Until it is told otherwise, every task needs all of L2.
     explicit L2Space(size_t tasks);
 
-    /// The lowest address from which so many bytes are free during these tasks.
-    int64_t lowest_gap(Range tasks, int64_t bytes) const;
-    void take(Range tasks, Range addresses);
+    /// The lowest address at which all that is claimed is free.
+    int64_t lowest_gap(std::span<const Claim> claims) const;
+    void take(std::span<const Claim> claims, int64_t address);
     /// Forgets what has been taken, and not what the tasks need.
     void free_all();
     /// The end of the highest tensor.
@@ -37,7 +43,6 @@ private:
     /// order.
     template <typename Visit>
     void descend(Range tasks, size_t node, Range run, const Visit& visit) const;
-    std::vector<Range> taken_during(Range tasks) const;
 
     size_t leaves_;
     std::vector<Node> nodes_;

@@ -90,16 +90,56 @@ Tasks order_by_demand(std::vector<Tasks> awaited) {
     return order;
 }
 
-/// The bytes beyond half of L2, summed over the tasks. The other half is for bands and tiles.
-double crowding(const Survey& survey, const Tasks& order) {
+/// Follows a branch as far as it can go, the one nearest to its end first, so that a detector's head
+/// is finished while the trunk waits. Tasks that wait for none run only when they are needed.
+Tasks order_by_branch(const std::vector<Tasks>& awaited) {
+    std::vector<Tasks> waiting(awaited.size());
+    std::vector<size_t> heights(awaited.size()), missing(awaited.size());
+    for (size_t task = awaited.size(); task-- > 0;) {
+        for (const size_t earlier : awaited[task]) {
+            heights[earlier] = std::max(heights[earlier], heights[task] + 1);
+            if (!awaited[earlier].empty()) {
+                waiting[earlier].push_back(task);
+                ++missing[task];
+            }
+        }
+    }
+    Tasks order, stack;
+    std::vector<bool> is_done(awaited.size());
+    const auto run = [&](size_t task) {
+        if (!is_done[task])
+            order.push_back(task);
+        is_done[task] = true;
+    };
+    for (size_t next = 0; next < awaited.size(); ++next) {
+        if (!is_done[next] && !awaited[next].empty())
+            stack.push_back(next);
+        while (!stack.empty()) {
+            const size_t task = stack.back();
+            stack.pop_back();
+            std::ranges::for_each(awaited[task], run);
+            run(task);
+            std::ranges::stable_sort(waiting[task], std::greater(),
+                                     [&](size_t each) { return heights[each]; });
+            for (const size_t later : waiting[task])
+                if (--missing[later] == 0)
+                    stack.push_back(later);
+        }
+    }
+    for (size_t task = 0; task < awaited.size(); ++task)
+        run(task);
+    return order;
+}
+
+/// For each position, the live bytes beyond half of L2. The other half is for bands and tiles.
+std::vector<int64_t> crowding(const Survey& survey, const Tasks& order) {
     std::vector<size_t> last_use(survey.tensors.size());
     for (size_t position = 0; position < order.size(); ++position)
         for (const Operand operand : operands_of(survey.chain.tasks[order[position]]))
             last_use[view_of(survey.chain.tasks[order[position]], operand).buffer] = position;
     std::vector<bool> is_born(last_use.size());
-    std::vector<int64_t> dying(order.size());
+    std::vector<int64_t> dying(order.size()), excess;
     int64_t live = 0;
-    double sum = 0;
     for (size_t position = 0; position < order.size(); ++position) {
         if (const BufferId born = survey.chain.tasks[order[position]].result.buffer;
             !is_born[born]) {
@@ -107,24 +147,42 @@ double crowding(const Survey& survey, const Tasks& order) {
             live += survey.tensors[born].l2_bytes;
             dying[last_use[born]] += survey.tensors[born].l2_bytes;
         }
-        sum += double(std::max<int64_t>(0, live - ANE_L2_BYTES / 2));
+        excess.push_back(std::max<int64_t>(0, live - ANE_L2_BYTES / 2));
         live -= dying[position];
     }
-    return sum;
+    return excess;
+}
+
+/// Between two places at which both orders have run the same tasks, either can be taken.
+void take_better_stretches(const Survey& survey, Tasks& order, const Tasks& rival) {
+    const std::vector ours = crowding(survey, order);
+    const std::vector theirs = crowding(survey, rival);
+    Tasks positions(order.size());
+    for (size_t position = 0; position < order.size(); ++position)
+        positions[order[position]] = position;
+    double gain = 0;
+    for (size_t first = 0, position = 0, furthest = 0; position < order.size(); ++position) {
+        gain += double(ours[position] - theirs[position]);
+        furthest = std::max(furthest, positions[rival[position]]);
+        for (; furthest == position && first <= position; ++first)
+            if (gain > 0)
+                order[first] = rival[first];
+        if (furthest == position)
+            gain = 0;
+    }
 }
 
 } // namespace
 
 void order_by_live_memory(Chain& chain) {
     const Survey survey(chain);
-    Tasks given(chain.tasks.size());
-    std::iota(given.begin(), given.end(), 0);
-    const double as_given = crowding(survey, given);
-    if (as_given == 0)
+    if (survey.peak_bytes() <= ANE_L2_BYTES / 2)
         return;
-    const Tasks order = order_by_demand(find_hazards(survey));
-    if (crowding(survey, order) >= as_given)
-        return;
+    const std::vector<Tasks> awaited = find_hazards(survey);
+    Tasks order(chain.tasks.size());
+    std::iota(order.begin(), order.end(), 0);
+    take_better_stretches(survey, order, order_by_demand(awaited));
+    take_better_stretches(survey, order, order_by_branch(awaited));
     std::vector<Task> tasks = std::exchange(chain.tasks, {});
     for (const size_t task : order)
         chain.tasks.push_back(std::move(tasks[task]));

@@ -6,7 +6,7 @@
 
 namespace ane::schedule {
 
-/// Keeps the model's order unless another overfills L2 less.
+/// Keeps the model's order except where another overfills L2 less.
 void order_by_live_memory(target::Chain& chain);
 
 } // namespace ane::schedule

@@ -39,13 +39,16 @@ struct State {
     Buffers spilled;
 };
 
-/// The fewest bands that fit, evenly sized.
-std::optional<Bands> bands_within(const Demand& demand, int64_t room) {
-    if (room < 0)
-        return std::nullopt;
+/// The fewest bands that fit, evenly sized. `handed_over` bytes pass from a source to a result as the
+/// bands go by, and only those in between count twice.
+std::optional<Bands> bands_within(const Demand& demand, int64_t room, int64_t handed_over) {
     if (demand.swept_bytes == 0)
-        return Bands{};
-    const double grains = std::floor(double(room) / double(demand.swept_bytes) / demand.grain);
+        return room < 0 ? std::nullopt : std::optional(Bands{});
+    const auto share_within = [&](double shared) {
+        return (double(room) + shared * (1 - demand.lead)) / (double(demand.swept_bytes) + shared);
+    };
+    const double grains =
+        std::floor(std::max(share_within(0), share_within(double(handed_over))) / demand.grain);
     if (grains < 1)
         return std::nullopt;
     const double length = (1 + demand.lead) / demand.grain - 1e-6;
@@ -186,15 +189,19 @@ private:
             room -= tensor(buffer).l2_bytes;
         if (demand.in_place && std::ranges::all_of(*demand.in_place, is_resident))
             room += tensor(demand.in_place->front()).l2_bytes;
+        int64_t drained = 0, filled = 0;
         for (const Demand::Whole& whole : demand.wholes) {
             if (!is_resident(whole.buffer)) {
                 room -= whole.tile_bytes;
                 price_per_band += whole.price_per_band;
+            } else if (whole.drains || whole.fills) {
+                int64_t& largest = whole.drains ? drained : filled;
+                largest = std::max(largest, tensor(whole.buffer).l2_bytes);
             }
         }
         // With nothing resident, a task can always be cut until it fits.
         const bool is_bare = demand.swept_bytes == 0 && state.resident.empty();
-        const std::optional bands = is_bare ? Bands{} : bands_within(demand, room);
+        const std::optional bands = is_bare ? Bands{} : bands_within(demand, room, std::min(drained, filled));
         if (!bands)
             return false;
         if (const double price = state.price + double(bands->count - 1) * price_per_band;

@@ -24,6 +24,7 @@ struct Tensor {
     BufferId buffer;
     Accesses accesses;
     L2Layout layout;
+    std::vector<Claim> claims;
     bool spilled;
 };
 
@@ -75,7 +76,7 @@ std::vector<Tensor> find_tensors(Chain& chain, std::span<const Digits> digits,
                     : chain.add_buffer(Buffer::Kind::Scratch, chain.buffers[whole].bytes);
             for (const Access& access : part)
                 view_of(chain.tasks[access.task], access.operand).buffer = buffer;
-            tensors.push_back({buffer, std::move(part), *layout, spilled[whole]});
+            tensors.push_back({buffer, part, *layout, layout->claims(part), spilled[whole]});
         }
     }
     return tensors;
@@ -116,10 +117,14 @@ void set_kind(Chain& chain, const Slot& slot, Buffer::Kind kind) {
 }
 
 bool find_address(L2Placer& placer, const Slot& slot) {
-    std::vector<BufferId> buffers(slot.tensors.size());
-    std::ranges::transform(slot.tensors, buffers.begin(), &Tensor::buffer);
+    std::vector<BufferId> buffers;
+    std::vector<Claim> claims;
+    for (const Tensor* tensor : slot.tensors) {
+        buffers.push_back(tensor->buffer);
+        claims.insert(claims.end(), tensor->claims.begin(), tensor->claims.end());
+    }
     std::ranges::sort(buffers);
-    return placer.place(buffers, slot.tasks(), slot.bytes());
+    return placer.place(buffers, claims);
 }
 
 void move_in(Chain& chain, const Slot& slot) {
@@ -197,6 +202,8 @@ std::vector<Range> keep_in_l2(Chain& chain, std::span<const Digits> digits,
                               const std::vector<bool>& spilled) {
     std::vector<Tensor> tensors = find_tensors(chain, digits, spilled);
     std::vector<Slot> slots = share_in_place(chain, tensors), planned, others;
+    // A result that grows as a source dies has to lie below it, so the later goes first.
+    std::ranges::reverse(slots);
     std::ranges::stable_sort(slots, std::greater(), &Slot::bytes);
     for (Slot& slot : slots)
         (slot.tensors[0]->spilled ? others : planned).push_back(std::move(slot));

@@ -48,8 +48,11 @@ Survey::Survey(const Chain& chain) : chain(chain), tensors(chain.buffers.size())
         facts.tasks = {int64_t(accesses.front().task), int64_t(accesses.back().task) + 1};
         if (chain.buffers[buffer].kind != Buffer::Kind::Scratch)
             continue;
-        if (const std::optional layout = L2Layout::of(accesses, digits.back()))
+        if (const std::optional layout = L2Layout::of(accesses, digits.back())) {
             facts.l2_bytes = layout->bytes();
+            facts.row_bytes = layout->row_bytes();
+            facts.outer_digit = layout->moving_digit();
+        }
         for (const Access& access : accesses)
             facts.spill_price += price_of_traffic(packed_bytes(access.view.sizes));
     }

@@ -17,6 +17,8 @@ double price_of_passes(const target::Chain& chain);
 struct TensorFacts {
     Range tasks = {0, 0};
     int64_t l2_bytes = 0; ///< As a whole; 0 if it cannot lie there.
+    int64_t row_bytes = 0;
+    size_t outer_digit = 0;
     double spill_price = 0;
 
     bool is_large() const { return l2_bytes >= large_tensor_bytes; }

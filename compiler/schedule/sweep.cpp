@@ -43,11 +43,15 @@ bool can_band(const Task& task, Axis axis) {
             (length - 1) * conv->rows.stride - conv->rows.pad < task.sources[0].sizes[Row]);
 }
 
-std::optional<Sweep> sweep_of(const Task& task, Operand operand, Axis axis, const Digits& digits) {
+std::optional<Sweep> sweep_of(const Task& task, Operand operand, std::optional<Axis> along, const Digits& digits) {
+    if (!along)
+        return std::nullopt;
+    const Axis axis = *along;
     const View& view = view_of(task, operand);
     const bool is_source = operand <= SecondSource;
     if (view.sizes[axis] == 1 || view.strides[axis] == 0 || view.interleave > 1 ||
-        (is_source && axis == Channel && task.mixes_channels()))
+        (is_source && axis == Channel && task.mixes_channels()) ||
+        (operand == Kernel && axis >= Row))
         return std::nullopt;
     const size_t digit = digits.digit_of(view.strides[axis]);
     const int64_t step = view.strides[axis] / digits.unit(digit);

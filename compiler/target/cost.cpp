@@ -11,9 +11,9 @@
 namespace ane::target {
 
 // Fitted by tests/timing/run.
-constexpr double cycles_per_second = 1.26e9;
-constexpr double dram_bytes_per_second = 59.9e9;
-constexpr double seconds_per_task = 0.38e-6;
+constexpr double cycles_per_second = 1.24e9;
+constexpr double dram_bytes_per_second = 60.4e9;
+constexpr double seconds_per_task = 0.34e-6;
 
 constexpr double multiply_adds_per_second =
     macs_per_core_cycle * ANE_CORE_COUNT * cycles_per_second;

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from timing import calibration
+from timing import calibration, stand_ins
 from timing.calibration import Constants, median_error
-from timing.measurements import Row, load_rows
+from timing.measurements import Row, compile_all, load_rows
 
 
 def print_rows(rows: list[Row], ratios: np.ndarray) -> None:
@@ -51,10 +51,14 @@ def print_errors(rows: list[Row], ratios: np.ndarray) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/timing/run", description=__doc__)
     parser.add_argument("--rows", action="store_true", help="also print each measurement")
+    parser.add_argument("--compile", action="store_true", help="use no recorded programs")
+    parser.add_argument("--record", action="store_true", help="replace the recorded programs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            rows = load_rows(Path(scratch))
+            if arguments.record:
+                stand_ins.record(compile_all(Path(scratch)))
+            rows = load_rows(Path(scratch), arguments.compile)
         except FileNotFoundError as error:
             sys.exit(str(error))
     ratios = calibration.cross_validated(rows)

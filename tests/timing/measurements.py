@@ -2,22 +2,20 @@
 """Published times, each beside what the cost model says of a program for the same graph."""
 
 import csv
-import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 
 from support.commands import Tool
 from support.paths import SHARED
-from timing.rebuilt_graphs import rebuild
+from timing import stand_ins
+from timing.stand_ins import StandIn
 
 TABLE = SHARED / "hardware/timing.csv"
-# Plain NCHW tensors and weights as given: with these our programs are closest to Apple's.
-AS_APPLE = ("--format", "anec", "--no-rescale")
+DESCRIPTION = "exact shape or parameters"
 
 
 @dataclass(frozen=True)
@@ -47,29 +45,17 @@ class Row:
     work: Work
 
 
-def io_bytes(model: onnx.ModelProto) -> int:
-    ports = [*model.graph.input, *model.graph.output]
-    return sum(2 * math.prod(d.dim_value for d in p.type.tensor_type.shape.dim) for p in ports)
-
-
-def work_of(description: str, ane_compile: Tool, ane_dump: Tool) -> Work:
-    rebuilt = rebuild(description)
-    source, program = (ane_compile.scratch / name for name in ("row.onnx", "row.anec"))
+def work_of(stand_in: StandIn, scratch: Path) -> Work:
     costs: list[dict[str, Any]] = []
     runs: list[int] = []
     seconds = 0.0
-    for model, count in [(rebuilt.model, rebuilt.runs), (rebuilt.baseline, -1)]:
-        if model is None:
-            continue
-        onnx.save(model, source)
-        ane_compile(source, "-o", program, *AS_APPLE, *rebuilt.options)
-        dump = ane_dump.json(program)
+    for program in stand_in.programs:
+        program.save(scratch / "row.anec")
+        dump = Tool("ane-dump", scratch).json(scratch / "row.anec")
         (entry,) = dump["entries"]
         costs += [task["cost"] for task in entry["segments"][0]["tasks"]]
-        runs += [count] * entry["tasks"]
-        seconds += count * entry["modelled_ms"] / 1e3
-    source.unlink()
-    program.unlink()
+        runs += [program.runs] * entry["tasks"]
+        seconds += program.runs * entry["modelled_ms"] / 1e3
     rates = dump["cost_model"]
     compute = np.array([cost["modelled_compute_ms"] for cost in costs]) / 1e3
     dma = np.array([cost["modelled_dma_ms"] for cost in costs]) / 1e3
@@ -78,8 +64,8 @@ def work_of(description: str, ane_compile: Tool, ane_dump: Tool) -> Work:
         dma_bytes=dma * rates["dram_bytes_per_second"],
         runs=np.array(runs),
         modelled_seconds=seconds,
-        calls=rebuilt.calls,
-        io_bytes=io_bytes(rebuilt.model) * rebuilt.runs if rebuilt.calls else 0,
+        calls=stand_in.calls,
+        io_bytes=stand_in.io_bytes,
         engine_rates=rates,
     )
 
@@ -87,23 +73,34 @@ def work_of(description: str, ane_compile: Tool, ane_dump: Tool) -> Work:
 def seconds_of(record: dict[str, str]) -> float:
     if record["unit"] == "ms":
         return float(record["value"]) / 1e3
-    (megabytes,) = re.findall(r"([\d.]+) MB", record["exact shape or parameters"])
+    (megabytes,) = re.findall(r"([\d.]+) MB", record[DESCRIPTION])
     return float(megabytes) / float(record["value"]) / 1e3
 
 
-def load_rows(scratch: Path) -> list[Row]:
-    """Every row of the table but the whole models and the machine that copies slowly."""
-    tools = [Tool(name, scratch) for name in ("ane-compile", "ane-dump")]
+def read_table() -> list[dict[str, str]]:
+    """Every row but the whole models and the machine that copies slowly."""
     with TABLE.open(newline="") as file:
-        records = list(csv.DictReader(file))
-    works: dict[str, Work] = {}
+        return [
+            record
+            for record in csv.DictReader(file)
+            if record["workload"] != "whole model" and "slow host copies" not in record["stack"]
+        ]
+
+
+def descriptions() -> list[str]:
+    return list(dict.fromkeys(record[DESCRIPTION] for record in read_table()))
+
+
+def compile_all(scratch: Path) -> dict[str, StandIn]:
+    return {text: stand_ins.compiled(text, scratch) for text in descriptions()}
+
+
+def load_rows(scratch: Path, compile_anew: bool = False) -> list[Row]:
+    programs = compile_all(scratch) if compile_anew else stand_ins.recorded(descriptions())
+    works = {text: work_of(stand_in, scratch) for text, stand_in in programs.items()}
     rows = []
-    for record in records:
-        if record["workload"] == "whole model" or "slow host copies" in record["stack"]:
-            continue
-        text = record["exact shape or parameters"]
-        if text not in works:
-            works[text] = work_of(text, *tools)
+    for record in read_table():
+        text = record[DESCRIPTION]
         copies = "no host copies" not in record["quantity"] and "already mapped" not in text
         chip = record["chip"].split(" (")[0]
         rows.append(Row(record["workload"], text, chip, seconds_of(record), copies, works[text]))

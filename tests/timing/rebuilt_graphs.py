@@ -11,7 +11,7 @@ import onnx
 from support.graph_builder import GraphBuilder
 
 # Apple's compiler tiles a product whose tensors do not fit in L2, and how is not known. Such a
-# product is rebuilt as one tile that runs many times, which leaves our scheduler little to choose.
+# product is rebuilt as one tile that runs many times.
 TILE_BYTES = 1 << 20
 # A matrix of a gigabyte is rebuilt as one of this many equal slices.
 SLICES = 32
@@ -100,7 +100,7 @@ def stack(c: int, h: int, w: int, layers: int, outputs: int, size: int = 3) -> R
 
 def one_more_layer(c: int, h: int, w: int) -> Rebuilt:
     longer, shorter = (stack(c, h, w, layers, c, size=1).model for layers in (4, 3))
-    return Rebuilt(longer, calls=0, baseline=shorter)
+    return Rebuilt(longer, baseline=shorter)
 
 
 def decode_step(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from timing import calibration
-from timing.calibration import TARGET, Constants, median_error, ratios
+from timing.calibration import TARGET, median_error, ratios
 from timing.measurements import load_rows
 
 
@@ -15,26 +15,28 @@ def rows(shared, tmp_path_factory):
     return load_rows(tmp_path_factory.mktemp("timing"))
 
 
-# One test, so that parallel workers do not each compile every row.
-def test_the_model_agrees_with_published_times(rows, subtests):
-    committed = calibration.with_committed_engine(rows)
+def test_the_fit_uses_the_products_formula(rows):
+    in_use = calibration.with_committed_engine(rows)
+    for row in rows:
+        seconds = calibration.engine_seconds(row.work, in_use)
+        assert seconds == pytest.approx(row.work.modelled_seconds, rel=1e-9), row.description
 
-    with subtests.test("the fit uses the product's formula"):
-        for row in rows:
-            seconds = calibration.engine_seconds(row.work, committed)
-            assert seconds == pytest.approx(row.work.modelled_seconds, rel=1e-9), row.description
 
-    with subtests.test("each kind is predicted from the others"):
-        assert median_error(calibration.cross_validated(rows)) < TARGET
+def test_each_kind_is_predicted_from_the_others(rows):
+    assert median_error(calibration.cross_validated(rows)) < TARGET
 
-    with subtests.test("the constants in use are within what the measurements allow"):
-        assert median_error(ratios(rows, committed)) < TARGET
-        fits = calibration.fits_without_each_kind(rows).values()
-        for name, used, *fitted in zip(Constants._fields, committed, *fits, strict=True):
-            assert min(fitted) <= used <= max(fitted), name
 
-    with subtests.test("a kind's own times play no part in its constants"):
-        doubled = [replace(r, seconds=2 * r.seconds) if r.kind == "conv" else r for r in rows]
-        before, after = map(calibration.fits_without_each_kind, (rows, doubled))
-        assert after["conv"] == before["conv"]
-        assert after["linear"] != before["linear"]
+def test_the_constants_in_use_are_the_best_fit(rows):
+    assert calibration.with_committed_engine(rows) == pytest.approx(calibration.fit(rows), rel=0.02)
+
+
+def test_a_kinds_own_times_play_no_part_in_its_prediction(rows):
+    doubled = [replace(row, seconds=2 * row.seconds) if row.kind == "conv" else row for row in rows]
+    before, after = map(calibration.fits_without_each_kind, (rows, doubled))
+    assert after["conv"] == before["conv"]
+    assert after["linear"] != before["linear"]
+
+
+def test_the_constants_also_suit_programs_compiled_anew(shared, tmp_path):
+    rows = load_rows(tmp_path, compile_anew=True)
+    assert median_error(ratios(rows, calibration.with_committed_engine(rows))) < TARGET

@@ -107,7 +107,7 @@ private:
         const double planar = target::planar_elements_per_cycle * target::cycles_per_second;
         svg_.line({x(planar / timeline_.bandwidth), y(planar)}, {Svg::right, y(planar)},
                   Svg::faint_ink);
-        svg_.text({Svg::right, y(planar) - 18}, "planar engine", "end", Svg::faint_ink);
+        svg_.text({axis_end + 36, y(planar) + 10}, "planar engine", "end", Svg::faint_ink);
         svg_.text({Svg::left + 6, Svg::top + 8},
                   fmt::format("roof: {} up to {:.3g} operations a byte, then {}",
                               with_prefix(timeline_.bandwidth, "B/s"), ridge(),

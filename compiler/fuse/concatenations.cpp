@@ -54,17 +54,22 @@ bool is_local_along(const Rewriter& graph, const Node& conv, int64_t axis) {
 /// position along it by itself.
 std::optional<int64_t> independent_axis(const Rewriter& graph, const Node& node, int64_t axis) {
     const Shape before = graph.shape(node.inputs[0]);
+    const Shape after = graph.shape(node.output);
     if (const auto* transpose = as<Transpose>(node))
         return std::ranges::find(transpose->order, axis) - transpose->order.begin();
-    if (const auto* reshape = as<Reshape>(node))
-        return axis_after_reshape(before, axis, reshape->shape);
+    if (as<Reshape>(node))
+        return axis_after_reshape(before, axis, after);
     bool independent = as<Unary>(node) != nullptr;
     if (const auto* softmax = as<Softmax>(node))
         independent = softmax->axis != axis;
     else if (const auto* reduce = as<Reduce>(node))
         independent = std::ranges::count(reduce->axes, axis) == 0;
     else if (as<Binary>(node))
-        independent = graph.constant(node.inputs[1]) && graph.shape(node.output) == before;
+        independent = after == before;
+    else if (as<MatMul>(node))
+        independent = !graph.has_weights(node) && axis < std::ssize(before) - 2 &&
+                      std::ranges::equal(std::span(before).first(before.size() - 2),
+                                         std::span(after).first(after.size() - 2));
     else if (as<Conv>(node)) // each part reads the weights again
         independent = is_local_along(graph, node, axis) &&
                       bytes_of(graph, node.inputs[1]) <= worthwhile_part_bytes / 8;
@@ -83,34 +88,6 @@ Replacement join_adjacent_slices(Rewriter& graph, const Concat& concat,
             parts.push_back(part);
     }
     return parts.size() < inputs.size() ? Replacement(graph.add(concat, parts)) : std::nullopt;
-}
-
-Replacement work_on_parts(Rewriter& graph, const Node& node) {
-    const std::optional whole = graph.sole_producer(node.inputs[0]);
-    if (!whole || !is_large_concatenation(graph, *whole))
-        return std::nullopt;
-    const int64_t axis = as<Concat>(whole)->axis;
-    const std::optional result_axis = independent_axis(graph, node, axis);
-    if (!result_axis)
-        return std::nullopt;
-    const auto rank = std::ssize(graph.shape(whole->output));
-    std::vector<ValueId> results;
-    int64_t start = 0;
-    for (const ValueId part : whole->inputs) {
-        const int64_t size = graph.shape(part)[axis];
-        Node piece = node;
-        piece.inputs[0] = part;
-        if (auto* reshape = std::get_if<Reshape>(&piece.op))
-            reshape->shape[*result_axis] = size;
-        if (as<Binary>(node)) {
-            const Shape operand = graph.shape(node.inputs[1]);
-            if (const int64_t own = axis - rank + std::ssize(operand); own >= 0 && operand[own] > 1)
-                piece.inputs[1] = graph.slice(node.inputs[1], own, start, size);
-        }
-        results.push_back(graph.add(piece));
-        start += size;
-    }
-    return graph.add(Concat{*result_axis}, results);
 }
 
 /// The slice of a concatenation, as a concatenation of slices.
@@ -148,6 +125,37 @@ std::set<ValueId> values_read_whole(const Graph& graph) {
 }
 
 } // namespace
+
+ValueId slice_operand(Rewriter& graph, ValueId operand, int64_t axis, int64_t start, int64_t size) {
+    const Shape shape = graph.shape(operand);
+    const int64_t own = axis + std::ssize(shape);
+    return own >= 0 && shape[own] > 1 ? graph.slice(operand, own, start, size) : operand;
+}
+
+Replacement work_on_parts(Rewriter& graph, const Node& node) {
+    const std::optional whole = graph.sole_producer(node.inputs[0]);
+    if (!whole || !is_large_concatenation(graph, *whole))
+        return std::nullopt;
+    const int64_t axis = as<Concat>(whole)->axis;
+    const std::optional result_axis = independent_axis(graph, node, axis);
+    if (!result_axis)
+        return std::nullopt;
+    const auto rank = std::ssize(graph.shape(whole->output));
+    std::vector<ValueId> results;
+    int64_t start = 0;
+    for (const ValueId part : whole->inputs) {
+        const int64_t size = graph.shape(part)[axis];
+        Node piece = node;
+        piece.inputs[0] = part;
+        if (auto* reshape = std::get_if<Reshape>(&piece.op))
+            reshape->shape[*result_axis] = size;
+        if (is_any<Binary, MatMul>(node))
+            piece.inputs[1] = slice_operand(graph, node.inputs[1], axis - rank, start, size);
+        results.push_back(graph.add(piece));
+        start += size;
+    }
+    return graph.add(Concat{*result_axis}, results);
+}
 
 void dissolve_concatenations(Graph& graph, const NodeFilter& on_engine) {
     if (std::ranges::none_of(graph.nodes, is_any<Concat>))

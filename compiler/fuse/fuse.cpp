@@ -34,6 +34,7 @@ void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
     rewrite::apply(graph, rules, on_engine);
     if (shorten_rotations(graph, on_engine)) // after attention's factors have found their place
         rewrite::apply(graph, rules, on_engine);
+    separate_large_heads(graph, on_engine); // likewise
 }
 
 void tidy(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {

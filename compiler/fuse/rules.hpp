@@ -18,6 +18,11 @@ Replacement merge_transposes(Rewriter& graph, const Node& node);
 Replacement merge_reshapes(Rewriter& graph, const Node& node);
 Replacement hoist_over_movement(Rewriter& graph, const Node& node);
 
+// concatenations.cpp
+/// Slices an operand along an axis that counts from the end, unless it is broadcast along that.
+ValueId slice_operand(Rewriter& graph, ValueId operand, int64_t axis, int64_t start, int64_t size);
+Replacement work_on_parts(Rewriter& graph, const Node& node);
+
 // arithmetic.cpp
 Replacement move_constant_right(Rewriter& graph, const Node& node);
 Replacement divide_by_multiplying(Rewriter& graph, const Node& node);
@@ -72,6 +77,7 @@ Replacement fold_activation(Rewriter& graph, const Node& node);
 void dissolve_concatenations(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
 /// Returns whether there were any.
 bool shorten_rotations(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
+void separate_large_heads(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
 void merge_duplicates(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
 
 } // namespace ane::fuse

@@ -3,7 +3,9 @@
 
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/target/cost.hpp"
-#include "compiler/target/limits.hpp"
+#include "compiler/target/task.hpp"
+
+#include <algorithm>
 
 namespace ane::lower {
 
@@ -12,9 +14,6 @@ using graph::Shape;
 
 namespace {
 
-/// The cores take this many columns at a time, however few there are.
-constexpr int64_t unit_columns = 128;
-
 struct Product {
     int64_t matrices;
     int64_t rows; ///< Of the kernel.
@@ -22,17 +21,31 @@ struct Product {
     int64_t columns; ///< Of the source.
 };
 
+View matrices_of(int64_t count, int64_t rows, int64_t columns) {
+    return {.sizes = {1, count, rows, 1, columns}};
+}
+
+double seconds_of(const Task& task, double dram_bytes) {
+    return std::max(compute_seconds(task), dram_bytes / dram_bytes_per_second) + seconds_per_task;
+}
+
+double copy_seconds(const View& matrices, double dram_bytes) {
+    return seconds_of({.work = Copy{}, .sources = {matrices}, .result = matrices}, dram_bytes);
+}
+
+/// The kernel goes through DRAM. The source and the result are taken to lie in L2.
 double seconds_of(const Product& product) {
+    const auto [matrices, rows, terms, columns] = product;
+    const auto row_bytes = double(matrices * terms * element_bytes);
     double seconds = 0;
-    for (const KernelRun& run : kernel_runs(product.rows)) {
-        const auto row_weights = double(product.matrices * product.terms);
+    for (const KernelRun& run : kernel_runs(rows)) {
         const int64_t round = ANE_CORE_COUNT * run.interleave;
-        const int64_t passes = ceil_div(run.count, round);
-        const double bytes = row_weights * double(run.count * element_bytes);
-        const double multiply_adds =
-            row_weights * double(round * align_up(product.columns, unit_columns));
-        seconds += modelled_seconds(0, bytes) +
-                   double(passes) * modelled_seconds(multiply_adds, bytes / double(passes));
+        const Task pass = {.work = Convolution{},
+                           .sources = {matrices_of(matrices, terms, columns)},
+                           .result = matrices_of(matrices, std::min(round, run.count), columns)};
+        seconds +=
+            copy_seconds(matrices_of(matrices, run.count, terms), row_bytes * double(run.count)) +
+            double(ceil_div(run.count, round)) * seconds_of(pass, row_bytes * double(round));
     }
     return seconds;
 }
@@ -57,7 +70,8 @@ bool is_better_transposed(const Shape& left, const Shape& right, const Shape& re
     const int64_t terms = left.back();
     const int64_t columns = right.back();
     const int64_t matrices = graph::element_count(result) / (rows * columns);
-    const double transposing = modelled_seconds(0, 0) * 2;
+    const double transposing = copy_seconds(matrices_of(matrices, rows, terms), 0) +
+                               copy_seconds(matrices_of(matrices, columns, rows), 0);
     return columns < rows && seconds_of({matrices, columns, terms, rows}) + transposing <
                                  seconds_of({matrices, rows, terms, columns});
 }

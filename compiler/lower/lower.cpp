@@ -124,6 +124,8 @@ LoweredSegment lower_segment(const graph::Graph& graph, const partition::Segment
     for (const ValueId output : segment.outputs)
         if (const Shape& shape = graph[output].shape; options.plain_surfaces)
             required[output] = lane_along(shape, last_axis(shape));
+    for (const auto& [value, layout] : options.cache.layouts)
+        required[value] = layout.lane();
     Store store(graph, segment.nodes, lowered.chain, std::move(required));
     place_in_cache(store, lowered, segment, options.cache);
     for (const ValueId input : segment.inputs)

@@ -83,7 +83,11 @@ void lower(Store& store, const Node& node, const Slice& slice) {
 
 void lower(Store& store, const Node& node, const Concat& concat) {
     if (store.layouts(node.output).empty()) { // otherwise a part has been computed in place
-        const auto allowed = [&](Lane lane) { return store.suits(node, lane); };
+        const auto suits = [&](Lane lane) { return store.suits(node, lane); };
+        const bool any_suits = longest_axis(store[node.output].shape, suits) != no_lane;
+        const auto allowed = [&](Lane lane) {
+            return any_suits ? suits(lane) : store.can_concatenate(node, lane);
+        };
         std::optional<Lane> lane = store.wanted_lane(node.output);
         for (const ValueId part : node.inputs)
             if (!lane && !store[part].constant && store.layouts(part).at(0).lane() != no_lane)

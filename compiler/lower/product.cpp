@@ -115,23 +115,40 @@ Layout read_kernel(Store& store, ValueId kernel) {
     return store.read(kernel, columns);
 }
 
-/// The kernel, the source and the result.
-std::array<Layout, 3> lay_out(Store& store, ValueId left, ValueId right, ValueId result) {
-    const auto last_axis = [&](ValueId value) { return std::ssize(store[value].shape) - 1; };
-    if (!is_better_transposed(store[left].shape, store[right].shape, store[result].shape))
-        return {read_kernel(store, left), store.read(right, last_axis(right)),
-                store.create(result, last_axis(result))};
-    std::array layouts = {read_kernel(store, right), store.read(left, last_axis(left) - 1),
-                          store.create(result, last_axis(result) - 1)};
-    for (Layout& layout : layouts)
-        layout = transposed(layout, rewrite::last_axes_swapped(layout.shape.size()));
-    return layouts;
+/// Each core streams its own rows, so groups of a few rows would leave most of kernel DMA idle. If
+/// the right matrices lie side by side, as a cache's do, this multiplies all rows by all of them at
+/// once. The blocks on the diagonal are the result.
+std::optional<Layout> multiply_side_by_side(Store& store, const Layout& left, const Layout& right,
+                                            const Shape& result) {
+    const int64_t rows = result.end()[-2];
+    const int64_t terms = left.shape.back();
+    const int64_t columns = result.back();
+    const int64_t groups = graph::element_count(result) / (rows * columns);
+    const bool takes_one_pass =
+        groups * rows <= ANE_CORE_COUNT || groups * rows == int64_t{2} * ANE_CORE_COUNT;
+    if (groups == 1 || !takes_one_pass ||
+        graph::element_count(left.shape) != groups * rows * terms ||
+        graph::element_count(right.shape) != groups * terms * columns)
+        return std::nullopt;
+    const std::optional tall = reshaped(left, {groups * rows, terms});
+    const std::optional each = reshaped(right, {groups, terms, columns});
+    const std::optional wide =
+        each ? reshaped(transposed(*each, Shape{1, 0, 2}), {terms, groups * columns})
+             : std::nullopt;
+    if (!tall || !wide || wide->lane() != 1)
+        return std::nullopt;
+    const Layout all = store.allocate(Buffer::Kind::Scratch, {groups * rows, groups * columns}, 1);
+    multiply(store, {matrix_of(*tall), matrix_of(*wide), matrix_of(all)});
+    const int64_t row = all.strides[0];
+    return reshaped({all.buffer,
+                     0,
+                     {groups, rows, columns},
+                     {rows * row + columns * element_bytes, row, element_bytes}},
+                    result);
 }
 
-} // namespace
-
-void lower(Store& store, const graph::Node& node, const graph::MatMul& /*product*/) {
-    const std::array layouts = lay_out(store, node.inputs[0], node.inputs[1], node.output);
+/// Takes the kernel, the source and the result.
+void multiply_all(Store& store, const std::array<Layout, 3>& layouts) {
     Matrices matrices = {matrix_of(layouts[0]), matrix_of(layouts[1]), matrix_of(layouts[2])};
 
     // The hardware walks one leading axis, if no side is broadcast along it.
@@ -149,6 +166,27 @@ void lower(Store& store, const graph::Node& node, const graph::MatMul& /*product
         axes.erase(groups);
     }
     multiply_each(store, matrices, axes);
+}
+
+} // namespace
+
+void lower(Store& store, const graph::Node& node, const graph::MatMul& /*product*/) {
+    const ValueId left = node.inputs[0];
+    const ValueId right = node.inputs[1];
+    const Shape& result = store[node.output].shape;
+    const auto last_axis = [&](ValueId value) { return std::ssize(store[value].shape) - 1; };
+    if (is_better_transposed(store[left].shape, store[right].shape, result)) {
+        std::array layouts = {read_kernel(store, right), store.read(left, last_axis(left) - 1),
+                              store.create(node.output, last_axis(node.output) - 1)};
+        for (Layout& layout : layouts)
+            layout = transposed(layout, rewrite::last_axes_swapped(layout.shape.size()));
+        return multiply_all(store, layouts);
+    }
+    const Layout kernel = read_kernel(store, left);
+    const Layout source = store.read(right, last_axis(right));
+    if (const std::optional blocks = multiply_side_by_side(store, kernel, source, result))
+        return store.record(node.output, *blocks);
+    multiply_all(store, {kernel, source, store.create(node.output, last_axis(node.output))});
 }
 
 } // namespace ane::lower

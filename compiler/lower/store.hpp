@@ -44,8 +44,9 @@ public:
     /// Copies the value, from the layout that suits best, unless it is there already.
     void copy(ValueId value, const Layout& to);
 
-    /// Whether each part of a concatenation can be written by itself when `lane` is the lane, and
-    /// it in turn into one that reads it.
+    /// Whether each part of a concatenation can be written by itself when `lane` is the lane.
+    bool can_concatenate(const graph::Node& concat, Lane lane) const;
+    /// Whether, besides, the result can then lie in a concatenation that reads it.
     bool suits(const graph::Node& concat, Lane lane) const;
     /// The part of a concatenation's result that holds `shape` from `start` along its axis.
     static Layout part_of(const Layout& whole, int64_t axis, int64_t start, graph::Shape shape);
@@ -56,7 +57,6 @@ private:
         int64_t start = 0;
     };
 
-    bool can_concatenate(const graph::Node& concat, Lane lane) const;
     std::optional<Layout> find(ValueId value, Lane lane);
     std::optional<Layout> place_in_concatenation(ValueId value, Lane lane);
     Layout lay_out_constant(const graph::Tensor& tensor, Lane lane);

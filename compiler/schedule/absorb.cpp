@@ -5,6 +5,7 @@
 #include "compiler/target/evidence.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace ane::schedule {
@@ -18,19 +19,27 @@ constexpr std::array all_axes = {Batch, Group, Channel, Row, Column};
 /// If `written` and `read` cover the same elements: `written`'s axes, with the place and strides
 /// that `counterpart`, which is walked in step with `read`, has along them.
 std::optional<View> carried_over(const View& written, const View& read, const View& counterpart) {
-    const auto is_long = [](int64_t size) { return size > 1; };
+    const auto count = [](const View& view) {
+        return std::reduce(view.sizes.begin(), view.sizes.end(), int64_t{1}, std::multiplies());
+    };
     if (written.buffer != read.buffer || written.offset != read.offset ||
-        std::ranges::count_if(written.sizes, is_long) != std::ranges::count_if(read.sizes, is_long))
+        count(written) != count(read))
         return std::nullopt;
     View view = {counterpart.buffer, counterpart.offset, written.sizes};
+    PerAxis room = read.sizes; // several axes may lie within one
     for (const Axis axis : all_axes) {
-        const auto* same = std::ranges::find_if(all_axes, [&](Axis other) {
-            return read.sizes[other] == written.sizes[axis] &&
-                   read.strides[other] == written.strides[axis];
+        if (written.sizes[axis] == 1)
+            continue;
+        const int64_t stride = written.strides[axis];
+        const int64_t reach = (written.sizes[axis] - 1) * stride;
+        const auto* outer = std::ranges::find_if(all_axes, [&](Axis other) {
+            return reach < room[other] * read.strides[other] && stride % read.strides[other] == 0;
         });
-        if (same != all_axes.end())
-            view.strides[axis] = counterpart.strides[*same];
-        else if (is_long(written.sizes[axis]))
+        if (outer == all_axes.end())
+            return std::nullopt;
+        room[*outer] -= reach / read.strides[*outer];
+        view.strides[axis] = stride / read.strides[*outer] * counterpart.strides[*outer];
+        if (view.strides[axis] != element_bytes && view.strides[axis] % ANE_DMA_ALIGNMENT != 0)
             return std::nullopt;
     }
     return view;
@@ -113,11 +122,10 @@ std::optional<Task> with_result_of(const Task& task, const Task& copy) {
     if (!is_plain_copy(copy) || copy.activation || task.buffers().contains(copy.result.buffer) ||
         task.result.interleave > 1)
         return std::nullopt;
-    if (std::optional merged = redirected(task, copy))
+    const Task simple = with_merged_axes(copy);
+    if (std::optional merged = redirected(task, simple))
         return merged;
-    if (std::optional merged = redirected(task, with_merged_axes(copy)))
-        return merged;
-    return redirected(in_groups(task, copy.result.sizes[Group]), copy);
+    return redirected(in_groups(task, simple.result.sizes[Group]), simple);
 }
 
 std::optional<Task> with_relu_of(const Task& relu, Task task) {

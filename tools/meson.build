@@ -47,10 +47,12 @@ executable(
   install_rpath: install_rpath,
 )
 
+# glibc's allocator slows down as a large graph fragments its heap. Sanitizers bring their own.
+allocator_dep = cpp.find_library('tbbmalloc_proxy', required: false)
 executable(
   'ane-compile',
   files('ane-compile/main.cpp'),
-  dependencies: cli_dep,
+  dependencies: [cli_dep, get_option('b_sanitize') == 'none' ? allocator_dep : []],
   install: true,
   install_rpath: install_rpath,
 )

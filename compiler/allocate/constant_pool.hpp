@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <unordered_map>
+#include <vector>
 
 namespace ane::allocate {
 
@@ -18,8 +18,16 @@ public:
     ByteBuffer take() && { return std::move(bytes_); }
 
 private:
+    struct Slot {
+        uint32_t hash = 0; ///< Never 0 in a slot that is taken.
+        uint32_t offset = 0;
+    };
+    void grow_index();
+
     ByteBuffer bytes_;
-    std::unordered_map<uint64_t, size_t> offset_by_hash_;
+    /// Open addressing, at most half full: a map of nodes misses the cache several times as often.
+    std::vector<Slot> index_;
+    size_t count_ = 0;
 };
 
 } // namespace ane::allocate

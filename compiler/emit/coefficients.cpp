@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/emit/coefficients.hpp"
 
+#include "compiler/emit/dense_weights.hpp"
 #include "compiler/emit/feedback.hpp"
 #include "compiler/emit/palette.hpp"
 #include "compiler/emit/table.hpp"
 #include "compiler/emit/weight_order.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/error.hpp"
+#include "compiler/support/parallel.hpp"
 #include "compiler/target/cores.hpp"
 
 #include <algorithm>
@@ -21,8 +23,6 @@ using namespace target;
 static_assert(std::endian::native == std::endian::little, "the streams are little-endian");
 
 namespace {
-
-using Stream = std::vector<std::byte>;
 
 template <typename Element>
 void append(Stream& stream, std::span<const Element> elements) {
@@ -159,29 +159,53 @@ void append_with_palette(Stream& stream, const Convolution& conv, std::span<cons
     });
 }
 
-} // namespace
-
-std::vector<std::byte> coefficient_stream(const Task& pass, int core) {
-    const Deal deal = deal_channels(pass);
-    const std::vector<ChannelRun> dealt = deal.runs(core);
-    Stream stream;
-    if (!dealt.empty() && pass.activation && pass.uses_table())
-        append_table(stream, *pass.activation);
-    const Convolution* conv = pass.convolution();
-    if (!conv || dealt.empty())
-        return stream;
-    stream.reserve(longest_stream_bytes(pass));
+/// Dense weights get only their room, which is added to `places`. The stream has the capacity.
+void append_core(Stream& stream, const Task& pass, const Deal& deal,
+                 std::span<const ChannelRun> dealt, std::vector<RunPlace>& places) {
+    const Convolution& conv = *pass.convolution();
     std::vector<ChannelRun> runs;
     for (int64_t group = 0; group < pass.result.sizes[Group]; ++group)
         for (const ChannelRun& run : dealt)
-            runs.push_back({conv->first_channel + group * deal.channels + run.first, run.count});
-    if (index_bits(conv->format) > 0)
-        append_with_palette(stream, *conv, runs, dealt.size());
-    else
-        append_groups(stream, *conv, runs, dealt.size(),
-                      [&](ChannelRun run) { append_weights(stream, *conv, deal, run); });
-    ensure(std::ssize(stream) <= stream_limit(pass), "scheduling bounds the streams");
-    return stream;
+            runs.push_back({conv.first_channel + group * deal.channels + run.first, run.count});
+    if (index_bits(conv.format) > 0)
+        return append_with_palette(stream, conv, runs, dealt.size());
+    const size_t filter_bytes = conv.weights->floats.size() / conv.weights->shape[0] * sizeof(Half);
+    append_groups(stream, conv, runs, dealt.size(), [&](ChannelRun run) {
+        if (!has_dense_weights(conv))
+            return append_weights(stream, conv, deal, run);
+        places.push_back({run, stream.data() + stream.size()});
+        stream.resize(stream.size() + run.count * filter_bytes);
+    });
+}
+
+} // namespace
+
+std::array<Stream, ANE_CORE_COUNT> coefficient_streams(const Task& pass) {
+    const Deal deal = deal_channels(pass);
+    const Convolution* conv = pass.convolution();
+    const bool dense = conv && has_dense_weights(*conv);
+    const int64_t longest = longest_stream_bytes(pass);
+    Stream table;
+    if (pass.activation && pass.uses_table())
+        append_table(table, *pass.activation);
+    std::array<Stream, ANE_CORE_COUNT> streams;
+    std::vector<RunPlace> places;
+    parallel_for(
+        ANE_CORE_COUNT, dense ? 1 : threads_for(longest * ANE_CORE_COUNT), [&](int64_t core) {
+            const std::vector<ChannelRun> dealt = deal.runs(static_cast<int>(core));
+            if (dealt.empty())
+                return;
+            Stream& stream = streams.at(core);
+            stream.reserve(longest);
+            append<std::byte>(stream, table);
+            if (conv)
+                append_core(stream, pass, deal, dealt, places);
+            ensure(!dense || std::ssize(stream) <= longest, "a dense stream stays in its place");
+            ensure(std::ssize(stream) <= stream_limit(pass), "scheduling bounds the streams");
+        });
+    if (dense)
+        pack_dense_weights(*conv, std::move(places));
+    return streams;
 }
 
 } // namespace ane::emit

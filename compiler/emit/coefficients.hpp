@@ -6,7 +6,9 @@
 
 namespace ane::emit {
 
-/// Padded to 64 bytes. Empty if the core has nothing to load.
-std::vector<std::byte> coefficient_stream(const target::Task& pass, int core);
+using Stream = std::vector<std::byte>;
+
+/// Each is padded to 64 bytes, and empty if its core has nothing to load.
+std::array<Stream, ANE_CORE_COUNT> coefficient_streams(const target::Task& pass);
 
 } // namespace ane::emit

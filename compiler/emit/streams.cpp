@@ -2,7 +2,6 @@
 #include "compiler/emit/streams.hpp"
 
 #include "compiler/emit/coefficients.hpp"
-#include "compiler/support/parallel.hpp"
 #include "compiler/target/cores.hpp"
 
 namespace ane::emit {
@@ -15,9 +14,9 @@ StreamPlaces Streams::of(const Task& pass) {
         return {};
     const Deal deal = deal_channels(pass);
     Recipe recipe = {conv ? std::optional(*conv) : std::nullopt,
-                           pass.uses_table() ? pass.activation : std::nullopt,
-                           {conv ? pass.result.sizes[Group] : 0, deal.channels, deal.cores_log2,
-                            deal.run_log2, deal.sparse && deal.small_source}};
+                     pass.uses_table() ? pass.activation : std::nullopt,
+                     {conv ? pass.result.sizes[Group] : 0, deal.channels, deal.cores_log2,
+                      deal.run_log2, deal.sparse && deal.small_source}};
     if (recipe.convolution) // bands of one layer differ in their padding
         recipe.convolution->rows.pad = recipe.convolution->columns.pad = 0;
     auto& packed = packed_[conv ? Filters(conv->weights.get(), conv->first_channel) : Filters()];
@@ -31,13 +30,10 @@ StreamPlaces Streams::of(const Task& pass) {
 }
 
 StreamPlaces Streams::pack(const Task& pass) {
-    std::array<std::vector<std::byte>, ANE_CORE_COUNT> streams;
-    parallel_for(ANE_CORE_COUNT, threads_for(total_stream_bytes(pass)), [&](int64_t core) {
-        streams.at(core) = coefficient_stream(pass, static_cast<int>(core));
-    });
+    const std::array streams = coefficient_streams(pass);
     StreamPlaces places;
     for (size_t core = 0; core < streams.size(); ++core)
-        if (const std::vector<std::byte>& stream = streams.at(core); !stream.empty())
+        if (const Stream& stream = streams.at(core); !stream.empty())
             places.at(core) = {constants_.add(stream), std::ssize(stream)};
     return places;
 }

@@ -37,24 +37,31 @@ void decode(Encoding encoding, const std::byte* stored, int64_t count, float* ou
     }
 }
 
-/// For a view whose columns are adjacent.
-void copy_rows(const FloatView& view, Region block, float* out, int64_t pitch) {
-    constexpr int64_t rows_ahead = 16; // the processor does not foresee such long steps
-    const int64_t bytes = width_of(view.encoding);
-    const auto stored = [&](int64_t y, int64_t x) {
-        return view.stored.bytes.data() + view.steps.at(y, block.left + x) * bytes;
+/// Reads `block` of the view, or of its transpose, in which columns must be adjacent.
+void copy_rows(const FloatView& view, bool transposed, Region block, float* out, int64_t pitch) {
+    const auto oriented = [&](FloatView::Steps steps) {
+        return transposed ? FloatView::Steps{steps.first, steps.column, steps.row} : steps;
     };
+    const FloatView::Steps place = oriented(view.steps);
+    const int64_t bytes = width_of(view.encoding);
+    const auto stored = [&](int64_t y) {
+        return view.stored.bytes.data() + place.at(y, block.left) * bytes;
+    };
+    // The processor does not foresee the step from one short row to the next.
+    constexpr int64_t cache_line = 64;
+    constexpr int64_t rows_ahead = 8;
+    const int64_t fetched = std::min<int64_t>(block.width * bytes, 1024);
+    const int64_t rows = transposed ? view.columns : view.rows;
     for (int64_t y = block.top; y < block.top + block.height; ++y, out += pitch) {
-        if (y + rows_ahead < view.rows) {
-            __builtin_prefetch(stored(y + rows_ahead, 0));
-            __builtin_prefetch(stored(y + rows_ahead, block.width - 1));
-        }
-        decode(view.encoding, stored(y, 0), block.width, out);
-        for (const auto& [values, steps] : view.factors) {
-            const float* factors = values->data() + steps.at(y, block.left);
+        for (int64_t at = 0; y + rows_ahead < rows && at < fetched + cache_line; at += cache_line)
+            __builtin_prefetch(stored(y + rows_ahead) + std::min(at, fetched - 1));
+        decode(view.encoding, stored(y), block.width, out);
+        for (const FloatView::Factor& factor : view.factors) {
+            const FloatView::Steps steps = oriented(factor.steps);
+            const float* factors = factor.values->data() + steps.at(y, block.left);
             if (steps.column == 0)
                 std::transform(out, out + block.width, out,
-                               [factor = *factors](float x) { return x * factor; });
+                               [only = *factors](float x) { return x * only; });
             else
                 std::transform(out, out + block.width, factors, out, std::multiplies());
         }
@@ -96,18 +103,19 @@ void transpose(const float* from, int64_t rows, int64_t columns, float* to, int6
             to[x * pitch + y] = from[y * columns + x];
 }
 
-/// For a view whose columns are adjacent. Goes by tiles that stay in the cache.
-void copy_transposed(const FloatView& view, float* out, int64_t pitch) {
+/// For a view whose rows are adjacent. Goes by tiles that stay in the cache.
+void copy_columns(const FloatView& view, Region block, float* out, int64_t pitch) {
     constexpr int64_t tile_elements = 4096;
-    constexpr int64_t widest_tile = 256;
+    constexpr int64_t tallest_tile = 256;
     std::array<float, tile_elements> tile;
-    for (int64_t left = 0; left < view.columns; left += widest_tile) {
-        const int64_t width = std::min(widest_tile, view.columns - left);
-        const int64_t tallest = tile_elements / width / lanes * lanes;
-        for (int64_t top = 0; top < view.rows; top += tallest) {
-            const int64_t height = std::min(tallest, view.rows - top);
-            copy_rows(view, {top, height, left, width}, tile.data(), width);
-            transpose(tile.data(), height, width, out + left * pitch + top, pitch);
+    for (int64_t y = 0; y < block.height; y += tallest_tile) {
+        const int64_t height = std::min(tallest_tile, block.height - y);
+        const int64_t widest = tile_elements / height / lanes * lanes;
+        for (int64_t x = 0; x < block.width; x += widest) {
+            const int64_t width = std::min(widest, block.width - x);
+            copy_rows(view, true, {block.left + x, width, block.top + y, height}, tile.data(),
+                      height);
+            transpose(tile.data(), width, height, out + y * pitch + x, pitch);
         }
     }
 }
@@ -168,13 +176,13 @@ const float* FloatView::in_place() const {
                : nullptr;
 }
 
-void FloatView::copy_to(float* out, int64_t pitch) const {
-    if (size() == 0)
+void FloatView::copy_to(Region block, float* out, int64_t pitch) const {
+    if (block.width == 0)
         return;
     if (steps.column == 1)
-        copy_rows(*this, {0, rows, 0, columns}, out, pitch);
+        copy_rows(*this, false, block, out, pitch);
     else
-        copy_transposed(transposed(), out, pitch);
+        copy_columns(*this, block, out, pitch);
 }
 
 FloatView as_matrix(const FloatArray& array, int64_t rows) {
@@ -197,8 +205,7 @@ RowsOfFloats read_block(const FloatArray& array, int64_t rows, Region block,
     if (!matrix)
         return {array.data() + block.top * columns + block.left, columns};
     room.resize(block.height * block.width);
-    matrix->block(block.top, block.height, block.left, block.width)
-        .copy_to(room.data(), block.width);
+    matrix->copy_to(block, room.data(), block.width);
     return {room.data(), block.width};
 }
 
@@ -214,7 +221,7 @@ bool are_identical(const FloatArray& a, const FloatArray& b) {
         for (int64_t x = 0; x < columns; x += piece) {
             const int64_t width = std::min(piece, columns - x);
             for (size_t i = 0; i < views.size(); ++i)
-                views.at(i).block(y, 1, x, width).copy_to(pieces.at(i).data(), width);
+                views.at(i).copy_to({y, 1, x, width}, pieces.at(i).data(), width);
             if (std::memcmp(pieces[0].data(), pieces[1].data(), width * sizeof(float)) != 0)
                 return false;
         }

@@ -15,6 +15,10 @@ enum class Encoding { Float32, Float16, BFloat16 };
 /// A smaller constant costs less as a copy.
 constexpr size_t least_viewed_elements = 1024;
 
+struct Region {
+    int64_t top, height, left, width;
+};
+
 /// A matrix of floats that are computed when they are read.
 struct FloatView {
     /// Where an element lies in an array, counted in elements.
@@ -51,15 +55,13 @@ struct FloatView {
     /// The elements, if they are stored as an array of floats. Otherwise null.
     const float* in_place() const;
     /// Rows start `pitch` elements apart.
-    void copy_to(float* out, int64_t pitch) const;
+    void copy_to(Region block, float* out, int64_t pitch) const;
+    void copy_to(float* out, int64_t pitch) const { copy_to({0, rows, 0, columns}, out, pitch); }
 };
 
 /// The elements in so many rows. It is valid as long as the array.
 FloatView as_matrix(const FloatArray& array, int64_t rows);
 
-struct Region {
-    int64_t top, height, left, width;
-};
 struct RowsOfFloats {
     const float* first;
     int64_t pitch;

@@ -91,6 +91,8 @@ public:
     std::vector<ValueId> import_nodes() {
         const auto nodes = execution_order(description_);
         check_operators(nodes);
+        reads_left_.reserve(nodes.size() + description_.initializers.size());
+        values_.reserve(nodes.size() + description_.initializers.size());
         for (const NodeDescription* node : nodes)
             for (const std::string& name : names_read(*node))
                 ++reads_left_[name];

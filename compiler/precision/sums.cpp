@@ -4,10 +4,13 @@
 #include "compiler/graph/summary.hpp"
 #include "compiler/precision/precision.hpp"
 #include "compiler/rewrite/patterns.hpp"
+#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/half.hpp"
+#include "compiler/support/parallel.hpp"
 #include "compiler/target/limits.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <map>
 #include <numbers>
@@ -51,23 +54,21 @@ struct FilterSums {
     double sum = 0;
 };
 
-constexpr int64_t filters_together = 16;
+constexpr int64_t filters_together = 64;
 
 /// For at most `filters_together` rows, which are summed side by side.
 std::vector<FilterSums> sums_of(const FloatView& filters) {
-    constexpr int64_t piece_terms = 256;
+    constexpr int64_t piece_terms = 64;
     std::array<float, piece_terms* filters_together> piece = {};
     std::array<double, filters_together> squares = {};
     std::array<double, filters_together> magnitudes = {};
     std::array<double, filters_together> sums = {};
+    const FloatView by_term = filters.transposed();
     for (int64_t first = 0; first < filters.columns; first += piece_terms) {
         const int64_t terms = std::min(piece_terms, filters.columns - first);
-        filters.block(0, filters.rows, first, terms)
-            .transposed()
-            .copy_to(piece.data(), filters_together);
+        by_term.copy_to({first, terms, 0, filters.rows}, piece.data(), filters_together);
         for (int64_t term = 0; term < terms; ++term) {
-#pragma GCC unroll 1 // unrolled first, it would not become vector code
-            for (int64_t filter = 0; filter < filters_together; ++filter) {
+            for (int64_t filter = 0; filter < filters.rows; ++filter) {
                 const double weight = piece[term * filters_together + filter];
                 squares[filter] += weight * weight;
                 magnitudes[filter] += std::abs(weight);
@@ -91,17 +92,24 @@ double boost_from_weights(const Rewriter& graph, const Node& conv) {
     if ((biased && daring == 0) || std::get<Conv>(conv.op).scale != 1)
         return 1;
     const double allowed = std::max(daring * std::numbers::sqrt2, 1.0); // to round to nearest
-    double gain = 0;
     const FloatView filters = as_matrix(weights.floats, weights.shape[0]);
-    for (int64_t first = 0; first < filters.rows && gain < allowed; first += filters_together) {
+    std::vector<double> gains(ceil_div(filters.rows, filters_together));
+    std::atomic<bool> has_room = true;
+    parallel_for(std::ssize(gains), threads_for(filters.size()), [&](int64_t part) {
+        if (!has_room)
+            return;
+        const int64_t first = part * filters_together;
         const int64_t count = std::min(filters_together, filters.rows - first);
         for (const auto& [squares, magnitudes, sum] :
              sums_of(filters.block(first, count, 0, filters.columns))) {
             const bool signs_may_agree = daring == 0 || std::abs(sum) > magnitudes / 2;
-            gain = std::max({gain, std::sqrt(squares), std::abs(sum) / 4,
-                             signs_may_agree ? allowed * magnitudes / 8 : 0});
+            gains[part] = std::max({gains[part], std::sqrt(squares), std::abs(sum) / 4,
+                                    signs_may_agree ? allowed * magnitudes / 8 : 0});
         }
-    }
+        if (gains[part] >= allowed)
+            has_room = false;
+    });
+    double gain = std::ranges::max(gains);
     if (biased)
         gain =
             std::max<double>(gain, largest_magnitude(graph.constant(conv.inputs[2])->floats) / 128);

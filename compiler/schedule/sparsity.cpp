@@ -31,7 +31,7 @@ Census take_census(const graph::Tensor& weights) {
     int64_t densest = 0;
     for (int64_t first = 0; first < filters.rows; first += together) {
         const int64_t count = std::min(together, filters.rows - first);
-        filters.block(first, count, 0, filters.columns).copy_to(block.data(), filters.columns);
+        filters.copy_to({first, count, 0, filters.columns}, block.data(), filters.columns);
         for (int64_t row = 0; row < count; ++row) {
             int32_t stored = 0;
             for (const float weight :

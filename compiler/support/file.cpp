@@ -118,7 +118,12 @@ void Drafts::add(const fs::path& path, std::span<const std::byte> contents) {
     drafts_.push_back({draft, target});
     if (exists)
         ::fchmod(file.get(), old.st_mode & ACCESSPERMS); // Some file systems have no modes.
-    write_all(file, contents, path);
+    // The disk takes each piece while the next is copied.
+    constexpr size_t piece = size_t{4} << 20;
+    for (size_t done = 0; done < contents.size(); done += piece) {
+        write_all(file, contents.subspan(done, std::min(piece, contents.size() - done)), path);
+        ::sync_file_range(file.get(), static_cast<off_t>(done), piece, SYNC_FILE_RANGE_WRITE);
+    }
     if (::fsync(file.get()) != 0)
         fail(path, "write it");
 }

@@ -57,13 +57,13 @@ TEST(an_uneven_round_gives_the_first_cores_one_more) {
 }
 
 TEST(dense_weights_put_the_output_channel_innermost) {
-    const std::vector stream = emit::coefficient_stream(counting_convolution({32, 2, 1, 2}, 1), 1);
+    const std::vector stream = emit::coefficient_streams(counting_convolution({32, 2, 1, 2}, 1))[1];
     assert_int_equal(stream.size(), 64);
     assert_halves(stream, {9, 13, 10, 14, 11, 15, 12, 16, 0});
 }
 
 TEST(strided_weights_are_sparse_and_sorted_by_phase) {
-    const std::vector stream = emit::coefficient_stream(counting_convolution({1, 1, 3, 3}, 2), 0);
+    const std::vector stream = emit::coefficient_streams(counting_convolution({1, 1, 3, 3}, 2))[0];
     const auto bytes = std::span(stream);
     assert_memory_equal(stream.data(), "\x16\0\0\x55", 4);
     assert_halves(bytes.subspan(4), {1, 3, 7, 9});

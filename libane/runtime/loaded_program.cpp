@@ -11,7 +11,8 @@ namespace ane::runtime {
 
 LoadedProgram::LoadedProgram(std::shared_ptr<Device> device, std::span<const std::byte> file)
     : device_(std::move(device)) {
-    program::Parsed parsed = program::read(file);
+    program::Parsed parsed =
+        program::read(file, device_ ? program::Purpose::Run : program::Purpose::Describe);
     format_ = parsed.format;
     program_ = std::move(parsed.program);
     weight_bytes_ = parsed.weights.size();

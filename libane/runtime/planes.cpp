@@ -26,79 +26,113 @@ HWY_INLINE void cover(size_t count, size_t size, const Step& step) {
     step(count - size);
 }
 
-HWY_INLINE void widen_bytes(const uint8_t* from, size_t count, Half* to) {
-#if HWY_TARGET != HWY_SCALAR
-    const hn::ScalableTag<Half> halves;
-    const hn::Rebind<uint8_t, decltype(halves)> bytes;
-    const hn::Repartition<int32_t, decltype(halves)> pairs;
-    const hn::RebindToFloat<decltype(pairs)> floats;
-    // Bits 13 to 28 of the fp32 of a byte times 2^16 are the byte's fp16. That beats converting
-    // twice.
-    const auto bits_of = [&](auto scaled)
-                             HWY_ATTR { return hn::BitCast(pairs, hn::ConvertTo(floats, scaled)); };
-    if (count >= hn::Lanes(halves))
-        return cover(count, hn::Lanes(halves), [&](size_t at) HWY_ATTR {
-            const auto both =
-                hn::BitCast(pairs, hn::PromoteTo(halves, hn::LoadU(bytes, from + at)));
-            const auto even = hn::ShiftRight<13>(bits_of(hn::ShiftLeft<16>(both)));
-            const auto odd = hn::ShiftLeft<3>(bits_of(hn::AndNot(hn::Set(pairs, 0xffff), both)));
-            hn::StoreU(hn::BitCast(halves, hn::OrAnd(odd, even, hn::Set(pairs, 0xffff))), halves,
-                       to + at);
-        });
-#endif
-    for (size_t i = 0; i < count; ++i)
-        to[i] = to_half(from[i]);
+#if HWY_TARGET == HWY_SCALAR
+bool try_spreading_bytes(const PixelRun& /*run*/) {
+    return false;
+}
+#else
+constexpr size_t max_lanes = 16;
+using WordTag = hn::CappedTag<int32_t, max_lanes>;
+using HalfTag = hn::Repartition<Half, WordTag>;
+using Words = hn::Vec<WordTag>;
+
+// The fp16 of a byte is in the fp32 of 2^16 times the byte, which beats converting twice.
+constexpr int byte_place = 16, half_place = 13;
+
+HWY_INLINE Words float_bits(Words values) {
+    return hn::BitCast(WordTag(), hn::ConvertTo(hn::RebindToFloat<WordTag>(), values));
 }
 
-/// The planes start `stride` elements apart.
-template <size_t Channels, typename T>
-HWY_INLINE void separate(const T* from, size_t pixels, T* to, int64_t stride) {
-    const hn::ScalableTag<T> tag;
-    if (pixels < hn::Lanes(tag)) {
-        for (size_t i = 0; i < pixels * Channels; ++i)
-            (to + static_cast<int64_t>(i % Channels) * stride)[i / Channels] = from[i];
-        return;
-    }
-    cover(pixels, hn::Lanes(tag), [&](size_t at) HWY_ATTR {
-        auto a = hn::Zero(tag), b = a, c = a, d = a;
-        if constexpr (Channels == 3)
-            hn::LoadInterleaved3(tag, from + at * Channels, a, b, c);
-        else
-            hn::LoadInterleaved4(tag, from + at * Channels, a, b, c, d);
-        hn::StoreU(a, tag, to + at);
-        hn::StoreU(b, tag, to + stride + at);
-        hn::StoreU(c, tag, to + 2 * stride + at);
-        if constexpr (Channels == 4)
-            hn::StoreU(d, tag, to + 3 * stride + at);
+void widen_plane(const uint8_t* from, size_t count, Half* to) {
+    const Words low = hn::Set(WordTag(), 0xffff);
+    cover(count, hn::Lanes(HalfTag()), [&](size_t at) HWY_ATTR {
+        const auto bytes = hn::LoadU(hn::Rebind<uint8_t, HalfTag>(), from + at);
+        const Words pairs = hn::BitCast(WordTag(), hn::PromoteTo(HalfTag(), bytes));
+        const Words even = hn::ShiftRight<half_place>(float_bits(hn::ShiftLeft<byte_place>(pairs)));
+        const Words odd = hn::ShiftLeft<16 - half_place>(float_bits(hn::AndNot(low, pairs)));
+        hn::StoreU(hn::BitCast(HalfTag(), hn::OrAnd(odd, even, low)), HalfTag(), to + at);
     });
 }
 
-template <typename T>
-void separate(const T* from, size_t pixels, size_t channels, T* to, int64_t stride) {
-    if (channels == 3)
-        separate<3>(from, pixels, to, stride);
-    else
-        separate<4>(from, pixels, to, stride);
+template <int32_t Channels>
+void widen_pixels(const PixelRun run) {
+    const WordTag words;
+    const hn::Repartition<uint8_t, WordTag> bytes;
+    const auto lanes = static_cast<int32_t>(hn::Lanes(words));
+    // Bytes move only within blocks of four words, so each block first gets its own four pixels.
+    const Words lane = hn::Iota(words, 0), place = hn::And(lane, hn::Set(words, 3));
+    const Words dealt = hn::Add(hn::Mul(hn::ShiftRight<2>(lane), hn::Set(words, Channels)),
+                                hn::Min(place, hn::Set(words, Channels - 1)));
+    // The second load ends with its pixels, so that neither reads past them.
+    const int32_t early = (4 - Channels) * lanes;
+    const auto first_order = hn::IndicesFromVec(words, dealt);
+    const auto second_order = hn::IndicesFromVec(words, hn::Add(dealt, hn::Set(words, early / 4)));
+    const Words zeros_elsewhere = hn::Set(words, static_cast<int32_t>(0x80008080));
+    cover(run.pixels, hn::Lanes(HalfTag()), [&](size_t at) HWY_ATTR {
+        const auto* from = reinterpret_cast<const uint8_t*>(run.from) + at * Channels;
+        const auto load = [&](int32_t offset, auto order) HWY_ATTR {
+            return hn::TableLookupLanes(hn::BitCast(words, hn::LoadU(bytes, from + offset)), order);
+        };
+        const Words first = load(0, first_order),
+                    second = load(Channels * lanes - early, second_order);
+        for (int32_t channel = 0; channel < Channels; ++channel) {
+            const Words byte =
+                hn::Add(hn::Mul(place, hn::Set(words, Channels)), hn::Set(words, channel));
+            const Words picks = hn::Or(hn::ShiftLeft<byte_place>(byte), zeros_elsewhere);
+            const auto halves = [&](Words pixels) HWY_ATTR {
+                const Words bits = float_bits(hn::TableLookupBytesOr0(pixels, picks));
+                return hn::BitCast(HalfTag(), hn::ShiftRight<half_place>(bits));
+            };
+            hn::StoreU(hn::ConcatEven(HalfTag(), halves(second), halves(first)), HalfTag(),
+                       reinterpret_cast<Half*>(run.to + channel * run.channel_stride) + at);
+        }
+    });
 }
 
-void spread_byte_vectors(const PixelRun& run) {
-    const auto* from = reinterpret_cast<const uint8_t*>(run.from);
+/// Fails if the run is shorter than a vector.
+bool try_spreading_bytes(const PixelRun& run) {
+    if (run.pixels < hn::Lanes(HalfTag()))
+        return false;
     if (run.channels == 1)
-        return widen_bytes(from, run.pixels, reinterpret_cast<Half*>(run.to));
-    constexpr size_t batch = 1024, most_channels = 4;
-    HWY_ALIGN uint8_t planes[most_channels * batch];
-    for (size_t first = 0; first < run.pixels; first += batch) {
-        const size_t count = HWY_MIN(batch, run.pixels - first);
-        separate(from + first * run.channels, count, run.channels, planes, batch);
-        std::byte* to = run.to;
-        for (size_t channel = 0; channel < run.channels; ++channel, to += run.channel_stride)
-            widen_bytes(planes + channel * batch, count, reinterpret_cast<Half*>(to) + first);
-    }
+        widen_plane(reinterpret_cast<const uint8_t*>(run.from), run.pixels,
+                    reinterpret_cast<Half*>(run.to));
+    else if (run.channels == 3)
+        widen_pixels<3>(run);
+    else
+        widen_pixels<4>(run);
+    return true;
+}
+#endif
+
+template <size_t Channels>
+void separate(const PixelRun run) {
+    const hn::ScalableTag<Half> tag;
+    cover(run.pixels, hn::Lanes(tag), [&](size_t at) HWY_ATTR {
+        const Half* from = reinterpret_cast<const Half*>(run.from) + at * Channels;
+        const auto store = [&](auto values, int64_t channel) HWY_ATTR {
+            hn::StoreU(values, tag,
+                       reinterpret_cast<Half*>(run.to + channel * run.channel_stride) + at);
+        };
+        auto a = hn::Zero(tag), b = a, c = a, d = a;
+        if constexpr (Channels == 3) {
+            hn::LoadInterleaved3(tag, from, a, b, c);
+        } else {
+            hn::LoadInterleaved4(tag, from, a, b, c, d);
+            store(d, 3);
+        }
+        store(a, 0), store(b, 1), store(c, 2);
+    });
 }
 
-void spread_half_vectors(const PixelRun& run) {
-    separate(reinterpret_cast<const Half*>(run.from), run.pixels, run.channels,
-             reinterpret_cast<Half*>(run.to), run.channel_stride / int64_t{sizeof(Half)});
+/// Fails if the run is shorter than a vector.
+bool try_spreading_halves(const PixelRun& run) {
+    if (run.pixels < hn::Lanes(hn::ScalableTag<Half>()))
+        return false;
+    if (run.channels == 3)
+        separate<3>(run);
+    else
+        separate<4>(run);
+    return true;
 }
 
 } // namespace
@@ -108,18 +142,35 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ane::runtime {
 
-HWY_EXPORT(spread_byte_vectors);
-HWY_EXPORT(spread_half_vectors);
+HWY_EXPORT(try_spreading_bytes);
+HWY_EXPORT(try_spreading_halves);
+
+namespace {
+
+/// `half_at` gives the value of an element of the run.
+template <typename Read>
+void spread_singly(const PixelRun& run, const Read& half_at) {
+    for (size_t channel = 0; channel < run.channels; ++channel) {
+        auto* plane =
+            reinterpret_cast<Half*>(run.to + static_cast<int64_t>(channel) * run.channel_stride);
+        for (size_t pixel = 0; pixel < run.pixels; ++pixel)
+            plane[pixel] = half_at(pixel * run.channels + channel);
+    }
+}
+
+} // namespace
 
 void spread_bytes(const PixelRun& run) {
-    HWY_DYNAMIC_DISPATCH(spread_byte_vectors)(run);
+    if (!HWY_DYNAMIC_DISPATCH(try_spreading_bytes)(run))
+        spread_singly(run,
+                      [&](size_t i) { return to_half(std::to_integer<uint8_t>(run.from[i])); });
 }
 
 void spread_halves(const PixelRun& run) {
     if (run.channels == 1)
         std::memcpy(run.to, run.from, run.pixels * sizeof(Half));
-    else
-        HWY_DYNAMIC_DISPATCH(spread_half_vectors)(run);
+    else if (!HWY_DYNAMIC_DISPATCH(try_spreading_halves)(run))
+        spread_singly(run, [&](size_t i) { return reinterpret_cast<const Half*>(run.from)[i]; });
 }
 
 void spread_floats(const PixelRun& run) {

@@ -11,11 +11,13 @@
 namespace {
 
 std::atomic<size_t> allocations = 0;
-/// Set in the threads that call the driver, which are the caller's and the instances' own.
+/// Set in the threads that have called the driver: the caller's, and an instance's own.
 thread_local bool counting = false;
+thread_local size_t allocations_here = 0;
 
 void* counted(void* memory) {
     allocations += counting ? 1 : 0;
+    allocations_here += counting ? 1 : 0;
     return memory;
 }
 
@@ -170,9 +172,9 @@ int main(int argc, char** argv) try {
     const size_t first = count(&Application::run_in_cpp, 1);
     const size_t blocking = count(&Application::run_in_cpp, runs);
     const size_t polled = count(&Application::submit_and_poll_in_c, runs);
-    fmt::print(R"({{"first": {}, "blocking": {}, "polled": {}}})"
+    fmt::print(R"({{"first": {}, "blocking": {}, "polled": {}, "other_threads": {}}})"
                "\n",
-               first, blocking, polled);
+               first, blocking, polled, allocations - allocations_here);
 } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 1;

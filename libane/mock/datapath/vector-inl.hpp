@@ -68,7 +68,8 @@ HWY_INLINE void store_some(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* to, si
 /// Stores at most `count` values from 0 to 65535, cut to integers.
 HWY_INLINE void store_truncated(Floats values, uint16_t* to, size_t count) {
     const hn::Rebind<uint16_t, IntTag> tag;
-    store_some(hn::DemoteTo(tag, hn::ConvertTo(IntTag(), values)), tag, to, count);
+    const auto whole = hn::BitCast(hn::RebindToUnsigned<IntTag>(), hn::ConvertTo(IntTag(), values));
+    store_some(hn::TruncateTo(tag, whole), tag, to, count);
 }
 
 /// The engine never produces NaN: inf - inf and 0 * inf are +0.

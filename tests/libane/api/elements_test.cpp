@@ -3,6 +3,8 @@
 #include "compiler/support/half.hpp"
 #include "libane/runtime/elements.hpp"
 
+#include <hwy/targets.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -108,13 +110,17 @@ TEST(pictures_of_each_type_go_to_planes_at_any_alignment) {
             assert_true(buffer == expected);
         }
     };
-    for (const int64_t width : {1, 15, 16, 63, 64, 129, 1030})
-        for (const int64_t channels : {1, 2, 3, 4}) {
-            check(Uint8, uint8_t{}, width, channels);
-            check(Int16, int16_t{}, width, channels);
-            check(Float16, Half{}, width, channels);
-            check(Float32, float{}, width, channels);
-        }
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+        hwy::SetSupportedTargetsForTest(target);
+        for (const int64_t width : {1, 15, 16, 63, 64, 129, 1030})
+            for (const int64_t channels : {1, 2, 3, 4}) {
+                check(Uint8, uint8_t{}, width, channels);
+                check(Int16, int16_t{}, width, channels);
+                check(Float16, Half{}, width, channels);
+                check(Float32, float{}, width, channels);
+            }
+    }
+    hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(conversion_to_integers_rounds_and_saturates) {

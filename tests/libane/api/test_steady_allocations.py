@@ -14,6 +14,7 @@ def assert_steady(scratch, model, *options):
     counts = count_allocations(scratch, model, *options, runs=12)
     assert counts["first"] > 0, "the counter is blind"
     assert (counts["blocking"], counts["polled"]) == (0, 0)
+    return counts
 
 
 def features(g):
@@ -53,4 +54,5 @@ def test_host_nodes_between_and_after_jobs(ane_compile, tmp_path):
 
     on_host = {node["op"] for node in ane_compile.json(model, "--dump", "import")["host_nodes"]}
     assert on_host >= {"Gather", "GridSample", "TopK", "NonMaxSuppression", "MatMul", "Pad"}
-    assert_steady(tmp_path, model)
+    counts = assert_steady(tmp_path, model)
+    assert counts["other_threads"] > 0, "the counter misses the thread that runs host nodes"

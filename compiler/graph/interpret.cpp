@@ -3,6 +3,7 @@
 
 #include "compiler/graph/evaluate.hpp"
 #include "compiler/support/file.hpp"
+#include "compiler/support/parallel.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -27,12 +28,14 @@ NamedTensors interpret(const Graph& graph, NamedTensors inputs, const Observer& 
         std::vector<const Tensor*> operands(node.inputs.size());
         std::ranges::transform(node.inputs, operands.begin(), find);
         const std::optional activation = std::exchange(node.activation, std::nullopt);
+        const unsigned threads = threads_for(multiply_adds(graph, node) / 8 +
+                                             4 * element_count(graph[node.output].shape));
         Tensor& result = live[node.output];
         result = concerning(fmt::format("node '{}' ({})", node.origin.name, node.origin.op),
-                            [&] { return evaluate(node, operands); });
+                            [&] { return evaluate(node, operands, threads); });
         observe(node, operands, result);
         if (activation)
-            result = evaluate({.op = *activation}, std::array<const Tensor*, 1>{&result});
+            result = evaluate({.op = *activation}, std::array<const Tensor*, 1>{&result}, threads);
         for (const ValueId input : node.inputs)
             if (--readers_left[input] == 0)
                 live[input] = {};

@@ -2,6 +2,7 @@
 #include "compiler/precision/inputs.hpp"
 
 #include "compiler/graph/evaluate.hpp"
+#include "compiler/graph/summary.hpp"
 #include "compiler/rewrite/patterns.hpp"
 #include "compiler/support/half.hpp"
 
@@ -49,7 +50,8 @@ Graph before_any_layer(Graph graph) {
 }
 
 bool has_nan(const Tensor* tensor) {
-    return std::ranges::any_of(tensor->floats, [](float x) { return std::isnan(x); });
+    return !tensor->floats.summary().finite &&
+           std::ranges::any_of(tensor->floats, [](float x) { return std::isnan(x); });
 }
 
 } // namespace

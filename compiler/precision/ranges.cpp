@@ -6,7 +6,9 @@
 #include "compiler/support/half.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace ane::precision {
@@ -27,10 +29,17 @@ Tensor sample_of(const Graph& graph, const Port& input, const Sample& sample) {
 }
 
 float range_of(const Tensor& tensor) {
-    float range = 0;
-    for (const float value : tensor.floats)
-        range = std::max(range, std::isfinite(value) && value > mask_level ? std::abs(value) : 0);
-    return range;
+    // Magnitudes order as their bits do, and a loop over integers becomes vector code.
+    constexpr auto masked = std::bit_cast<int32_t>(mask_level) & INT32_MAX;
+    constexpr auto infinite = std::bit_cast<int32_t>(std::numeric_limits<float>::infinity());
+    int32_t range = 0;
+    for (const float value : tensor.floats) {
+        const auto bits = std::bit_cast<int32_t>(value);
+        const int32_t magnitude = bits & INT32_MAX;
+        const int32_t counts = magnitude < (bits < 0 ? masked : infinite);
+        range = std::max(range, magnitude & -counts);
+    }
+    return std::bit_cast<float>(range);
 }
 
 } // namespace
@@ -42,8 +51,8 @@ void evaluate_on(const Graph& graph, const Sample& sample, const Observer& obser
     interpret(graph, std::move(inputs), [&](const Node& node, auto operands, Tensor& result) {
         observe(node, operands, result);
         // On the engine, inf - inf and 0 * inf are 0, and masks rely on that.
-        std::ranges::replace_if(
-            result.floats, [](float x) { return std::isnan(x); }, 0.0F);
+        for (float& x : result.floats)
+            x = std::isnan(x) ? 0 : x;
     });
 }
 

@@ -127,9 +127,10 @@ bool is_anep(Bytes file) {
     return !file.empty() && magic.starts_with(as_text(file).substr(0, magic.size()));
 }
 
-Parsed read_anep(Bytes file) {
+Parsed read_anep(Bytes file, Purpose purpose) {
     std::map<uint32_t, Bytes> sections = read_sections(file);
-    return {Format::Anep, read_manifest({sections[Manifest], sections[Tasks], sections[Constants]}),
+    return {Format::Anep,
+            read_manifest({sections[Manifest], sections[Tasks], sections[Constants]}, purpose),
             sections[Weights]};
 }
 

@@ -16,13 +16,13 @@ std::optional<Format> identify(std::span<const std::byte> file) {
     return std::nullopt;
 }
 
-Parsed read(std::span<const std::byte> file) {
+Parsed read(std::span<const std::byte> file, Purpose purpose) {
     refuse_placeholder(file);
     const auto format = identify(file);
     if (!format)
         throw InputError("this is not an .anep, .anec or .hwx program, or its header is damaged; "
                          "make a program from an ONNX model with ane-compile");
-    Parsed parsed = format == Format::Anep   ? read_anep(file)
+    Parsed parsed = format == Format::Anep   ? read_anep(file, purpose)
                     : format == Format::Anec ? read_anec(file)
                                              : read_hwx(file);
     concerning("the program is malformed", [&] { check(parsed.program); });

@@ -18,8 +18,11 @@ struct Parsed {
     std::span<const std::byte> weights; ///< Part of the file.
 };
 
+/// A program that is only described needs no copy of its host constants' elements.
+enum class Purpose { Run, Describe };
+
 /// Reads a file of any format, and vets it with check(). Throws InputError with the cause.
-Parsed read(std::span<const std::byte> file);
+Parsed read(std::span<const std::byte> file, Purpose purpose = Purpose::Run);
 
 /// The same program gives the same bytes. The file takes over the memory of the weights.
 ByteBuffer into_anep(Program program);

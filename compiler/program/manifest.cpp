@@ -30,6 +30,7 @@ struct Written : WrittenManifest {
 
 struct Source : ManifestSections {
     using Key = std::tuple<const std::byte*, graph::ElementType, graph::Shape>;
+    Purpose purpose;
     std::map<Key, std::shared_ptr<const graph::Tensor>> tensors;
 };
 
@@ -171,7 +172,12 @@ public:
         const Bytes bytes = part_of(sections_.constants, place);
         auto& shared = sections_.tensors[{bytes.data(), value.type, value.shape}];
         if (!shared) {
-            auto tensor = graph::Tensor::from_bytes(stored_as, value.shape, bytes);
+            graph::check_shape(value.shape);
+            const bool is_whole =
+                bytes.size() == graph::element_count(value.shape) * graph::element_bytes(stored_as);
+            auto tensor = sections_.purpose == Purpose::Describe && is_whole
+                              ? graph::Tensor{stored_as, value.shape}
+                              : graph::Tensor::from_bytes(stored_as, value.shape, bytes);
             tensor.type = value.type;
             shared = std::make_shared<const graph::Tensor>(std::move(tensor));
         }
@@ -304,7 +310,7 @@ WrittenManifest write_manifest(const Program& program) {
     return std::move(static_cast<WrittenManifest&>(sections));
 }
 
-Program read_manifest(const ManifestSections& sections) {
+Program read_manifest(const ManifestSections& sections, Purpose purpose) {
     const auto* begin = reinterpret_cast<const char*>(sections.manifest.data());
     const char* end = begin + sections.manifest.size();
     DepthLimit limit;
@@ -313,7 +319,7 @@ Program read_manifest(const ManifestSections& sections) {
     try {
         const Json manifest = Json::from_msgpack(begin, end);
         Program program;
-        Source source{sections};
+        Source source{sections, purpose};
         Reader(source, manifest).decode(manifest, program);
         return program;
     } catch (const Json::exception& error) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compiler/program/bytes.hpp"
-#include "compiler/program/program.hpp"
+#include "compiler/program/formats.hpp"
 
 namespace ane::program {
 
@@ -36,6 +36,6 @@ struct WrittenManifest {
 WrittenManifest write_manifest(const Program& program);
 
 /// Gives a program without weights. Throws InputError.
-Program read_manifest(const ManifestSections& sections);
+Program read_manifest(const ManifestSections& sections, Purpose purpose = Purpose::Run);
 
 } // namespace ane::program

@@ -10,7 +10,7 @@ bool is_anep(std::span<const std::byte> file);
 bool is_anec(std::span<const std::byte> file);
 bool is_hwx(std::span<const std::byte> file);
 
-Parsed read_anep(std::span<const std::byte> file);
+Parsed read_anep(std::span<const std::byte> file, Purpose purpose);
 Parsed read_anec(std::span<const std::byte> file);
 Parsed read_hwx(std::span<const std::byte> file);
 

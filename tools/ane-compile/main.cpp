@@ -79,20 +79,18 @@ void check_output(const CompileArguments& arguments, std::vector<SourceFile> sou
 void compile(const CompileArguments& arguments) {
     const Stopwatch stopwatch;
     const bool anec = wants_anec(arguments);
-    auto compilation =
-        std::make_unique<Compilation>(open_model(arguments.model), arguments.compile);
-    check_output(arguments, compilation->sources());
+    const Compilation compilation(open_model(arguments.model), arguments.compile);
+    check_output(arguments, compilation.sources());
     std::string dump;
-    const Blob blob = compilation->compile(anec ? ANE_FILE_ANEC : ANE_FILE_ANEP,
-                                           arguments.json ? &dump : nullptr);
+    const Blob blob =
+        compilation.compile(anec ? ANE_FILE_ANEC : ANE_FILE_ANEP, arguments.json ? &dump : nullptr);
     const Outcome outcome{anec ? "anec" : "anep", blob.size(), stopwatch.milliseconds(), dump};
 
-    // An .anec file does not record multiply-adds, but its maker should hear of them.
-    const std::optional twin =
-        anec ? std::optional(described(compilation->compile_plain())) : std::nullopt;
-    compilation.reset(); // the model makes room for the program's host constants
     // Loading it also proves that the file will be readable.
     const Program program = described(blob);
+    // An .anec file does not record multiply-adds, but its maker should hear of them.
+    const std::optional twin =
+        anec ? std::optional(described(compilation.compile_plain())) : std::nullopt;
     const Program& facts = twin ? *twin : program;
     std::ranges::for_each(program.warnings(), warn);
     if (!arguments.output.empty())

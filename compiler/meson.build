@@ -25,6 +25,7 @@ compiler_lib = static_library(
     'fuse/attention.cpp',
     'fuse/concatenations.cpp',
     'fuse/duplicates.cpp',
+    'fuse/enlargement.cpp',
     'fuse/exponentials.cpp',
     'fuse/fold.cpp',
     'fuse/fuse.cpp',

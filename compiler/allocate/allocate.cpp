@@ -39,7 +39,7 @@ void place_tile_buffers(Task& task) {
     for (TileBuffer* tile : {&tiling.sources[0], &tiling.sources[1], &tiling.result})
         if (tile->bytes > 0)
             tile->address = std::exchange(end, end + tile->bytes);
-    ensure(end <= ANE_L2_BYTES, "scheduling keeps each pass within L2");
+    ensure(end <= task.l2_ceiling, "scheduling keeps each pass within its part of L2");
 }
 
 /// Places each temporary for the tasks from its first use to its last.

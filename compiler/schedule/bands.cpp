@@ -119,7 +119,7 @@ void add_bands(std::vector<Piece>& pieces, std::span<const Member> members,
             const Member& member = members[index];
             if (const int64_t steps = after[index] - before[index]; steps > 0)
                 pieces.push_back({partition.first_task + index,
-                                  member.axis && steps < member.steps
+                                  member.axis
                                       ? piece_of(*member.task, *member.axis, before[index], steps)
                                       : *member.task});
         }

@@ -44,7 +44,8 @@ std::vector<Task> stage_broadcasts(Chain& chain, Task& task) {
                           .sources = {source},
                           .result = staged,
                           .layer = task.layer,
-                          .l2_floor = task.l2_floor});
+                          .l2_floor = task.l2_floor,
+                          .l2_ceiling = task.l2_ceiling});
         source = staged;
     }
     return copies;

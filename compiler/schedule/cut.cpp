@@ -20,10 +20,6 @@ constexpr int64_t modest_room = ANE_L2_BYTES / 16 * 3;
 /// Holds the smallest piece of a broadcast source four times over.
 constexpr int64_t least_staging_room = 16 << 10;
 
-int64_t l2_room(const Task& task) {
-    return ANE_L2_BYTES - task.l2_floor;
-}
-
 Cut halve(const Task& task, Axis axis) {
     const int64_t size = task.extent()[axis];
     const int64_t unit = granule(task, axis);
@@ -68,7 +64,7 @@ std::optional<Cut> cut_for_kernel_memory(const Task& task) {
 
 std::optional<Cut> cut_for_broadcasts(const Chain& chain, const Task& task) {
     // The rest is for the tiles of the copies that bring those sources in.
-    if (staged_bytes(chain, task) <= l2_room(task) / 4)
+    if (staged_bytes(chain, task) <= task.l2_room() / 4)
         return std::nullopt;
     Axis longest = Group;
     int64_t most_pieces = 0;
@@ -85,7 +81,7 @@ std::optional<Cut> cut_for_broadcasts(const Chain& chain, const Task& task) {
 }
 
 std::optional<Cut> cut_for_l2(const Chain& chain, const Task& task) {
-    if (tile(chain, task, l2_room(task) - staged_bytes(chain, task)))
+    if (tile(chain, task, task.l2_room() - staged_bytes(chain, task)))
         return std::nullopt;
     return task.mixes_channels() ? Cut{Channel, 0} : halve(task, Channel);
 }
@@ -128,14 +124,15 @@ std::optional<int64_t> over_passes(const Chain& chain, const Task& task, const O
 
 int64_t room_of_pass(const Chain& chain, const Task& pass) {
     const int64_t staged = staged_bytes(chain, pass);
-    const int64_t tiles = least_tiling(chain, pass, l2_room(pass) - staged).bytes();
+    const int64_t tiles = least_tiling(chain, pass, pass.l2_room() - staged).bytes();
     return staged == 0 ? tiles : std::max({staged + tiles, 4 * staged, least_staging_room});
 }
 
-/// Lowers the task's floor from a modest room until it fits. Returns the most that a pass takes.
+/// Gives the task more and more room, from a modest one, until it fits. Returns the most that a
+/// pass takes.
 int64_t make_room(const Chain& chain, Task& task) {
     for (int64_t room = modest_room;; room = std::min<int64_t>(2 * room, ANE_L2_BYTES)) {
-        task.l2_floor = ANE_L2_BYTES - room;
+        task.l2_ceiling = task.l2_floor + room;
         const std::optional most = over_passes(
             chain, task, [&](const Task& pass) { return room_of_pass(chain, pass); },
             [](int64_t, int64_t first, int64_t last) { return std::max(first, last); });
@@ -149,6 +146,8 @@ int64_t make_room(const Chain& chain, Task& task) {
 // Along an axis whose elements are adjacent, or alternate, that is a 64-byte boundary.
 int64_t granule(const Task& task, Axis axis) {
     const bool close = task.transposed || task.result.interleave > 1;
+    if (task.kernel && axis == Channel) // whole rounds of the cores
+        return std::max(ANE_CORE_COUNT * task.kernel->interleave, close ? column_alignment : 1);
     return axis == Column || (axis == Channel && close) ? column_alignment : 1;
 }
 

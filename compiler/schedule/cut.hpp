@@ -22,7 +22,7 @@ std::optional<Cut> next_cut(const target::Chain& chain, const target::Task& task
 int64_t granule(const target::Task& task, target::Axis axis);
 
 /// The room for tiles and staged sources that lets the task run in reasonably few passes, whatever
-/// its floor is now; and the first of those passes.
+/// it has now; and the first of those passes.
 int64_t room_needed(const target::Chain& chain, target::Task task);
 target::Task narrowest_pass(const target::Chain& chain, target::Task task);
 

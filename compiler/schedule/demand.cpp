@@ -65,7 +65,7 @@ TaskFacts::TaskFacts(const Survey& survey, const Task& task)
       weight_bytes(total_stream_bytes(task) * task.result.sizes[Batch]),
       compute_seconds(target::compute_seconds(task)) {
     const Task pass = narrowest_pass(survey.chain, task);
-    const LeastTiling least = least_tiling(survey.chain, pass, ANE_L2_BYTES - pass.l2_floor);
+    const LeastTiling least = least_tiling(survey.chain, pass, pass.l2_room());
     unit_rows = task.is_planar() ? 1 : least.unit_rows;
     for (size_t source = 0; source < task.sources.size(); ++source)
         tile_bytes.at(source) =
@@ -167,8 +167,7 @@ void BandedRun::add_read(const Task& task, Operand operand, std::optional<Axis> 
     const View& view = view_of(task, operand);
     Use& use = use_of(view.buffer);
     const bool was_read = std::exchange(use.is_read, true);
-    const std::optional sweep =
-        sweep_of(task, operand, axis, survey_.digits[view.buffer]);
+    const std::optional sweep = sweep_of(task, operand, axis, survey_.digits[view.buffer]);
     double& price = survey_.tensors[view.buffer].l2_bytes == 0 ? demand_.price_per_band
                                                                : use.whole.price_per_band;
     if (axis && operand != Kernel && task.is_broadcast(operand))

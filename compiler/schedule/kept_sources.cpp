@@ -27,7 +27,7 @@ bool fills(const View& view, const Box& box) {
 
 /// `later` begins with the load, which stands as the writer of the copy in L2.
 Accesses load_and_readers(const Chain& chain, std::span<const Access> later, const Digits& digits,
-                          const L2Placer& placer, int64_t bytes) {
+                          const L2Space& space, int64_t bytes) {
     Accesses uses = {{later[0].task, Result, later[0].view}};
     const Box loaded = digits.box_of(later[0].view);
     if (!fills(later[0].view, loaded))
@@ -42,7 +42,9 @@ Accesses load_and_readers(const Chain& chain, std::span<const Access> later, con
             chain.in_l2(task.sources[access.operand])) {
             if (++strangers > max_strangers)
                 break;
-        } else if (placer.has_gap({int64_t(uses[0].task), int64_t(access.task) + 1}, bytes)) {
+        } else if (const Claim claim = {{int64_t(uses[0].task), int64_t(access.task) + 1},
+                                        {0, bytes}};
+                   space.lowest_gap({&claim, 1})) {
             uses.push_back(access);
         } else {
             break;
@@ -51,23 +53,17 @@ Accesses load_and_readers(const Chain& chain, std::span<const Access> later, con
     return uses;
 }
 
-bool try_to_keep(Chain& chain, L2Placer& placer, const Accesses& uses, const Digits& digits) {
+bool try_to_keep(Chain& chain, L2Space& space, const Accesses& uses, const Digits& digits) {
     const std::optional layout = L2Layout::of(uses, digits);
-    if (!layout)
+    const std::optional address = layout ? space.take(layout->claims(uses)) : std::nullopt;
+    if (!layout || !address)
         return false;
     const BufferId copy = chain.add_buffer(Buffer::Kind::L2, layout->bytes());
-    std::optional<View>& kept = chain.tasks[uses[0].task].kept;
-    kept = layout->restate(uses[0].view, copy);
-    const std::span readers = std::span(uses).subspan(1);
-    for (const Access& read : readers)
+    chain.buffers[copy].address = *address;
+    chain.tasks[uses[0].task].kept = layout->restate(uses[0].view, copy);
+    for (const Access& read : std::span(uses).subspan(1))
         chain.tasks[read.task].sources[read.operand] = layout->restate(read.view, copy);
-    if (placer.place({&copy, 1}, layout->claims(uses)))
-        return true;
-    kept.reset();
-    for (const Access& read : readers)
-        chain.tasks[read.task].sources[read.operand] = read.view;
-    chain.buffers.pop_back();
-    return false;
+    return true;
 }
 
 /// Apple's compiler does this only on NE tasks of one group.
@@ -82,31 +78,31 @@ bool rereads_source(const Chain& chain, const Task& task) {
     return cut && cut->axis == Channel;
 }
 
-void keep_source(Chain& chain, L2Placer& placer, std::span<const Access> later,
+void keep_source(Chain& chain, L2Space& space, std::span<const Access> later,
                  const Digits& digits) {
     const Accesses load = {{later[0].task, Result, later[0].view}};
     const Digits own_digits = digits_of(load);
     const std::optional alone = L2Layout::of(load, own_digits);
     if (!alone || alone->bytes() > ANE_L2_BYTES)
         return;
-    Accesses uses = load_and_readers(chain, later, digits, placer, alone->bytes());
+    Accesses uses = load_and_readers(chain, later, digits, space, alone->bytes());
     for (; uses.size() > 1; uses.resize((uses.size() + 1) / 2))
-        if (try_to_keep(chain, placer, uses, digits))
+        if (try_to_keep(chain, space, uses, digits))
             return;
     if (rereads_source(chain, chain.tasks[later[0].task]))
-        try_to_keep(chain, placer, load, own_digits);
+        try_to_keep(chain, space, load, own_digits);
 }
 
 } // namespace
 
-void keep_sources(Chain& chain, L2Placer& placer) {
+void keep_sources(Chain& chain, L2Space& space) {
     for (const Accesses& accesses : find_accesses(chain)) {
         if (accesses.empty() || chain.in_l2(accesses[0].view))
             continue;
         const Digits digits = digits_of(accesses);
         for (size_t i = 0; i < accesses.size(); ++i)
             if (can_keep(chain, accesses[i]))
-                keep_source(chain, placer, std::span(accesses).subspan(i), digits);
+                keep_source(chain, space, std::span(accesses).subspan(i), digits);
     }
 }
 

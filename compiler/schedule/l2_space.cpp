@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 namespace ane::schedule {
 namespace {
@@ -34,9 +35,11 @@ void L2Space::descend(Range tasks, size_t node, Range run, const Visit& visit) c
     descend(tasks, 2 * node + 1, {middle, run.end}, visit);
 }
 
-int64_t L2Space::lowest_gap(std::span<const Claim> claims) const {
+std::optional<int64_t> L2Space::lowest_gap(std::span<const Claim> claims) const {
     std::vector<Range> barred;
+    int64_t bytes = 0;
     for (const Claim& claim : claims) {
+        bytes = std::max(bytes, claim.bytes.end);
         descend(claim.tasks, 1, {0, int64_t(leaves_)}, [&](size_t node, bool is_covered) {
             for (const Range taken : is_covered ? nodes_[node].sometimes : nodes_[node].always)
                 if (taken.end > claim.bytes.start)
@@ -44,18 +47,23 @@ int64_t L2Space::lowest_gap(std::span<const Claim> claims) const {
                                    taken.end - claim.bytes.start});
         });
     }
-    return barred.empty() || barred[0].start > 0 ? 0 : barred[0].end;
+    const int64_t address = barred.empty() || barred[0].start > 0 ? 0 : barred[0].end;
+    return address + bytes <= ANE_L2_BYTES ? std::optional(address) : std::nullopt;
 }
 
-void L2Space::take(std::span<const Claim> claims, int64_t address) {
+std::optional<int64_t> L2Space::take(std::span<const Claim> claims) {
+    const std::optional address = lowest_gap(claims);
+    if (!address)
+        return std::nullopt;
     for (const Claim& claim : claims) {
-        const Range taken = {address + claim.bytes.start, address + claim.bytes.end};
+        const Range taken = {*address + claim.bytes.start, *address + claim.bytes.end};
         descend(claim.tasks, 1, {0, int64_t(leaves_)}, [&](size_t node, bool is_covered) {
             unite(nodes_[node].sometimes, taken);
             if (is_covered)
                 unite(nodes_[node].always, taken);
         });
     }
+    return address;
 }
 
 void L2Space::free_all() {
@@ -65,31 +73,15 @@ void L2Space::free_all() {
     }
 }
 
-int64_t L2Space::floor_at(size_t task) const {
-    int64_t floor = 0;
+Range L2Space::widest_gap(size_t task, Range own) const {
+    std::vector<Range> taken = {{ANE_L2_BYTES, ANE_L2_BYTES}};
     for (size_t node = leaves_ + task; node > 0; node /= 2)
-        if (!nodes_[node].always.empty())
-            floor = std::max(floor, nodes_[node].always.back().end);
-    return floor;
-}
-
-std::optional<size_t> L2Space::first_needing_more(Range tasks, int64_t room) const {
-    size_t found = 0;
-    descend(tasks, 1, {0, int64_t(leaves_)}, [&](size_t node, bool is_covered) {
-        if (found == 0 && is_covered && nodes_[node].need > room)
-            found = node;
-    });
-    if (found == 0)
-        return std::nullopt;
-    while (found < leaves_)
-        found = 2 * found + (nodes_[2 * found].need > room ? 0 : 1);
-    return found - leaves_;
-}
-
-void L2Space::set_need(size_t task, int64_t bytes) {
-    nodes_[leaves_ + task].need = bytes;
-    for (size_t node = (leaves_ + task) / 2; node > 0; node /= 2)
-        nodes_[node].need = std::max(nodes_[2 * node].need, nodes_[2 * node + 1].need);
+        for (const Range range : nodes_[node].always)
+            unite(taken, range);
+    std::vector<Range> gaps = {own};
+    for (int64_t start = 0; const Range range : taken)
+        unite(gaps, {std::exchange(start, range.end), range.start});
+    return std::ranges::max(gaps, {}, &Range::size);
 }
 
 } // namespace ane::schedule

@@ -90,8 +90,8 @@ Tasks order_by_demand(std::vector<Tasks> awaited) {
     return order;
 }
 
-/// Follows a branch as far as it can go, the one nearest to its end first, so that a detector's head
-/// is finished while the trunk waits. Tasks that wait for none run only when they are needed.
+/// Follows a branch as far as it can go, the one nearest to its end first, so that a detector's
+/// head is finished while the trunk waits. Tasks that wait for none run only when they are needed.
 Tasks order_by_branch(const std::vector<Tasks>& awaited) {
     std::vector<Tasks> waiting(awaited.size());
     std::vector<size_t> heights(awaited.size()), missing(awaited.size());

@@ -39,8 +39,8 @@ struct State {
     Buffers spilled;
 };
 
-/// The fewest bands that fit, evenly sized. `handed_over` bytes pass from a source to a result as the
-/// bands go by, and only those in between count twice.
+/// The fewest bands that fit, evenly sized. `handed_over` bytes pass from a source to a result as
+/// the bands go by, and only those in between count twice.
 std::optional<Bands> bands_within(const Demand& demand, int64_t room, int64_t handed_over) {
     if (demand.swept_bytes == 0)
         return room < 0 ? std::nullopt : std::optional(Bands{});
@@ -102,7 +102,7 @@ private:
 
     void try_runs(size_t end, size_t dimension, size_t last_crowded) {
         BandedRun run(survey_, facts_, end, dimensions_, dimension);
-        int64_t room = ANE_L2_BYTES;
+        int64_t room = rooms_[end - 1];
         while (run.grow()) {
             room = std::min(room, rooms_[run.first()]);
             if (run.first() <= last_crowded && run.demand().swept_bytes > 0)
@@ -201,7 +201,8 @@ private:
         }
         // With nothing resident, a task can always be cut until it fits.
         const bool is_bare = demand.swept_bytes == 0 && state.resident.empty();
-        const std::optional bands = is_bare ? Bands{} : bands_within(demand, room, std::min(drained, filled));
+        const std::optional bands =
+            is_bare ? Bands{} : bands_within(demand, room, std::min(drained, filled));
         if (!bands)
             return false;
         if (const double price = state.price + double(bands->count - 1) * price_per_band;

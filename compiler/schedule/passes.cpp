@@ -19,7 +19,7 @@ bool is_full(const Chain& chain) {
 }
 
 void add_tiled(Chain& chain, Task pass) {
-    const std::optional tiling = tile(chain, pass, ANE_L2_BYTES - pass.l2_floor);
+    const std::optional tiling = tile(chain, pass, pass.l2_room());
     ensure(tiling.has_value(), "a task that needs no cut fits in L2");
     pass.tiling = *tiling;
     chain.tasks.push_back(std::move(pass));

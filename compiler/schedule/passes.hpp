@@ -5,8 +5,8 @@
 
 namespace ane::schedule {
 
-/// Replaces each task with tiled passes that fit the hardware's extents and the room above its
-/// floor. It stops once there are more than a job can have.
+/// Replaces each task with tiled passes that fit the hardware's extents and its room in L2.
+/// It stops once there are more than a job can have.
 void cut_into_passes(target::Chain& chain);
 
 } // namespace ane::schedule

@@ -50,7 +50,7 @@ void separate_skips(Chain& chain) {
         const BufferId whole = accesses[0].view.buffer;
         const int64_t bytes = chain.buffers[whole].bytes;
         const bool is_kernel = std::ranges::count(accesses, Kernel, &Access::operand) > 0;
-        if (chain.buffers[whole].kind != Buffer::Kind::Scratch || bytes < ANE_L2_BYTES / 4 ||
+        if (chain.buffers[whole].kind != Buffer::Kind::Scratch || bytes < ANE_L2_BYTES / 8 ||
             is_kernel)
             continue;
         const std::optional gap = find_gap(accesses, weights_before);

@@ -32,9 +32,11 @@ private:
 
 bool can_band(const Task& task, Axis axis) {
     const int64_t length = task.result.sizes[axis];
-    if (length <= granule(task, axis) || (task.kernel && axis == Channel))
+    if (length <= granule(task, axis))
         return false;
     const Convolution* conv = task.convolution();
+    if (conv && conv->weights && axis == Channel) // a pass has consecutive filters
+        return task.result.sizes[Group] == 1;
     if (conv && axis == Column)
         return conv->columns == Window{} && length == task.sources[0].sizes[Column];
     // No band may lie wholly in the padding.
@@ -43,7 +45,8 @@ bool can_band(const Task& task, Axis axis) {
             (length - 1) * conv->rows.stride - conv->rows.pad < task.sources[0].sizes[Row]);
 }
 
-std::optional<Sweep> sweep_of(const Task& task, Operand operand, std::optional<Axis> along, const Digits& digits) {
+std::optional<Sweep> sweep_of(const Task& task, Operand operand, std::optional<Axis> along,
+                              const Digits& digits) {
     if (!along)
         return std::nullopt;
     const Axis axis = *along;

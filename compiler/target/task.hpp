@@ -141,8 +141,9 @@ struct Task {
     std::optional<View> kernel;
     /// Where in L2 the first source stays after DMA has loaded it.
     std::optional<View> kept;
-    /// L2 below this holds tensors, and the rest is for the task's own buffers.
+    /// L2 between these holds no tensor, and is for the task's own buffers.
     int64_t l2_floor = 0;
+    int64_t l2_ceiling = ANE_L2_BYTES;
     Tiling tiling;
 
     const Convolution* convolution() const { return std::get_if<Convolution>(&work); }
@@ -168,6 +169,7 @@ struct Task {
     bool is_broadcast(size_t source) const;
     /// The sizes that the hardware counts through: the result's, before any reduction.
     const PerAxis& extent() const { return is<Reduction>() ? sources[0].sizes : result.sizes; }
+    int64_t l2_room() const { return l2_ceiling - l2_floor; }
     /// The columns at which the hardware computes.
     int64_t positions_per_row() const;
 };

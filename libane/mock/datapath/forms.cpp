@@ -116,6 +116,13 @@ bool is_inside_l2_chain(const Task& t) {
     return (t.convolves() || t.reduces()) && !t.result.enable;
 }
 
+bool reads_ring(const Task& t) {
+    return any_source(t, [](const Operand& source, unsigned) {
+        return !source.uses_dma() && source.shape.channels > 1 && source.shape.height > 1 &&
+               source.l2.row_stride < source.l2.channel_stride;
+    });
+}
+
 bool is_skewed(const Task& t) {
     return any_source(t, [](const Operand& source, unsigned) {
         return source.streamed() &&
@@ -211,6 +218,7 @@ constexpr std::array all_forms = {
     FORM(dependent, Hangs, t.l2.source_dependent),
     FORM(in_place, Garbled,
          !t.source_operand(0).streamed() && t.l2.source_base[0] == t.l2.result_base),
+    FORM(l2_ring, Garbled, reads_ring(t)),
     FORM(kept_source, Hangs, t.l2.source_type == ANE_L2_TYPE_KEPT),
     FORM(kept_result, Hangs, t.l2.result_type == ANE_L2_TYPE_KEPT),
     FORM(dram_dependency, Garbled, t.source.enable&& t.source.dependency_mode[0]),

@@ -40,9 +40,12 @@ class RandomGraph(GraphBuilder):
 class Convolutional(RandomGraph):
     """Each step takes and gives an NCHW tensor."""
 
-    def build(self):
+    def input_shape(self):
         width = self.pick(self.between(1, 9), self.between(1, 70), self.between(1, 300))
-        shape = (self.pick(1, 1, 2, 3), self.between(1, 40), self.between(1, 24), width)
+        return (self.pick(1, 1, 2, 3), self.between(1, 40), self.between(1, 24), width)
+
+    def build(self):
+        shape = self.input_shape()
         steps = [self.conv] * 4 + [self.pool, self.norm, self.activation, self.activation]
         steps += [self.residual, self.branches, self.excite, self.arithmetic, self.crop]
         x = self.grow(self.conv(Tensor(self.input(*shape), shape)), steps, self.between(1, 5))
@@ -137,6 +140,18 @@ class Convolutional(RandomGraph):
         heads = [self.pointwise(x, classes * self.between(1, 3)).name for _ in range(2)]
         rows = [self.Reshape(self.Transpose(h, perm=[0, 2, 3, 1]), [0, -1, classes]) for h in heads]
         return self.Softmax(self.Concat(*rows, axis=1), axis=2)
+
+
+class Oversized(Convolutional):
+    """Tensors of several MiB, so that layers run band by band."""
+
+    def input_shape(self):
+        batch, channels, width = self.pick(1, 1, 2), self.between(8, 32), self.between(20, 400)
+        return (batch, channels, self.between(1, 3) * 10**6 // (batch * channels * width), width)
+
+    def window(self, size, kernels, dilations):
+        """Small windows keep the mock quick."""
+        return super().window(size, [k for k in kernels if k <= 5], (1, 1, 1, max(dilations[:5])))
 
 
 class Rearranging(RandomGraph):

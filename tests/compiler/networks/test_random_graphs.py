@@ -5,7 +5,7 @@ import os
 
 import pytest
 from engine_checks import EXACT, NETWORK, check_on_engine
-from random_graphs import Algebraic, Attending, Convolutional, Rearranging
+from random_graphs import Algebraic, Attending, Convolutional, Oversized, Rearranging
 
 from support.reference import relative_l2, run_reference
 
@@ -15,6 +15,12 @@ SEEDS = range(int(os.environ.get("ANE_RANDOM_GRAPHS", "300")))
 @pytest.mark.parametrize("seed", SEEDS)
 def test_convolutional_graph(ane_run, seed):
     graph = Convolutional(seed)
+    check_on_engine(ane_run, graph.build(), graph.inputs, NETWORK)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::10])
+def test_graph_that_overfills_l2(ane_run, seed):
+    graph = Oversized(seed)
     check_on_engine(ane_run, graph.build(), graph.inputs, NETWORK)
 
 

@@ -3,6 +3,7 @@
 #include "tests/compiler/phases/builder.hpp"
 
 #include "compiler/allocate/arena.hpp"
+#include "compiler/schedule/l2_space.hpp"
 #include "compiler/target/cost.hpp"
 
 #include "tests/support/unit.hpp"
@@ -12,10 +13,15 @@ using namespace ane;
 
 namespace {
 
-const Shape too_large_for_l2 = {1024, 1024};
+const Shape too_large_for_l2 = {2048, 1024};
 
 std::vector<target::DecodedTask> tasks_of(const program::Program& program) {
     return target::decode(std::get<program::EngineSegment>(program.entries[0].segments[0]).tasks);
+}
+
+/// No band of the result can be made before all of the source is there.
+ValueId less_its_maximum(Builder& b, ValueId x) {
+    return b.add(Binary{Binary::Kind::Sub}, {x, b.add(Reduce{Reduce::Kind::Max, {0, 1}}, {x})});
 }
 
 } // namespace
@@ -69,17 +75,18 @@ TEST(scratch_is_reused_along_a_chain) {
     Builder b;
     ValueId x = b.input(too_large_for_l2);
     for (int layer = 0; layer < 9; ++layer)
-        x = b.add(Unary{Unary::Kind::Tanh}, {x});
+        x = less_its_maximum(b, b.add(Unary{Unary::Kind::Tanh}, {x}));
     const program::Program program = b.compile(x);
     assert_true(program.entries[0].buffers[0].role == program::Buffer::Role::Scratch);
-    assert_int_equal(program.entries[0].buffers[0].bytes, 2 * element_count(too_large_for_l2) * 2);
+    const int64_t tensor_bytes = element_count(too_large_for_l2) * 2;
+    assert_in_range(program.entries[0].buffers[0].bytes, tensor_bytes, 2 * tensor_bytes);
     assert_int_equal(program.weights.size(), ANE_TABLE_BYTES);
 }
 
 TEST(a_reader_of_scratch_waits_for_its_writer) {
     Builder b;
-    const auto tasks = tasks_of(
-        b.compile(b.add(Unary{Unary::Kind::Tanh}, {b.add(Unary{}, {b.input(too_large_for_l2)})})));
+    const auto tasks =
+        tasks_of(b.compile(less_its_maximum(b, b.add(Unary{}, {b.input(too_large_for_l2)}))));
     assert_int_equal(tasks[0].registers.source.dependency_mode[0], 0);
     assert_true(tasks[0].header.switch_ready && tasks[0].header.switch_enable);
     assert_int_equal(tasks[1].registers.source.dependency_mode[0], 1);
@@ -104,17 +111,38 @@ TEST(passes_over_output_channels_load_their_source_once) {
     assert_int_equal(target::cost(tasks[1]).source_bytes + target::cost(tasks[2]).source_bytes, 0);
 }
 
-TEST(a_temporary_stays_in_dram_if_it_would_crowd_out_a_tile) {
-    const auto writes_dram = [](int64_t channels) {
-        Builder b;
-        const ValueId waiting = b.add(Unary{Unary::Kind::Tanh}, {b.input({1, 128, 24, 128})});
-        const ValueId wide =
-            b.add(Conv{}, {b.input({1, channels, 24, 128}), b.weights({1, channels, 1, 1})});
-        const auto tasks = tasks_of(b.compile(b.add(Binary{Binary::Kind::Mul}, {waiting, wide})));
-        return tasks[0].registers.result.enable != 0;
-    };
-    assert_false(writes_dram(100));
-    assert_true(writes_dram(6000));
+TEST(a_layer_whose_tiles_fill_l2_runs_before_another_result_waits_there) {
+    Builder b;
+    const ValueId waiting = b.add(Unary{Unary::Kind::Tanh}, {b.input({1, 128, 24, 128})});
+    const ValueId wide = b.add(Conv{}, {b.input({1, 6000, 24, 128}), b.weights({1, 6000, 1, 1})});
+    int64_t written = 0;
+    for (const auto& task : tasks_of(b.compile(b.add(Binary{Binary::Kind::Mul}, {waiting, wide}))))
+        written += target::cost(task).result_bytes;
+    assert_int_equal(written, 128 * 24 * 128 * 2);
+}
+
+TEST(digits_are_the_axes_that_no_view_runs_across) {
+    const target::View whole = {0, 0, {1, 1, 4, 6, 9}, {0, 0, 384, 64, 2}};
+    const target::View odd_rows = {0, 384 + 64, {1, 1, 3, 3, 9}, {0, 0, 384, 128, 2}};
+    const target::View all_rows = {0, 0, {1, 1, 1, 24, 9}, {0, 0, 0, 64, 2}};
+    const schedule::Digits apart(std::array{whole, odd_rows});
+    assert_int_equal(apart.count(), 3);
+    assert_true(apart.box_of(odd_rows) == schedule::Box({{{0, 9}, {1, 6}, {1, 4}}}));
+    const schedule::Digits merged(std::array{whole, all_rows});
+    assert_int_equal(merged.count(), 2);
+    assert_true(merged.box_of(whole) == merged.box_of(all_rows));
+}
+
+TEST(l2_is_shared_by_claims_that_do_not_meet) {
+    using schedule::Claim;
+    constexpr int64_t half = ANE_L2_BYTES / 2;
+    schedule::L2Space space(8);
+    const auto take = [&](std::vector<Claim> claims) { return space.take(claims).value_or(-1); };
+    assert_int_equal(take({{{0, 2}, {0, 64}}, {{2, 4}, {0, half}}}), 0);
+    assert_int_equal(take({{{0, 2}, {0, half}}, {{2, 4}, {half - 128, half}}}), 128);
+    assert_int_equal(take({{{1, 5}, {0, half}}}), -1);
+    assert_int_equal(take({{{4, 8}, {0, 2 * half}}}), 0);
+    assert_true(space.widest_gap(0, {0, 0}) == schedule::Range({half + 128, 2 * half}));
 }
 
 TEST(weights_for_one_work_unit_may_exceed_kernel_memory) {
@@ -139,12 +167,15 @@ TEST(a_computed_kernel_waits_for_its_copy) {
     }
 }
 
-TEST(the_arena_takes_the_first_gap_that_fits) {
+TEST(the_arena_takes_a_gap_that_fits) {
     allocate::Arena arena;
     const int64_t first = arena.take(100);
     assert_int_equal(arena.take(50), 100);
     arena.release(first);
     assert_int_equal(arena.take(101), 150);
     assert_int_equal(arena.take(100), 0);
+    for (const int64_t address : {0, 100})
+        arena.release(address);
+    assert_int_equal(arena.take(150), 0);
     assert_int_equal(arena.peak(), 251);
 }

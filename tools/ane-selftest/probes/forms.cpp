@@ -242,6 +242,32 @@ void source_padding(Trials& trials) {
     planar_out(sum, {sum.input(image).slice({}, part)}, {.reduction = ANE_REDUCTION_SUM});
 }
 
+/// Two bands, of which the second overwrites rows of the first.
+void l2_ring(Trials& trials) {
+    constexpr uint32_t carried = 2;
+    for (const bool on_cores : {true, false}) {
+        Trial& t = trials.add(on_cores ? "cores" : "planar");
+        Tensor window = t.resident({image.channels + 1, image.rows, image.columns});
+        window.shape = image;
+        Layout ring = window.l2.value_or(Layout{});
+        ring.row = ring.channel;
+        ring.channel = image.rows * ring.row;
+        for (const uint32_t kept : {0U, carried}) {
+            Tensor fresh = {{image.channels, image.rows - kept, image.columns}};
+            fresh.l2 = Layout{ring.offset({.row = kept}), ring.row, ring.channel, ring.group};
+            window.l2 = ring;
+            if (on_cores) {
+                copy(t, t.input(fresh.shape), fresh);
+                convolve_out(t, window, 16, square(3));
+            } else {
+                planar(t, {t.input(fresh.shape)}, fresh, {.scale = 2});
+                planar_out(t, {t.input(image), window});
+            }
+            ring.base = ring.offset({.row = image.rows - carried});
+        }
+    }
+}
+
 void second_constant(Trials& trials) {
     Trial& t = trials.add();
     planar_out(t, {t.input(image), t.constant(image)}, {.subtracts = true});
@@ -286,6 +312,10 @@ Probes form_probes() {
          "What follows a source's row changes no result",
          {"conv_3x3", "reductions"},
          source_padding},
+        {"l2_ring",
+         "In L2, rows can lie inside channels, and a band can start at any row",
+         {"l2_chains"},
+         l2_ring},
         {"second_constant",
          "The constants can be the second source",
          {"constant_source", "planar_planes"},

@@ -200,9 +200,14 @@ Tensor Tensor::from_bytes(ElementType type, Shape shape, std::span<const std::by
     if (bytes.size() != expected)
         throw InputError("{}{} takes {} bytes, but there are {}", type_name(type), to_string(shape),
                          expected, bytes.size());
-    if (type == ElementType::Float32 && bytes.size() >= least_buffered_bytes)
+    if (is_float(type) && type != ElementType::Float64 && expected >= least_buffered_bytes) {
+        const FloatView given = FloatView::of(
+            {nullptr, bytes}, type == ElementType::Float16 ? Encoding::Float16 : Encoding::Float32);
+        ByteBuffer floats(given.size() * sizeof(float));
+        given.copy_to(reinterpret_cast<float*>(floats.data()), given.columns);
         return {type, std::move(shape),
-                FloatArray(FloatView::of(share(ByteBuffer(bytes)), Encoding::Float32))};
+                FloatArray(FloatView::of(share(std::move(floats)), Encoding::Float32))};
+    }
     Tensor tensor = zeros(type, std::move(shape));
     with_stored_type(type, [&]<typename Stored>(Stored stored) {
         if constexpr (std::is_same_v<decltype(load(stored)), float>)

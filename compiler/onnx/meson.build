@@ -12,6 +12,7 @@ onnx_lib = static_library(
     'builder.cpp',
     'conversion.cpp',
     'document.cpp',
+    'external_data.cpp',
     'functions.cpp',
     'graph_importer.cpp',
     'inputs.cpp',

@@ -4,6 +4,7 @@
 #include "compiler/graph/float_view.hpp"
 #include "compiler/program/schema.hpp"
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/support/half.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -33,6 +34,33 @@ struct Source : ManifestSections {
     Purpose purpose;
     std::map<Key, std::shared_ptr<const graph::Tensor>> tensors;
 };
+
+/// The type that the evaluator computes in, so that nothing is rounded on the way, unless the model
+/// itself holds a large constant as fp16.
+graph::ElementType stored_type(const graph::Value& value) {
+    using enum graph::ElementType;
+    if (!graph::is_float(value.type))
+        return value.type == Uint64 ? Uint64 : Int64;
+    const graph::FloatView* view = value.constant->floats.view();
+    return view && view->encoding == graph::Encoding::Float16 && view->factors.empty() ? Float16
+                                                                                       : Float32;
+}
+
+void write_halves(const graph::FloatView& view, Half* out) {
+    constexpr int64_t piece_elements = 65536;
+    const int64_t width = std::min(view.columns, piece_elements);
+    const int64_t height = piece_elements / width;
+    std::vector<float> piece;
+    for (int64_t top = 0; top < view.rows; top += height) {
+        for (int64_t left = 0; left < view.columns; left += width) {
+            const graph::Region block = {top, std::min(height, view.rows - top), left,
+                                         std::min(width, view.columns - left)};
+            piece.resize(block.height * block.width);
+            view.copy_to(block, piece.data(), block.width);
+            to_half(piece, out + top * view.columns + left);
+        }
+    }
+}
 
 /// Writes the fields of one record.
 class Writer {
@@ -66,11 +94,7 @@ public:
             record_[key] = place;
             return;
         }
-        // The types that the evaluator computes in, so that nothing is rounded on the way.
-        const auto stored_as = graph::is_float(value.type) ? graph::ElementType::Float32
-                               : value.type == graph::ElementType::Uint64
-                                   ? graph::ElementType::Uint64
-                                   : graph::ElementType::Int64;
+        const graph::ElementType stored_as = stored_type(value);
         const size_t bytes = graph::element_count(value.shape) * graph::element_bytes(stored_as);
         const size_t offset = align_up(int64_t(sections_.constant_bytes()), constant_alignment);
         sections_.constants.push_back({value.constant.get(), stored_as, offset, bytes});
@@ -295,7 +319,10 @@ private:
 
 void WrittenManifest::write_constants(std::span<std::byte> section) const {
     for (const auto& [tensor, stored_as, offset, bytes] : constants) {
-        if (const graph::FloatView* view = tensor->floats.view())
+        const graph::FloatView* view = tensor->floats.view();
+        if (view && stored_as == graph::ElementType::Float16)
+            write_halves(*view, reinterpret_cast<Half*>(&section[offset]));
+        else if (view)
             view->copy_to(reinterpret_cast<float*>(&section[offset]), view->columns);
         else
             tensor->to_bytes(stored_as, section.subspan(offset, bytes));

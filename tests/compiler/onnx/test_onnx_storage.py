@@ -56,6 +56,17 @@ def test_the_program_does_not_depend_on_how_weights_are_stored(ane_compile, tmp_
         assert program(as_external_data(network(dtype), tmp_path, skew)) == expected
 
 
+@pytest.mark.parametrize("rows", [40, 4000])
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_a_host_table_keeps_its_values_and_its_size(ane_compile, ane_run, tmp_path, dtype, rows):
+    g = GraphBuilder()
+    table = g.weights(300, rows).astype(dtype)
+    model = g.model(g.Gather(g.Transpose(table), g.input_of(np.arange(rows))))
+    report = ane_compile.json(model, "-o", tmp_path / "table.anep")
+    assert report["bytes"] <= table.nbytes + 3 * 16384
+    np.testing.assert_array_equal(ane_run.infer(tmp_path / "table.anep", g.inputs).output, table.T)
+
+
 @pytest.mark.parametrize(("dtype", "external"), [(np.float32, False), (np.float16, True)])
 def test_compiling_takes_at_most_three_times_the_models_size(
     ane_compile, tmp_path, dtype, external

@@ -22,6 +22,7 @@ bool has_vector_conversion() {
 
 [[gnu::target("f16c")]] size_t narrow_vectors(std::span<const float> values, Half* out) {
     size_t done = 0;
+#pragma GCC unroll 4
     for (; done + lanes <= values.size(); done += lanes)
         _mm_storeu_si128(
             reinterpret_cast<__m128i*>(out + done),

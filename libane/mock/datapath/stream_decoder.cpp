@@ -97,7 +97,15 @@ const Half* expand_runs(std::span<const std::byte> block, size_t runs, const std
     for (size_t run = 0; run < runs; ++run) {
         if (at == block.size())
             return nullptr;
-        for (auto mask = std::to_integer<unsigned>(block[at++]); mask != 0; mask &= mask - 1) {
+        auto mask = std::to_integer<unsigned>(block[at++]);
+        // Most runs of a strided layer are full or empty.
+        if (constexpr size_t full = sparse_run * sizeof(Half);
+            mask == 0xff && !palette && at + full <= block.size()) {
+            std::memcpy(values + run * sparse_run, &block[at], full);
+            at += full;
+            continue;
+        }
+        for (; mask != 0; mask &= mask - 1) {
             if (at + value_bytes > block.size())
                 return nullptr;
             values[run * sparse_run + std::countr_zero(mask)] =

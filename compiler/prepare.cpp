@@ -136,7 +136,8 @@ Rewritten place_and_rewrite(const Graph& imported, const Options& options) {
                                         required));
     if (options.rescale)
         precision::scale_sums(result.legal, on_engine, ranges);
-    fuse::tidy(result.legal, on_engine);
+    const auto grows = [](const StatePair& state) { return state.growth_axis.has_value(); };
+    fuse::tidy(result.legal, on_engine, std::ranges::any_of(options.states, grows));
     return result;
 }
 

@@ -35,11 +35,14 @@ void run(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
     if (shorten_rotations(graph, on_engine)) // after attention's factors have found their place
         rewrite::apply(graph, rules, on_engine);
     separate_large_heads(graph, on_engine); // likewise
+    // After the folds, which would not reach through the enlargement.
+    const rewrite::Rule rule = convolve_before_enlarging;
+    rewrite::apply(graph, {&rule, 1}, on_engine, rewrite::Added::Kept);
 }
 
-void tidy(graph::Graph& graph, const rewrite::NodeFilter& on_engine) {
-    const rewrite::Rule rule = fold_restoring_factor;
-    rewrite::apply(graph, {&rule, 1}, on_engine, rewrite::Added::Kept);
+void tidy(graph::Graph& graph, const rewrite::NodeFilter& on_engine, bool shares_weights) {
+    if (const rewrite::Rule rule = fold_restoring_factor; !shares_weights)
+        rewrite::apply(graph, {&rule, 1}, on_engine, rewrite::Added::Kept);
     merge_duplicates(graph, on_engine);
 }
 

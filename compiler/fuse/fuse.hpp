@@ -20,6 +20,7 @@ void absorb_norm_gains(graph::Graph& graph, const rewrite::NodeFilter& on_engine
                        bool into_weights);
 
 /// Comes last, and removes the work that legalization and rescaling have added needlessly.
-void tidy(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
+/// `shares_weights` keeps factors that depend on a length out of weights that serve several.
+void tidy(graph::Graph& graph, const rewrite::NodeFilter& on_engine, bool shares_weights);
 
 } // namespace ane::fuse

@@ -23,6 +23,9 @@ Replacement hoist_over_movement(Rewriter& graph, const Node& node);
 ValueId slice_operand(Rewriter& graph, ValueId operand, int64_t axis, int64_t start, int64_t size);
 Replacement work_on_parts(Rewriter& graph, const Node& node);
 
+// enlargement.cpp
+Replacement convolve_before_enlarging(Rewriter& graph, const Node& node);
+
 // arithmetic.cpp
 Replacement move_constant_right(Rewriter& graph, const Node& node);
 Replacement divide_by_multiplying(Rewriter& graph, const Node& node);

@@ -12,20 +12,33 @@ using namespace rewrite;
 
 namespace {
 
-/// The value with the padding that `positions` of a window along `axis` see.
-ValueId padded_for(Rewriter& graph, ValueId value, int64_t axis, int64_t taps, const Sweep& sweep,
-                   int64_t positions, float filler) {
+/// How far `positions` of a window reach beyond an axis of `length`.
+int64_t overhang(int64_t length, int64_t taps, const Sweep& sweep, int64_t positions) {
     const int64_t covered = (positions - 1) * sweep.stride + reach(taps, sweep);
-    const int64_t after =
-        std::max<int64_t>(0, covered - sweep.pad_before - graph.shape(value)[axis]);
-    return graph.pad(value, axis, sweep.pad_before, after, filler);
+    return std::max<int64_t>(0, covered - sweep.pad_before - length);
+}
+
+/// Padding that changes no maximum. Where it can, that repeats elements which the same windows see
+/// anyway, as those need not come from DRAM.
+ValueId pad_for_maxima(Rewriter& graph, ValueId value, int64_t axis, int64_t taps,
+                       const Sweep& sweep, int64_t positions) {
+    const int64_t length = graph.shape(value)[axis];
+    const int64_t before = sweep.pad_before;
+    const int64_t after = overhang(length, taps, sweep, positions);
+    if (sweep.dilation > 1 || std::max(before, after) > std::min(taps / 2, length))
+        return graph.pad(value, axis, before, after, -std::numeric_limits<float>::infinity());
+    std::vector<ValueId> parts = {value};
+    if (before > 0)
+        parts.insert(parts.begin(), graph.slice(value, axis, 0, before));
+    if (after > 0)
+        parts.push_back(graph.slice(value, axis, length - after, after));
+    return graph.add(Concat{axis}, parts);
 }
 
 /// The largest that each position of a window along `axis` sees.
 ValueId window_maxima(Rewriter& graph, ValueId value, int64_t axis, int64_t taps,
                       const Sweep& sweep, int64_t positions) {
-    ValueId runs = padded_for(graph, value, axis, taps, sweep, positions,
-                              -std::numeric_limits<float>::infinity());
+    ValueId runs = pad_for_maxima(graph, value, axis, taps, sweep, positions);
     // Neighbouring windows share the maxima of runs of taps, so those double with each task.
     int64_t run = 1;
     for (; sweep.stride == 1 && 2 * run + 1 < taps; run *= 2) {
@@ -50,7 +63,8 @@ ValueId taps_as_channels(Rewriter& graph, ValueId image, int64_t axis, int64_t t
                          const Sweep& sweep, int64_t positions) {
     Shape unfolded = graph.shape(image);
     unfolded[axis] = positions;
-    const ValueId padded = padded_for(graph, image, axis, taps, sweep, positions, 0);
+    const ValueId padded = graph.pad(image, axis, sweep.pad_before,
+                                     overhang(graph.shape(image)[axis], taps, sweep, positions), 0);
     std::vector<ValueId> seen(taps);
     for (int64_t tap = 0; tap < taps; ++tap)
         seen[tap] =

@@ -4,6 +4,8 @@
 #include "compiler/lower/kernel_side.hpp"
 #include "compiler/rewrite/patterns.hpp"
 
+#include <set>
+
 namespace ane::lower {
 namespace {
 
@@ -16,6 +18,11 @@ std::optional<Lane> lane_before_reshape(const Shape& input, const Shape& output,
         return whole;
     const std::optional view = reshaped(packed(output, lane), input);
     return view ? std::optional(view->lane()) : std::nullopt;
+}
+
+Lane lane_kept_by_reshape(const Shape& input, const Shape& output) {
+    return best_lane(input,
+                     [&](Lane axis) { return bool(axis_after_reshape(input, axis, output)); });
 }
 
 /// The lane of `input` from which the node gives a result with `lane` at no extra cost.
@@ -49,16 +56,27 @@ void want_for_product(const Graph& graph, const Node& product, std::map<ValueId,
 
 std::map<ValueId, Lane> wanted_lanes(const Graph& graph, std::span<const Node> nodes,
                                      std::map<ValueId, Lane> wanted) {
+    std::set<ValueId> repetitions;
+    for (const Node& node : nodes)
+        if (as<Concat>(node) && std::ranges::count(node.inputs, node.inputs[0]) > 1)
+            repetitions.insert(node.output);
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
         if (as<Conv>(*node)) {
             wanted[node->inputs[0]] = lane_along(graph[node->inputs[0]].shape, column_axis);
         } else if (as<MatMul>(*node)) {
             want_for_product(graph, *node, wanted);
         } else if (const auto after = wanted.find(node->output); after != wanted.end()) {
+            if (as<Concat>(*node) && !can_concatenate(graph, *node, after->second))
+                continue;
             for (const ValueId input : node->inputs)
                 if (const std::optional lane = lane_before(
                         *node, graph[input].shape, graph[node->output].shape, after->second))
                     wanted.emplace(input, *lane);
+            // Its parts are copied anyway, so they may as well get a lane that stays whole.
+            if (const ValueId input = node->inputs[0];
+                as<Reshape>(*node) && repetitions.contains(input))
+                wanted.emplace(input,
+                               lane_kept_by_reshape(graph[input].shape, graph[node->output].shape));
         }
     }
     return wanted;

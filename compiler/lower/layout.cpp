@@ -4,6 +4,7 @@
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/error.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace ane::lower {
@@ -53,6 +54,10 @@ bool Layout::same_as(const Layout& other) const {
 
 Lane lane_along(const Shape& shape, int64_t axis) {
     return axis >= 0 && shape[axis] > 1 ? axis : no_lane;
+}
+
+bool fills_rows(int64_t length) {
+    return 4 * align_up(length, target::column_alignment) <= 5 * length;
 }
 
 Layout packed(const Shape& shape, Lane lane) {
@@ -118,6 +123,14 @@ Layout sliced(const Layout& layout, const graph::Slice& slice) {
             result.strides[axis] *= slice.steps[axis];
     }
     return result;
+}
+
+// A write destroys the rest of its last 64-byte unit, so parts must not share one.
+bool can_concatenate(const graph::Graph& graph, const graph::Node& concat, Lane lane) {
+    return lane != std::get<graph::Concat>(concat.op).axis ||
+           std::all_of(concat.inputs.begin(), concat.inputs.end() - 1, [&](graph::ValueId part) {
+               return graph[part].shape[lane] % target::column_alignment == 0;
+           });
 }
 
 std::optional<Shape> common_factors(const Shape& a, const Shape& b) {

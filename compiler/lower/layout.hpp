@@ -36,6 +36,18 @@ Lane longest_axis(const graph::Shape& shape, Predicate allowed) {
     return best;
 }
 
+/// Whether rows of this length are at most a fifth padding.
+bool fills_rows(int64_t length);
+/// The first axis that `allowed` accepts and that fills its rows, which leaves an image's rows free
+/// to be cut into bands; or else the longest.
+template <typename Predicate>
+Lane best_lane(const graph::Shape& shape, Predicate allowed) {
+    for (Lane axis = 0; axis < std::ssize(shape); ++axis)
+        if (fills_rows(shape[axis]) && allowed(axis))
+            return axis;
+    return longest_axis(shape, allowed);
+}
+
 /// Rows along the lane, with the other axes in row-major order. `buffer` is left for the caller.
 Layout packed(const graph::Shape& shape, Lane lane);
 /// Throws InputError for a tensor that the engine cannot address.
@@ -46,6 +58,8 @@ std::optional<Layout> reshaped(const Layout& layout, const graph::Shape& shape);
 /// Whether a slice is a view when `lane` is the lane.
 bool can_slice(const graph::Slice& slice, Lane lane);
 Layout sliced(const Layout& layout, const graph::Slice& slice);
+/// Whether each part of a concatenation can be written by itself when `lane` is the lane.
+bool can_concatenate(const graph::Graph& graph, const graph::Node& concat, Lane lane);
 
 /// A shape that both shapes are made of by merging neighbouring axes, if there is one.
 std::optional<graph::Shape> common_factors(const graph::Shape& a, const graph::Shape& b);

@@ -2,7 +2,6 @@
 // Operations that only rearrange: views where the strides allow, and copies elsewhere.
 #include "compiler/lower/operations.hpp"
 #include "compiler/rewrite/patterns.hpp"
-#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/error.hpp"
 
 #include <algorithm>
@@ -13,21 +12,10 @@ using namespace graph;
 
 namespace {
 
-/// Whether rows of this length are at most a fifth padding.
-bool fills_rows(int64_t length) {
-    return 4 * align_up(length, target::column_alignment) <= 5 * length;
-}
-
-/// The wanted lane if `allowed` accepts it. Otherwise the first axis that it accepts and that fills
-/// its rows, which leaves an image's rows free to be cut into bands; or else the longest.
+/// The wanted lane if `allowed` accepts it, and otherwise the best that it does.
 template <typename Predicate>
 Lane choose_lane(const Shape& shape, std::optional<Lane> wanted, Predicate allowed) {
-    if (wanted && (*wanted == no_lane || allowed(*wanted)))
-        return *wanted;
-    for (Lane axis = 0; axis < std::ssize(shape); ++axis)
-        if (fills_rows(shape[axis]) && allowed(axis))
-            return axis;
-    return longest_axis(shape, allowed);
+    return wanted && (*wanted == no_lane || allowed(*wanted)) ? *wanted : best_lane(shape, allowed);
 }
 
 /// Copies into a layout that can be viewed in `shape`: one whose lane the reshape keeps whole.
@@ -86,7 +74,7 @@ void lower(Store& store, const Node& node, const Concat& concat) {
         const auto suits = [&](Lane lane) { return store.suits(node, lane); };
         const bool any_suits = longest_axis(store[node.output].shape, suits) != no_lane;
         const auto allowed = [&](Lane lane) {
-            return any_suits ? suits(lane) : store.can_concatenate(node, lane);
+            return any_suits ? suits(lane) : store.allows(node, lane);
         };
         std::optional<Lane> lane = store.wanted_lane(node.output);
         for (const ValueId part : node.inputs)

@@ -76,8 +76,9 @@ std::optional<Layout> Store::place_in_concatenation(ValueId value, Lane lane) {
     parts_.erase(found); // its one chance: a later copy may come after the concatenation
     const ValueId whole = part.concat->output;
     const int64_t axis = std::get<Concat>(part.concat->op).axis;
+    const Lane wanted = wanted_lane(whole).value_or(lane);
     if (layouts(whole).empty() && suits(*part.concat, lane) &&
-        wanted_lane(whole).value_or(lane) == lane)
+        (wanted == lane || !can_concatenate(graph_, *part.concat, wanted)))
         create(whole, lane);
     if (layouts(whole).empty() || layouts(whole)[0].lane() != lane)
         return std::nullopt;
@@ -118,18 +119,11 @@ void Store::copy(ValueId value, const Layout& to) {
         copy(find(value, to.lane()).value_or(layouts(value).at(0)), to);
 }
 
-// A write destroys the rest of its last 64-byte unit, so parts must not share one.
-bool Store::can_concatenate(const Node& concat, Lane lane) const {
-    return lane != std::get<Concat>(concat.op).axis ||
-           std::all_of(concat.inputs.begin(), concat.inputs.end() - 1, [&](ValueId part) {
-               return graph_[part].shape[lane] % target::column_alignment == 0;
-           });
-}
-
 bool Store::suits(const Node& concat, Lane lane) const {
     const auto outer = parts_.find(concat.output);
-    return can_concatenate(concat, lane) && (outer == parts_.end() || wanted_lane(concat.output) ||
-                                             can_concatenate(*outer->second.concat, lane));
+    return can_concatenate(graph_, concat, lane) &&
+           (outer == parts_.end() || wanted_lane(concat.output) ||
+            can_concatenate(graph_, *outer->second.concat, lane));
 }
 
 Layout Store::part_of(const Layout& whole, int64_t axis, int64_t start, Shape shape) {

@@ -44,10 +44,11 @@ public:
     /// Copies the value, from the layout that suits best, unless it is there already.
     void copy(ValueId value, const Layout& to);
 
-    /// Whether each part of a concatenation can be written by itself when `lane` is the lane.
-    bool can_concatenate(const graph::Node& concat, Lane lane) const;
-    /// Whether, besides, the result can then lie in a concatenation that reads it.
+    /// Whether the concatenation can have this lane, and then lie in one that reads it.
     bool suits(const graph::Node& concat, Lane lane) const;
+    bool allows(const graph::Node& concat, Lane lane) const {
+        return can_concatenate(graph_, concat, lane);
+    }
     /// The part of a concatenation's result that holds `shape` from `start` along its axis.
     static Layout part_of(const Layout& whole, int64_t axis, int64_t start, graph::Shape shape);
 

@@ -112,9 +112,12 @@ void compress_weights(Chain& chain, WeightFormat format) {
     std::map<std::shared_ptr<const graph::Tensor>, Scales> known;
     const auto scales_of = [&](const std::shared_ptr<const graph::Tensor>& weights) {
         const auto [found, is_new] = known.try_emplace(weights);
-        if (is_new)
-            found->second =
-                format == WeightFormat::Int8 ? int8_scales(*weights) : palette_scales(*weights);
+        if (is_new) {
+            // The view itself would keep its fp32 elements until the end.
+            graph::Tensor copy = *weights;
+            copy.floats.own();
+            found->second = format == WeightFormat::Int8 ? int8_scales(copy) : palette_scales(copy);
+        }
         return found->second;
     };
     for (Task& task : std::exchange(chain.tasks, {})) {

@@ -144,6 +144,7 @@ std::vector<DecodedTask> decode(const TaskStream& stream) {
         throw InputError("a job of {} tasks is beyond the limit of {}", stream.task_count,
                          ANE_TM_TASK_COUNT_MAX);
     std::vector<DecodedTask> tasks;
+    tasks.reserve(stream.task_count);
     DecodedTask task;
     task.bytes = stream.first_task_bytes;
     task.register_words.resize(ANE_DATAPATH_WORDS);

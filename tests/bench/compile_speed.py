@@ -143,11 +143,23 @@ def nested_skips(g: GraphBuilder, x: str, layers: int) -> str:
     return x
 
 
+def attention_blocks(g: GraphBuilder, x: str, layers: int) -> str:
+    x = g.Reshape(x, [16, 256])
+    x = g.MatMul(x, g.weights(256, 32))
+    for _ in range(layers // 10):
+        normal = g.LayerNormalization(x, g.weights(32))
+        query, key, value = (g.MatMul(normal, g.weights(32, 32)) for _ in range(3))
+        scores = g.Mul(g.MatMul(query, g.Transpose(key)), 32**-0.5)
+        x = g.Add(x, g.MatMul(g.Softmax(scores), value))
+    return x
+
+
 GRAPH_SHAPES: dict[str, Callable[[GraphBuilder, str, int], str]] = {
     "chain": chain,
     "residual blocks": residual_blocks,
     "fan": fan,
     "nested skips": nested_skips,
+    "attention blocks": attention_blocks,
 }
 
 

@@ -67,7 +67,7 @@ std::optional<int64_t> independent_axis(const Rewriter& graph, const Node& node,
     else if (as<Binary>(node))
         independent = after == before;
     else if (as<MatMul>(node))
-        independent = !graph.has_weights(node) && axis < std::ssize(before) - 2 &&
+        independent = !graph.constant(node.inputs[1]) && axis < std::ssize(before) - 2 &&
                       std::ranges::equal(std::span(before).first(before.size() - 2),
                                          std::span(after).first(after.size() - 2));
     else if (as<Conv>(node)) // each part reads the weights again

@@ -116,6 +116,12 @@ def test_large_heads_are_taken_one_at_a_time(ane_run, ane_compile, tmp_path, tok
     assert fused.count("= softmax") == (3 if apart else 1)
 
 
+def test_large_heads_with_constant_values(ane_run):
+    g = GraphBuilder()
+    shares = g.Softmax(g.MatMul(g.input(2, 736, 4), g.input(2, 4, 736)))
+    report_of(ane_run, g, g.MatMul(shares, 50 * g.weights(2, 736, 4)))
+
+
 @pytest.mark.parametrize(("heads", "rows"), [(12, 1), (3, 3), (8, 4)])
 def test_few_rows_of_several_heads_share_one_kernel(ane_run, ane_compile, tmp_path, heads, rows):
     g = GraphBuilder()

@@ -64,7 +64,9 @@ def test_halves_that_are_joined_again_stay_in_place(ane_run, order, tasks):
     assert report_of(ane_run, g, y)["tasks"] == tasks
 
 
-@pytest.mark.parametrize(("taps", "dilation", "maxima"), [(4, 1, 2), (5, 2, 3), (7, 1, 3), (13, 1, 4)])
+@pytest.mark.parametrize(
+    ("taps", "dilation", "maxima"), [(4, 1, 2), (5, 2, 3), (7, 1, 3), (13, 1, 4)]
+)
 def test_pooling_windows_share_their_maxima(ane_run, taps, dilation, maxima):
     g = GraphBuilder()
     x = g.input_of(g.rng.standard_normal((1, 3, 30, 40)).astype("f2").astype("f4"))
@@ -155,7 +157,8 @@ def test_a_norms_gain_goes_into_weights_that_are_not_quantized(ane_run, weights,
         x = g.Div(x, g.Sqrt(g.Add(g.ReduceMean(g.Mul(x, x), axes=[-1]), 1e-5)))
         y = g.MatMul(g.Mul(x, gains(g, 256)) if gained else x, matrix(g, 256, 64))
         tolerance = NETWORK if weights == "fp16" else INT8
-        return report_of(ane_run, g, y, tolerance=tolerance, options=("--weights", weights))["tasks"]
+        report = report_of(ane_run, g, y, tolerance=tolerance, options=("--weights", weights))
+        return report["tasks"]
 
     assert tasks(gained=True) == tasks(gained=False) + added
 

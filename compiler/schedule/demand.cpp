@@ -217,8 +217,8 @@ void BandedRun::close(const Task& task) {
         std::erase_if(uses_, [&](const Use& each) { return each.whole.buffer == buffer; });
         if (const double carried = use.front - use.back; carried > 0.5) {
             ring_bytes_ += facts.l2_bytes;
-            carried_bytes_ += int64_t(double(facts.l2_bytes) * carried / use.length +
-                                      double(facts.row_bytes) * use.length);
+            carried_bytes_ += int64_t(double(facts.l2_bytes) * carried / use.length);
+            travel_ = std::max(travel_, facts.row_bytes * int64_t(use.length));
         } else {
             const size_t in_place = overwritten_source(survey_, first()) ? 1 : 0;
             for (size_t i = end_ - facts.tasks.end; i + in_place < chained_bytes_.size(); ++i)
@@ -232,7 +232,7 @@ void BandedRun::close(const Task& task) {
 }
 
 void BandedRun::summarize() {
-    demand_.fixed_bytes = carried_bytes_ + tile_bytes_;
+    demand_.fixed_bytes = carried_bytes_ + travel_ + tile_bytes_;
     demand_.swept_bytes = ring_bytes_ + chained_peak_;
     demand_.wholes.clear();
     for (const Use& use : uses_)

@@ -90,6 +90,7 @@ private:
     std::vector<Use> uses_;
     std::vector<int64_t> chained_bytes_; ///< Alive at each task, from the last.
     int64_t ring_bytes_ = 0, carried_bytes_ = 0, tile_bytes_ = 0, chained_peak_ = 0;
+    int64_t travel_ = 0; ///< The furthest that a ring moves. Others follow in its wake.
     Demand demand_;
 };
 

@@ -19,8 +19,10 @@ namespace {
 
 /// Estimates leave out the gaps between tensors. Where a tensor then finds no place, the plan is
 /// made again with a smaller budget for its tasks.
-constexpr int most_attempts = 4;
-constexpr int64_t budget_cut = ANE_L2_BYTES / 16;
+constexpr int64_t budget_cut = ANE_L2_BYTES / 32;
+constexpr size_t most_attempts = 8;
+/// Over all attempts but the first, so that a very long model is not planned again and again.
+constexpr size_t most_layers_planned = 16'000;
 
 struct Outcome {
     Chain chain;
@@ -34,10 +36,9 @@ Outcome carry_out(const Survey& survey, const Plan& plan) {
         layers.push_back(piece.task);
         outcome.chain.tasks.push_back(std::move(piece.piece));
     }
-    for (const Range miss : keep_in_l2(outcome.chain, survey.digits, plan.spilled)) {
-        for (int64_t piece = miss.start; piece < miss.end; ++piece)
-            outcome.overfull[layers[piece]] = true;
-    }
+    for (const size_t piece : keep_in_l2(outcome.chain, survey.digits, plan.spilled))
+        outcome.overfull[layers[piece]] = true;
+    drop_idle_copies(outcome.chain);
     cut_into_passes(outcome.chain);
     return outcome;
 }
@@ -71,7 +72,8 @@ bool is_overfull(const Outcome& outcome) {
 void try_plans(const Chain& chain, Contest& contest) {
     const Survey survey(chain);
     std::vector<int64_t> budgets(chain.tasks.size(), ANE_L2_BYTES);
-    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    const size_t attempts = std::min(most_attempts, 1 + most_layers_planned / budgets.size());
+    for (size_t attempt = 0; attempt < attempts; ++attempt) {
         const Plan plan = plan_partitions(survey, budgets);
         Outcome outcome = carry_out(survey, plan);
         contest.enter(std::move(outcome.chain));

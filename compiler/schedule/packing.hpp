@@ -12,6 +12,8 @@ struct Parcel {
     /// Parcels are placed from the most urgent, each as low as it fits.
     double urgency = 0;
     std::optional<int64_t> address;
+
+    Range tasks() const { return {claims.front().tasks.start, claims.back().tasks.end}; }
 };
 
 /// Sets the addresses, as taken in the space returned. It tries again and again with more urgency

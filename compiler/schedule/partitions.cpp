@@ -21,6 +21,10 @@ constexpr size_t lone_victims = 5;
 /// Small tensors get no more than this at the expense of large ones.
 constexpr int64_t most_for_small_tensors = ANE_L2_BYTES / 4;
 
+/// A task that leaves less than this free may find its gaps in the wrong places, which has a price.
+constexpr int64_t packing_margin = ANE_L2_BYTES / 32;
+constexpr double tight_price = 1e-6;
+
 using Buffers = std::vector<BufferId>;
 
 struct Bands {
@@ -201,18 +205,23 @@ private:
         }
         // With nothing resident, a task can always be cut until it fits.
         const bool is_bare = demand.swept_bytes == 0 && state.resident.empty();
-        const std::optional bands =
-            is_bare ? Bands{} : bands_within(demand, room, std::min(drained, filled));
-        if (!bands)
-            return false;
-        if (const double price = state.price + double(bands->count - 1) * price_per_band;
-            price < price_limit(step.end)) {
-            State entered = state;
-            entered.price = price;
-            entered.bands = *bands;
-            enter(step.end, std::move(entered));
+        for (const int64_t margin : {int64_t{0}, packing_margin}) {
+            const std::optional bands =
+                is_bare ? Bands{} : bands_within(demand, room - margin, std::min(drained, filled));
+            if (!bands)
+                return false;
+            const double risk = margin == 0 ? tight_price * double(step.end - step.first) : 0;
+            const double price = state.price + double(bands->count - 1) * price_per_band + risk;
+            if (price < price_limit(step.end)) {
+                State entered = state;
+                entered.price = price;
+                entered.bands = *bands;
+                enter(step.end, std::move(entered));
+            }
+            if (margin > 0 && bands->count <= 2)
+                return true;
         }
-        return bands->count <= 2;
+        return false;
     }
 
     void enter(size_t end, State state) {

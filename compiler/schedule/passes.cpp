@@ -3,9 +3,11 @@
 
 #include "compiler/schedule/broadcast.hpp"
 #include "compiler/schedule/cut.hpp"
+#include "compiler/schedule/usage.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/target/tiling.hpp"
 
+#include <numeric>
 #include <utility>
 
 namespace ane::schedule {
@@ -16,6 +18,14 @@ namespace {
 
 bool is_full(const Chain& chain) {
     return std::ssize(chain.tasks) > max_tasks;
+}
+
+bool is_idle_copy(const Chain& chain, const Task& task) {
+    const View &from = task.sources[0], &to = task.result;
+    return task.is<Copy>() && !task.activation && task.post_scale() == 1 && !task.transposed &&
+           chain.in_l2(from) && chain.in_l2(to) && from.offset == to.offset &&
+           from.strides == to.strides &&
+           chain.buffers[from.buffer].address == chain.buffers[to.buffer].address;
 }
 
 void add_tiled(Chain& chain, Task pass) {
@@ -40,6 +50,19 @@ void add_passes(Chain& chain, Task task) {
 }
 
 } // namespace
+
+void drop_idle_copies(Chain& chain) {
+    std::vector<BufferId> stands_for(chain.buffers.size());
+    std::iota(stands_for.begin(), stands_for.end(), 0);
+    for (Task& task : std::exchange(chain.tasks, {})) {
+        for (const Operand operand : operands_of(task))
+            view_of(task, operand).buffer = stands_for[view_of(task, operand).buffer];
+        if (is_idle_copy(chain, task))
+            stands_for[task.result.buffer] = task.sources[0].buffer;
+        else
+            chain.tasks.push_back(std::move(task));
+    }
+}
 
 void cut_into_passes(Chain& chain) {
     for (Task& task : std::exchange(chain.tasks, {}))

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace ane::schedule {
 
@@ -26,8 +27,7 @@ Parcel parcel_of(std::span<const L2Tensor> tensors) {
         for (const Access& access : tensor.accesses)
             parcel.worth += double(packed_bytes(access.view.sizes));
     }
-    const auto life = double(tensors.back().tasks().end - tensors.front().tasks().start);
-    parcel.urgency = double(tensors.front().layout.bytes()) * life;
+    parcel.urgency = double(tensors.front().layout.bytes() * parcel.tasks().size());
     return parcel;
 }
 
@@ -80,7 +80,41 @@ public:
         }
     }
 
+    /// Of the life of each large tensor that has stayed in DRAM, the fullest part.
+    std::vector<size_t> crowded_tasks(std::span<const size_t> planned) const {
+        const std::vector<int64_t> load = load_of(planned);
+        std::vector<size_t> crowded;
+        for (const size_t slot : planned) {
+            for (const L2Tensor& tensor : slots_[slot]) {
+                if (tensor.layout.bytes() < large_tensor_bytes ||
+                    chain_.buffers[tensor.buffer].kind == Buffer::Kind::L2)
+                    continue;
+                const auto [first, end] = tensor.tasks();
+                const int64_t peak = *std::max_element(load.begin() + first, load.begin() + end);
+                for (int64_t task = first; task < end; ++task)
+                    if (load[task] >= peak - large_tensor_bytes)
+                        crowded.push_back(task);
+            }
+        }
+        return crowded;
+    }
+
 private:
+    /// The bytes that these slots claim during each task.
+    std::vector<int64_t> load_of(std::span<const size_t> slots) const {
+        std::vector<int64_t> load(tiles_.size() + 1);
+        for (const size_t slot : slots) {
+            int64_t claimed_until = 0; // a result in place shares a task with its source
+            for (const Claim& claim : parcels_[slot].claims) {
+                load[std::max(claim.tasks.start, claimed_until)] += claim.bytes.size();
+                claimed_until = std::max(claim.tasks.end, claimed_until);
+                load[claimed_until] -= claim.bytes.size();
+            }
+        }
+        std::partial_sum(load.begin(), load.end(), load.begin());
+        return load;
+    }
+
     void set_kind(size_t slot, Buffer::Kind kind) {
         for (const L2Tensor& tensor : slots_[slot])
             chain_.buffers[tensor.buffer].kind = kind;
@@ -142,8 +176,8 @@ private:
 
 } // namespace
 
-std::vector<Range> keep_in_l2(Chain& chain, std::span<const Digits> digits,
-                              const std::vector<bool>& spilled) {
+std::vector<size_t> keep_in_l2(Chain& chain, std::span<const Digits> digits,
+                               const std::vector<bool>& spilled) {
     const std::vector<Slot> slots = find_slots(chain, digits, spilled);
     std::vector<size_t> planned;
     for (size_t slot = 0; slot < slots.size(); ++slot)
@@ -153,14 +187,7 @@ std::vector<Range> keep_in_l2(Chain& chain, std::span<const Digits> digits,
     placer.place_together(planned);
     placer.place_the_rest();
     placer.hand_gaps_to_tasks();
-
-    std::vector<Range> misses;
-    for (const size_t slot : planned)
-        for (const L2Tensor& tensor : slots[slot])
-            if (tensor.layout.bytes() >= large_tensor_bytes &&
-                chain.buffers[tensor.buffer].kind != Buffer::Kind::L2)
-                misses.push_back(tensor.tasks());
-    return misses;
+    return placer.crowded_tasks(planned);
 }
 
 } // namespace ane::schedule

@@ -8,8 +8,9 @@ namespace ane::schedule {
 
 /// Sets the addresses of those that fit, and the part of L2 that each task has for its tiles.
 /// `digits` and `spilled` are by buffer: the latter get only the room that the others leave.
-/// Returns the lifetimes of those others that have stayed in DRAM.
-std::vector<Range> keep_in_l2(target::Chain& chain, std::span<const Digits> digits,
-                              const std::vector<bool>& spilled);
+/// Returns the tasks that are too
+/// crowded for a large one of those others.
+std::vector<size_t> keep_in_l2(target::Chain& chain, std::span<const Digits> digits,
+                               const std::vector<bool>& spilled);
 
 } // namespace ane::schedule

@@ -36,6 +36,20 @@ std::optional<size_t> find_gap(const Accesses& accesses, std::span<const int64_t
     return std::nullopt;
 }
 
+/// Whether DMA's whole units would waste much less with channels as the adjacent elements.
+bool is_denser_turned(const View& view) {
+    return 4 * packed_bytes(view.swapped().sizes) <= 3 * packed_bytes(view.sizes);
+}
+
+/// Both views are as they lie in memory.
+Task copy_of(const View& from, const View& to, bool turned, const std::string& layer) {
+    return {.work = Copy{},
+            .sources = {from},
+            .result = turned ? to.swapped() : to,
+            .transposed = turned,
+            .layer = layer};
+}
+
 } // namespace
 
 void separate_skips(Chain& chain) {
@@ -56,15 +70,24 @@ void separate_skips(Chain& chain) {
         const std::optional gap = find_gap(accesses, weights_before);
         if (!gap)
             continue;
-        const BufferId early = chain.add_buffer(Buffer::Kind::Scratch, bytes);
-        for (const Access& access : std::span(accesses).first(*gap)) {
+        const std::span early = std::span(accesses).first(*gap);
+        const BufferId fresh = chain.add_buffer(Buffer::Kind::Scratch, bytes);
+        for (const Access& access : early) {
             Task& task = chain.tasks[access.task];
-            view_of(task, access.operand).buffer = early;
-            if (access.writes())
-                copies.emplace(accesses[*gap].task, Task{.work = Copy{},
-                                                         .sources = {task.stored_result()},
-                                                         .result = access.view,
-                                                         .layer = task.layer});
+            view_of(task, access.operand).buffer = fresh;
+            if (!access.writes())
+                continue;
+            View waiting = task.stored_result();
+            bool turned = false;
+            if (!early.back().writes()) {
+                turned = is_denser_turned(waiting);
+                waiting = packed_view((turned ? waiting.swapped() : waiting).sizes);
+                waiting.buffer =
+                    chain.add_buffer(Buffer::Kind::Scratch, packed_bytes(waiting.sizes));
+                copies.emplace(early.back().task + 1,
+                               copy_of(task.stored_result(), waiting, turned, task.layer));
+            }
+            copies.emplace(accesses[*gap].task, copy_of(waiting, access.view, turned, task.layer));
         }
     }
     std::vector<Task> tasks = std::exchange(chain.tasks, {});

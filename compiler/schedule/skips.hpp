@@ -8,6 +8,7 @@
 namespace ane::schedule {
 
 /// Gives such early parts a buffer of their own, and copies them in when the rest is written.
+/// If they have early readers, they wait in a second buffer, which can be spilled by itself.
 void separate_skips(target::Chain& chain);
 
 } // namespace ane::schedule

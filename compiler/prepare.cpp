@@ -51,7 +51,7 @@ void expose_layers(Graph& graph) {
 /// The model as the graph phases leave it.
 struct Rewritten {
     partition::Placement placement;
-    Graph fused;
+    Graph fused; ///< Only if it is to be dumped.
     Graph legal;
 };
 
@@ -122,12 +122,13 @@ Rewritten place_and_rewrite(const Graph& imported, const Options& options) {
     std::vector<float> ranges;
     do {
         result.placement = place(imported, findings, options, required);
-        result.fused = imported;
-        make_safe(result.fused, on_engine, options);
-        fuse::run(result.fused, on_engine);
-        fuse::absorb_norm_gains(result.fused, on_engine,
+        result.legal = imported;
+        make_safe(result.legal, on_engine, options);
+        fuse::run(result.legal, on_engine);
+        fuse::absorb_norm_gains(result.legal, on_engine,
                                 options.weights == target::WeightFormat::Fp16);
-        result.legal = result.fused;
+        if (options.dump_phase == "fuse")
+            result.fused = result.legal;
         if (options.expose_layers)
             expose_layers(result.legal);
         legalize::run(result.legal, on_engine, options.attested_only);

@@ -57,7 +57,7 @@ bool has_nan(const Tensor* tensor) {
 } // namespace
 
 InputFindings::InputFindings(const Graph& graph, std::span<const Sample> samples)
-    : front_(before_any_layer(graph)), cancels_(graph.values.size()),
+    : front_(samples.empty() ? Graph() : before_any_layer(graph)), cancels_(graph.values.size()),
       meets_nan_(graph.values.size()), oversized_(graph.values.size()) {
     const auto observe = [&](const Node& node, auto inputs, const Tensor& result) {
         const bool subtracts = as<Softmax>(node) || is_binary(node, Binary::Kind::Sub) ||

@@ -58,6 +58,21 @@ void write_all(const FileDescriptor& file, std::span<const std::byte> rest, cons
     }
 }
 
+/// A large file that will be synced anyway need not be copied into the page cache first. Returns
+/// how much was written: any failure is left for the ordinary way to meet again.
+size_t write_past_cache(const FileDescriptor& file, std::span<const std::byte> contents) {
+    constexpr size_t least_bytes = size_t{8} << 20;
+    constexpr size_t block = 4096;
+    const int flags = ::fcntl(file.get(), F_GETFL);
+    if (contents.size() < least_bytes ||
+        reinterpret_cast<uintptr_t>(contents.data()) % block != 0 ||
+        ::fcntl(file.get(), F_SETFL, flags | O_DIRECT) != 0)
+        return 0;
+    const ssize_t count = ::write(file.get(), contents.data(), contents.size() / block * block);
+    ::fcntl(file.get(), F_SETFL, flags);
+    return std::max<ssize_t>(count, 0);
+}
+
 FileDescriptor open_to_write(const fs::path& file, int flags, const fs::path& shown) {
     FileDescriptor opened(::open(file.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
     if (!opened)
@@ -118,12 +133,7 @@ void Drafts::add(const fs::path& path, std::span<const std::byte> contents) {
     drafts_.push_back({draft, target});
     if (exists)
         ::fchmod(file.get(), old.st_mode & ACCESSPERMS); // Some file systems have no modes.
-    // The disk takes each piece while the next is copied.
-    constexpr size_t piece = size_t{4} << 20;
-    for (size_t done = 0; done < contents.size(); done += piece) {
-        write_all(file, contents.subspan(done, std::min(piece, contents.size() - done)), path);
-        ::sync_file_range(file.get(), static_cast<off_t>(done), piece, SYNC_FILE_RANGE_WRITE);
-    }
+    write_all(file, contents.subspan(write_past_cache(file, contents)), path);
     if (::fsync(file.get()) != 0)
         fail(path, "write it");
 }

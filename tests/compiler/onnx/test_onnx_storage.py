@@ -56,7 +56,7 @@ def test_the_program_does_not_depend_on_how_weights_are_stored(ane_compile, tmp_
         assert program(as_external_data(network(dtype), tmp_path, skew)) == expected
 
 
-@pytest.mark.parametrize("rows", [40, 4000])
+@pytest.mark.parametrize("rows", [40, 8000])
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])
 def test_a_host_table_keeps_its_values_and_its_size(ane_compile, ane_run, tmp_path, dtype, rows):
     g = GraphBuilder()

@@ -14,6 +14,8 @@ struct Partition {
     // As shares of the axis: a band, and how much the first band of the last tasks falls short.
     double share = 1;
     double lead = 0;
+
+    bool operator==(const Partition&) const = default;
 };
 
 struct Piece {

@@ -143,6 +143,12 @@ std::optional<Axis> BandedRun::choose_axis(const Task& task, const Use& result) 
     return best;
 }
 
+/// A few rows at either end leave the rest to be swept.
+bool BandedRun::is_border(const View& view, const Use& use) const {
+    const Range range = survey_.digits[view.buffer].box_of(view)[use.digit];
+    return double(range.size()) <= length_tolerance * use.length;
+}
+
 /// Returns the share of its axis by which the task has to be ahead of the last one.
 double BandedRun::add_write(const Task& task, std::optional<Axis> axis) {
     Use& use = use_of(task.result.buffer);
@@ -157,15 +163,15 @@ double BandedRun::add_write(const Task& task, std::optional<Axis> axis) {
     if (axis && sweep)
         return std::max(0.0, (use.front - double(sweep->start)) /
                                  double(task.result.sizes[*axis] * sweep->stride));
-    // A border at either end leaves the rest to be swept.
-    if (double(digits.box_of(task.result)[use.digit].size()) > length_tolerance * use.length)
-        use.is_swept = false;
+    use.is_swept &= is_border(task.result, use);
     return 0;
 }
 
 void BandedRun::add_read(const Task& task, Operand operand, std::optional<Axis> axis, double lead) {
     const View& view = view_of(task, operand);
     Use& use = use_of(view.buffer);
+    if (!axis && use.is_read && view.buffer == task.result.buffer && is_border(view, use))
+        return;
     const bool was_read = std::exchange(use.is_read, true);
     const std::optional sweep = sweep_of(task, operand, axis, survey_.digits[view.buffer]);
     double& price = survey_.tensors[view.buffer].l2_bytes == 0 ? demand_.price_per_band

@@ -72,6 +72,7 @@ private:
 
     Use& use_of(target::BufferId buffer);
     std::optional<target::Axis> choose_axis(const target::Task& task, const Use& result) const;
+    bool is_border(const target::View& view, const Use& use) const;
     double add_write(const target::Task& task, std::optional<target::Axis> axis);
     void add_read(const target::Task& task, Operand operand, std::optional<target::Axis> axis,
                   double lead);

@@ -39,6 +39,8 @@ public:
     /// Of one of those views, or of a piece of it.
     Box box_of(const target::View& view) const;
 
+    bool operator==(const Digits&) const = default;
+
 private:
     std::array<int64_t, max_digits> units_ = {target::element_bytes};
     size_t count_ = 1;

@@ -88,6 +88,7 @@ void L2Layout::arrange(const Roles& roles, size_t ring, int64_t window) {
         order, {}, [&](size_t digit) { return digit == ring ? 0 : rank_of(roles[digit].axis); });
     bytes_ = row_bytes();
     moving_digit_ = ring;
+    is_ring_ = ring != 0;
     for (const size_t digit : order) {
         const int64_t steps = digit == ring ? window : box_[digit].size();
         const Role& role = roles[digit];
@@ -125,6 +126,10 @@ std::vector<Claim> L2Layout::claims(const Accesses& accesses) const {
         claim({task, task + 1}, live[i]);
     }
     return claims;
+}
+
+bool L2Layout::is_exchangeable_with(const L2Layout& other) const {
+    return !is_ring_ && !other.is_ring_ && digits_ == other.digits_ && box_ == other.box_;
 }
 
 View L2Layout::restate(const View& view, BufferId l2) const {

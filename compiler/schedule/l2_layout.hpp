@@ -22,6 +22,8 @@ public:
     int64_t row_bytes() const;
     /// What those accesses keep alive, task by task.
     std::vector<Claim> claims(const Accesses& accesses) const;
+    /// Whether each holds all of a tensor of the same form, so that either could serve both.
+    bool is_exchangeable_with(const L2Layout& other) const;
     /// One of those views as it lies in buffer `l2`.
     target::View restate(const target::View& view, target::BufferId l2) const;
 
@@ -45,6 +47,7 @@ private:
     std::array<int64_t, max_digits> strides_ = {target::element_bytes};
     int64_t bytes_ = 0;
     size_t moving_digit_ = 0;
+    bool is_ring_ = false;
 };
 
 } // namespace ane::schedule

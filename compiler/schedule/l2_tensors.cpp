@@ -53,16 +53,21 @@ std::vector<L2Tensor> find_tensors(Chain& chain, std::span<const Digits> digits)
     return tensors;
 }
 
-bool can_replace(const Chain& chain, const L2Tensor& result, const L2Tensor& source) {
+/// The layout with which the result can take the source's place, if there is one.
+std::optional<L2Layout> layout_in_place(const Chain& chain, const L2Tensor& result,
+                                        const L2Tensor& source) {
     const Access& write = result.accesses.front();
     const Access& read = source.accesses.back();
-    if (result.layout.bytes() != source.layout.bytes() ||
-        result.layout.bytes() < large_tensor_bytes ||
-        !can_overwrite(chain.tasks[write.task], read.operand))
-        return false;
-    const View written = result.layout.restate(write.view, 0);
+    const L2Layout& layout =
+        result.layout.is_exchangeable_with(source.layout) ? source.layout : result.layout;
+    if (layout.bytes() < large_tensor_bytes)
+        return std::nullopt;
+    const View written = layout.restate(write.view, 0);
     const View replaced = source.layout.restate(read.view, 0);
-    return written.offset == replaced.offset && written.strides == replaced.strides;
+    const bool coincide = layout.bytes() == source.layout.bytes() &&
+                          written.offset == replaced.offset && written.strides == replaced.strides;
+    return coincide && can_overwrite(chain.tasks[write.task], read.operand) ? std::optional(layout)
+                                                                            : std::nullopt;
 }
 
 } // namespace
@@ -79,9 +84,12 @@ std::vector<Slot> find_slots(Chain& chain, std::span<const Digits> digits,
         const auto [first, last] = slots_by_last_task.equal_range(tensor.accesses.front().task);
         for (auto each = first; each != last; ++each) {
             const L2Tensor& source = slots[each->second].back();
-            if (spilled[tensor.whole] == spilled[source.whole] &&
-                can_replace(chain, tensor, source))
+            const std::optional layout = layout_in_place(chain, tensor, source);
+            if (layout && spilled[tensor.whole] == spilled[source.whole]) {
                 slot = each->second;
+                tensor.layout = *layout;
+                tensor.claims = layout->claims(tensor.accesses);
+            }
         }
         slots_by_last_task.emplace(tensor.accesses.back().task, slot);
         (slot == slots.size() ? slots.emplace_back() : slots[slot]).push_back(std::move(tensor));

@@ -73,10 +73,14 @@ void try_plans(const Chain& chain, Contest& contest) {
     const Survey survey(chain);
     std::vector<int64_t> budgets(chain.tasks.size(), ANE_L2_BYTES);
     const size_t attempts = std::min(most_attempts, 1 + most_layers_planned / budgets.size());
+    Plan plan;
+    Outcome outcome;
     for (size_t attempt = 0; attempt < attempts; ++attempt) {
-        const Plan plan = plan_partitions(survey, budgets);
-        Outcome outcome = carry_out(survey, plan);
-        contest.enter(std::move(outcome.chain));
+        const Plan last = std::exchange(plan, plan_partitions(survey, budgets));
+        if (plan != last) {
+            outcome = carry_out(survey, plan);
+            contest.enter(std::move(outcome.chain));
+        }
         if (!is_overfull(outcome))
             return;
         for (size_t layer = 0; layer < budgets.size(); ++layer)

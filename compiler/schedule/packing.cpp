@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <tuple>
 
 namespace ane::schedule {
 namespace {
@@ -11,54 +12,55 @@ namespace {
 /// The search ends after so many attempts without a gain, or once it has placed so many claims.
 constexpr size_t patience = 40;
 constexpr size_t most_placements = 100'000;
+constexpr int joint_rounds = 4;
 
 class Search {
 public:
     Search(std::span<Parcel* const> parcels, size_t tasks) : parcels_(parcels), space_(tasks) {}
 
     L2Space run() {
-        double least_loss = attempt();
-        std::vector<Parcel> best = snapshot();
-        bool is_at_best = true;
-        for (size_t idle = 0; least_loss > 0 && idle < patience && placements_ < most_placements;) {
-            shake(best);
-            const double loss = attempt();
-            idle = loss < least_loss ? 0 : idle + 1;
-            is_at_best = loss <= least_loss;
-            if (is_at_best) {
-                least_loss = loss;
-                best = snapshot();
-            }
+        try_order();
+        // A network repeats its blocks, so at first all that have failed are hastened together.
+        for (int round = 0; round < joint_rounds && least_loss_ > 0; ++round) {
+            for (Parcel* parcel : parcels_)
+                parcel->urgency *= parcel->address ? 1 : 4;
+            try_order();
         }
-        if (!is_at_best) {
-            restore(best);
+        while (least_loss_ > 0 && idle_ < patience && placements_ < most_placements) {
+            restore_best();
+            shake();
+            try_order();
+        }
+        if (!is_at_best_) {
+            restore_best();
             attempt();
         }
         return std::move(space_);
     }
 
 private:
-    /// Without the claims.
-    std::vector<Parcel> snapshot() const {
-        std::vector<Parcel> states;
+    void try_order() {
+        const double loss = attempt();
+        idle_ = loss < least_loss_ ? 0 : idle_ + 1;
+        is_at_best_ = loss <= least_loss_;
+        if (!is_at_best_)
+            return;
+        least_loss_ = loss;
+        best_.clear();
         for (const Parcel* parcel : parcels_)
-            states.push_back({.urgency = parcel->urgency, .address = parcel->address});
-        return states;
+            best_.emplace_back(parcel->urgency, parcel->address);
     }
 
-    void restore(std::span<const Parcel> states) {
-        for (size_t i = 0; i < states.size(); ++i) {
-            parcels_[i]->urgency = states[i].urgency;
-            parcels_[i]->address = states[i].address;
-        }
+    void restore_best() {
+        for (size_t i = 0; i < best_.size(); ++i)
+            std::tie(parcels_[i]->urgency, parcels_[i]->address) = best_[i];
     }
 
     /// The standard fixes the generator's numbers, but not what distributions make of them.
     size_t below(size_t limit) { return random_() % limit; }
 
     /// Hastens one parcel that has no address, and reorders some of those that are alive with it.
-    void shake(std::span<const Parcel> from) {
-        restore(from);
+    void shake() {
         std::vector<Parcel*> homeless;
         std::ranges::copy_if(parcels_, std::back_inserter(homeless),
                              [](const Parcel* parcel) { return !parcel->address; });
@@ -89,6 +91,10 @@ private:
     L2Space space_;
     std::minstd_rand random_; // NOLINT(cert-msc32-c,cert-msc51-cpp): compiling is repeatable
     size_t placements_ = 0;
+    size_t idle_ = 0;
+    double least_loss_ = HUGE_VAL;
+    std::vector<std::pair<double, std::optional<int64_t>>> best_; ///< Urgencies and addresses.
+    bool is_at_best_ = false;
 };
 
 } // namespace

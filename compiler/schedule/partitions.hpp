@@ -10,6 +10,8 @@ namespace ane::schedule {
 struct Plan {
     std::vector<Partition> partitions; ///< Those that run in bands, in order.
     std::vector<bool> spilled;         ///< By buffer.
+
+    bool operator==(const Plan&) const = default;
 };
 
 /// The cheapest plan found in which the estimate for each task stays within its budget.

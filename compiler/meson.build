@@ -90,6 +90,7 @@ compiler_lib = static_library(
     'schedule/packing.cpp',
     'schedule/partitions.cpp',
     'schedule/passes.cpp',
+    'schedule/rereads.cpp',
     'schedule/residency.cpp',
     'schedule/schedule.cpp',
     'schedule/skips.cpp',

@@ -208,6 +208,12 @@ Task piece_of(Task task, Axis axis, int64_t start, int64_t size) {
     return task;
 }
 
+int64_t source_reads(const Chain& chain, const Task& task) {
+    const std::optional cut = task.mixes_channels() ? next_cut(chain, task) : std::nullopt;
+    const bool rereads = cut && cut->axis == Channel && cut->size > 0;
+    return rereads ? ceil_div(task.result.sizes[Channel], cut->size) : 1;
+}
+
 std::optional<int64_t> count_passes(const Chain& chain, const Task& task) {
     return over_passes(
         chain, task, [](const Task&) { return int64_t{1}; },

@@ -15,6 +15,9 @@ struct Cut {
 /// How many passes cutting will make; nothing if even the smallest piece does not fit.
 std::optional<int64_t> count_passes(const target::Chain& chain, const target::Task& task);
 
+/// How many passes over output channels each read the whole source.
+int64_t source_reads(const target::Chain& chain, const target::Task& task);
+
 /// The first cut that the task needs. Its pieces may need further ones.
 std::optional<Cut> next_cut(const target::Chain& chain, const target::Task& task);
 

@@ -73,11 +73,6 @@ bool can_keep(const Chain& chain, const Access& access) {
            access.view.sizes[Group] == 1 && task.result.buffer != access.view.buffer;
 }
 
-bool rereads_source(const Chain& chain, const Task& task) {
-    const std::optional cut = task.mixes_channels() ? next_cut(chain, task) : std::nullopt;
-    return cut && cut->axis == Channel;
-}
-
 void keep_source(Chain& chain, L2Space& space, std::span<const Access> later,
                  const Digits& digits) {
     const Accesses load = {{later[0].task, Result, later[0].view}};
@@ -89,7 +84,7 @@ void keep_source(Chain& chain, L2Space& space, std::span<const Access> later,
     for (; uses.size() > 1; uses.resize((uses.size() + 1) / 2))
         if (try_to_keep(chain, space, uses, digits))
             return;
-    if (rereads_source(chain, chain.tasks[later[0].task]))
+    if (source_reads(chain, chain.tasks[later[0].task]) > 1)
         try_to_keep(chain, space, load, own_digits);
 }
 

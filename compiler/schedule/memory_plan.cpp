@@ -4,6 +4,7 @@
 #include "compiler/schedule/order.hpp"
 #include "compiler/schedule/partitions.hpp"
 #include "compiler/schedule/passes.hpp"
+#include "compiler/schedule/rereads.hpp"
 #include "compiler/schedule/residency.hpp"
 #include "compiler/schedule/skips.hpp"
 
@@ -39,6 +40,7 @@ Outcome carry_out(const Survey& survey, const Plan& plan) {
     for (const size_t piece : keep_in_l2(outcome.chain, survey.digits, plan.spilled))
         outcome.overfull[layers[piece]] = true;
     drop_idle_copies(outcome.chain);
+    trade_rereads_for_reloads(outcome.chain);
     cut_into_passes(outcome.chain);
     return outcome;
 }

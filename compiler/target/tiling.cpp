@@ -18,13 +18,6 @@ constexpr int patch_area_log2 = 8;
 constexpr int64_t bank_cycle = int64_t{64} * ANE_L2_ALIGNMENT;
 constexpr int64_t largest_skew = 0x30;
 
-/// Two work units for each channel in flight: a guess from two programs that fill L2 exactly.
-constexpr int64_t result_queue_bytes(int64_t channels) {
-    return 2 * channels * (element_bytes << ne_unit_log2);
-}
-/// Nothing is known of the planar engine's queue, so it gets as much as any NE task needs.
-constexpr int64_t largest_queue_bytes = result_queue_bytes(int64_t{ANE_CORE_COUNT} * 32);
-
 /// What a tile buffer's size depends on.
 struct Walk {
     Window rows;

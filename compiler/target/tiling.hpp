@@ -10,6 +10,13 @@ namespace ane::target {
 /// An NE work unit has 2 to this power pixels.
 constexpr int ne_unit_log2 = 7;
 
+/// Two work units for each channel in flight: a guess from two programs that fill L2 exactly.
+constexpr int64_t result_queue_bytes(int64_t channels) {
+    return 2 * channels * (element_bytes << ne_unit_log2);
+}
+/// Nothing is known of the planar engine's queue, so it gets as much as any NE task needs.
+constexpr int64_t largest_queue_bytes = result_queue_bytes(int64_t{ANE_CORE_COUNT} * 32);
+
 /// The tallest tiling whose buffers fit in `room` bytes, if there is one. Views that lie in L2 get
 /// no buffer, and a broadcast source will lie there. The task must be within the hardware's
 /// extents.

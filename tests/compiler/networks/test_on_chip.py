@@ -173,3 +173,11 @@ def test_long_attention_scores_stay_on_chip(ane_run):
     model = g.model(g.MatMul(g.Softmax(scores), v))
     report = check_on_engine(ane_run, model, g.inputs, NETWORK)
     assert report["dram_bytes"] < 2 * 1024 * 1024 * 2  # the scores, once
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+def test_a_large_source_is_read_once_if_its_weights_cost_less_to_reload(tools, batch):
+    g = GraphBuilder()
+    y = g.Conv(g.input(batch, 1024, 40, 32), g.weights(1536, 1024, 1, 1))
+    compiled = Compiled(tools, g, y)
+    assert compiled.total("source_bytes") == compiled.input_bytes > batch * 2 * MIB

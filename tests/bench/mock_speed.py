@@ -66,11 +66,13 @@ def alternate(
 def mock_figure(scratch: Path, name: str) -> Figure:
     network = subject(name)
     ours, theirs, _ = alternate(Runner(scratch), network, THREADS, ROUNDS, REPEAT)
+    rounds = sorted(zip(ours, theirs, strict=True), key=lambda pair: pair[0] / pair[1])
+    mock_ms, reference_ms = rounds[ROUNDS // 2]
     return Figure(
         f"The mock's time over ONNX Runtime's: {network.title}",
-        statistics.median(a / b for a, b in zip(ours, theirs, strict=True)),
+        mock_ms / reference_ms,
         TARGET,
-        detail=f"{statistics.median(ours):.0f} / {statistics.median(theirs):.0f} ms",
+        detail=f"{mock_ms:.0f} / {reference_ms:.0f} ms",
     )
 
 

@@ -85,6 +85,7 @@ compiler_lib = static_library(
     'schedule/l2_layout.cpp',
     'schedule/l2_space.cpp',
     'schedule/l2_tensors.cpp',
+    'schedule/leftovers.cpp',
     'schedule/memory_plan.cpp',
     'schedule/order.cpp',
     'schedule/packing.cpp',

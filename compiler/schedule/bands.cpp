@@ -2,12 +2,14 @@
 #include "compiler/schedule/bands.hpp"
 
 #include "compiler/schedule/cut.hpp"
+#include "compiler/schedule/leftovers.hpp"
 #include "compiler/schedule/sweep.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 namespace ane::schedule {
 
@@ -109,8 +111,8 @@ std::vector<int64_t> progress_at(std::span<const Member> members, double share) 
     return progress;
 }
 
-void add_bands(std::vector<Piece>& pieces, std::span<const Member> members,
-               const Partition& partition) {
+std::vector<Piece> bands_of(std::span<const Member> members, const Partition& partition) {
+    std::vector<Piece> pieces;
     std::vector<int64_t> before(members.size());
     for (int64_t band = 1; band <= partition.bands; ++band) {
         const std::vector after = progress_at(
@@ -118,32 +120,38 @@ void add_bands(std::vector<Piece>& pieces, std::span<const Member> members,
         for (size_t index = 0; index < members.size(); ++index) {
             const Member& member = members[index];
             if (const int64_t steps = after[index] - before[index]; steps > 0)
-                pieces.push_back({partition.first_task + index,
+                pieces.push_back({partition.first_task + index, band,
                                   member.axis
                                       ? piece_of(*member.task, *member.axis, before[index], steps)
                                       : *member.task});
         }
         before = after;
     }
+    return pieces;
 }
 
 } // namespace
 
-std::vector<Piece> run_in_bands(const Chain& chain, std::span<const Digits> digits,
-                                std::span<const Partition> partitions) {
-    std::vector<Piece> pieces;
+Banded run_in_bands(const Chain& chain, std::span<const Digits> digits,
+                    std::span<const Partition> partitions) {
+    Banded banded = {.originals = std::vector<BufferId>(chain.buffers.size())};
+    std::iota(banded.originals.begin(), banded.originals.end(), 0);
+    banded.pieces.reserve(chain.tasks.size());
     size_t next = 0;
     const auto add_whole_tasks = [&](size_t end) {
         for (; next < end; ++next)
-            pieces.push_back({next, chain.tasks[next]});
+            banded.pieces.push_back({next, 0, chain.tasks[next]});
     };
     for (const Partition& partition : partitions) {
         add_whole_tasks(partition.first_task);
-        add_bands(pieces, members_of(chain, digits, partition), partition);
+        std::vector<Piece> pieces = bands_of(members_of(chain, digits, partition), partition);
+        if (!partition.copied.empty())
+            pieces = copy_leftovers(std::move(pieces), partition.copied, digits, banded);
+        std::ranges::move(pieces, std::back_inserter(banded.pieces));
         next += partition.axes.size();
     }
     add_whole_tasks(chain.tasks.size());
-    return pieces;
+    return banded;
 }
 
 } // namespace ane::schedule

@@ -50,6 +50,14 @@ int64_t fixed_tile_bytes(const Survey& survey, const Task& task, const TaskFacts
     return bytes;
 }
 
+/// At the pace of a large plain copy.
+double seconds_to_copy(int64_t bytes) {
+    static const View sample = packed_view({1, 1, 64, 16, 128});
+    static const double seconds =
+        compute_seconds({.work = Copy{}, .sources = {sample}, .result = sample});
+    return seconds * double(bytes) / double(packed_bytes(sample.sizes));
+}
+
 /// Narrower bands would leave the cores idle.
 int64_t useful_granule(const Task& task, Axis axis) {
     if (task.convolution() && axis == Column)
@@ -90,8 +98,8 @@ Demand demand_of_task(const Survey& survey, const TaskFacts& facts, size_t index
 }
 
 BandedRun::BandedRun(const Survey& survey, std::span<const TaskFacts> facts, size_t end,
-                     const Dimensions& dimensions, size_t dimension)
-    : survey_(survey), facts_(facts), end_(end), dimensions_(dimensions), dimension_(dimension) {}
+                     const Dimensions& dimensions, RunKind kind)
+    : survey_(survey), facts_(facts), end_(end), dimensions_(dimensions), kind_(kind) {}
 
 bool BandedRun::grow() {
     if (first() == 0 || axes_.size() == longest_run || unbanded_ > most_unbanded ||
@@ -131,7 +139,7 @@ std::optional<Axis> BandedRun::choose_axis(const Task& task, const Use& result) 
         if (!can_band(task, axis))
             continue;
         const int64_t steps = task.result.sizes[axis];
-        bool follows = dimensions_[first()][axis] == dimension_;
+        bool follows = dimensions_[first()][axis] == kind_.dimension;
         if (result.is_read) {
             const auto sweep = sweep_of(task, Result, axis, survey_.digits[task.result.buffer]);
             follows = result.is_swept && sweep && sweep->digit == result.digit &&
@@ -221,15 +229,7 @@ void BandedRun::close(const Task& task) {
     if (facts.tasks.start == int64_t(first()) && facts.tasks.end <= int64_t(end_) && use.is_read &&
         use.is_swept) {
         std::erase_if(uses_, [&](const Use& each) { return each.whole.buffer == buffer; });
-        if (const double carried = use.front - use.back; carried > 0.5) {
-            ring_bytes_ += facts.l2_bytes;
-            carried_bytes_ += int64_t(double(facts.l2_bytes) * carried / use.length);
-            travel_ = std::max(travel_, facts.row_bytes * int64_t(use.length));
-        } else {
-            const size_t in_place = overwritten_source(survey_, first()) ? 1 : 0;
-            for (size_t i = end_ - facts.tasks.end; i + in_place < chained_bytes_.size(); ++i)
-                chained_peak_ = std::max(chained_peak_, chained_bytes_[i] += facts.l2_bytes);
-        }
+        add_inner(use);
     }
     std::erase_if(uses_, [&](const Use& each) {
         const TensorFacts& tensor = survey_.tensors[each.whole.buffer];
@@ -237,8 +237,31 @@ void BandedRun::close(const Task& task) {
     });
 }
 
+void BandedRun::add_inner(const Use& use) {
+    const TensorFacts& facts = survey_.tensors[use.whole.buffer];
+    const double left_over = use.front - use.back;
+    const bool is_carried = left_over > 0.5;
+    const auto left_over_bytes = int64_t(double(facts.l2_bytes) * left_over / use.length);
+    if (is_carried) {
+        carried_.push_back({use.whole.buffer, use.digit});
+        carried_bytes_ += left_over_bytes;
+    }
+    if (is_carried && !kind_.copies_leftovers) {
+        ring_bytes_ += facts.l2_bytes;
+        elbow_room_ = std::max(elbow_room_, facts.row_bytes * int64_t(use.length));
+        return;
+    }
+    if (is_carried) {
+        demand_.price_per_band += 2 * (seconds_per_task + seconds_to_copy(left_over_bytes));
+        elbow_room_ = std::max(elbow_room_, 2 * left_over_bytes);
+    }
+    const size_t in_place = !is_carried && overwritten_source(survey_, first()) ? 1 : 0;
+    for (size_t i = end_ - facts.tasks.end; i + in_place < chained_bytes_.size(); ++i)
+        chained_peak_ = std::max(chained_peak_, chained_bytes_[i] += facts.l2_bytes);
+}
+
 void BandedRun::summarize() {
-    demand_.fixed_bytes = carried_bytes_ + travel_ + tile_bytes_;
+    demand_.fixed_bytes = carried_bytes_ + elbow_room_ + tile_bytes_;
     demand_.swept_bytes = ring_bytes_ + chained_peak_;
     demand_.wholes.clear();
     for (const Use& use : uses_)

@@ -2,6 +2,7 @@
 // Estimates what a run of tasks asks of L2, and what each further band would cost it.
 #pragma once
 
+#include "compiler/schedule/bands.hpp"
 #include "compiler/schedule/survey.hpp"
 #include "compiler/schedule/sweep.hpp"
 
@@ -43,12 +44,17 @@ struct Demand {
 
 Demand demand_of_task(const Survey& survey, const TaskFacts& facts, size_t index);
 
+struct RunKind {
+    size_t dimension = 0;
+    bool copies_leftovers = false; ///< Instead of keeping them in rings.
+};
+
 /// A run of tasks that grows backwards, as each task has to make what the later ones read.
 class BandedRun {
 public:
     /// Empty, and to end with task `end - 1`.
     BandedRun(const Survey& survey, std::span<const TaskFacts> facts, size_t end,
-              const Dimensions& dimensions, size_t dimension);
+              const Dimensions& dimensions, RunKind kind);
 
     /// Takes in the task before the first. False once a longer run is pointless.
     bool grow();
@@ -56,6 +62,7 @@ public:
     size_t first() const { return end_ - axes_.size(); }
     /// From the first task. One without an axis runs at once, when another first needs it.
     std::vector<std::optional<target::Axis>> axes() const { return {axes_.rbegin(), axes_.rend()}; }
+    const std::vector<Carried>& carried() const { return carried_; }
     const Demand& demand() const { return demand_; }
 
 private:
@@ -78,20 +85,24 @@ private:
                   double lead);
     void add_price(const target::Task& task, target::Axis axis);
     void close(const target::Task& task);
+    void add_inner(const Use& use);
     void summarize();
 
     const Survey& survey_;
     std::span<const TaskFacts> facts_;
     size_t end_;
     const Dimensions& dimensions_;
-    size_t dimension_;
+    RunKind kind_;
 
     std::vector<std::optional<target::Axis>> axes_; ///< From the last task.
     size_t unbanded_ = 0;                           ///< Tasks in a row without an axis.
     std::vector<Use> uses_;
+    std::vector<Carried> carried_;
     std::vector<int64_t> chained_bytes_; ///< Alive at each task, from the last.
     int64_t ring_bytes_ = 0, carried_bytes_ = 0, tile_bytes_ = 0, chained_peak_ = 0;
-    int64_t travel_ = 0; ///< The furthest that a ring moves. Others follow in its wake.
+    /// Room for the furthest that a ring moves, as others follow in its wake; or for the largest
+    /// leftovers, in the two tensors that a task uses.
+    int64_t elbow_room_ = 0;
     Demand demand_;
 };
 

@@ -31,13 +31,22 @@ struct Outcome {
 };
 
 Outcome carry_out(const Survey& survey, const Plan& plan) {
-    Outcome outcome = {{survey.chain.buffers}, std::vector<bool>(survey.chain.tasks.size())};
+    Banded banded = run_in_bands(survey.chain, survey.digits, plan.partitions);
+    Outcome outcome = {{}, std::vector<bool>(survey.chain.tasks.size())};
+    std::vector<Digits> digits;
+    std::vector<bool> spilled;
+    for (const BufferId original : banded.originals) {
+        outcome.chain.buffers.push_back(survey.chain.buffers[original]);
+        digits.push_back(survey.digits[original]);
+        spilled.push_back(plan.spilled[original]);
+    }
     std::vector<size_t> layers;
-    for (Piece& piece : run_in_bands(survey.chain, survey.digits, plan.partitions)) {
+    outcome.chain.tasks.reserve(banded.pieces.size());
+    for (Piece& piece : std::exchange(banded.pieces, {})) {
         layers.push_back(piece.task);
         outcome.chain.tasks.push_back(std::move(piece.piece));
     }
-    for (const size_t piece : keep_in_l2(outcome.chain, survey.digits, plan.spilled))
+    for (const size_t piece : keep_in_l2(outcome.chain, digits, spilled))
         outcome.overfull[layers[piece]] = true;
     drop_idle_copies(outcome.chain);
     trade_rereads_for_reloads(outcome.chain);
@@ -71,14 +80,14 @@ bool is_overfull(const Outcome& outcome) {
     return std::ranges::count(outcome.overfull, true) > 0;
 }
 
-void try_plans(const Chain& chain, Contest& contest) {
+void try_plans(const Chain& chain, bool allow_rings, Contest& contest) {
     const Survey survey(chain);
     std::vector<int64_t> budgets(chain.tasks.size(), ANE_L2_BYTES);
     const size_t attempts = std::min(most_attempts, 1 + most_layers_planned / budgets.size());
     Plan plan;
     Outcome outcome;
     for (size_t attempt = 0; attempt < attempts; ++attempt) {
-        const Plan last = std::exchange(plan, plan_partitions(survey, budgets));
+        const Plan last = std::exchange(plan, plan_partitions(survey, budgets, allow_rings));
         if (plan != last) {
             outcome = carry_out(survey, plan);
             contest.enter(std::move(outcome.chain));
@@ -90,7 +99,7 @@ void try_plans(const Chain& chain, Contest& contest) {
     }
 }
 
-Chain best_schedule(Chain layers) {
+Chain best_schedule(Chain layers, bool allow_rings) {
     order_by_live_memory(layers);
     Contest contest;
     if (const Survey survey(layers); survey.peak_bytes() <= ANE_L2_BYTES) {
@@ -101,7 +110,7 @@ Chain best_schedule(Chain layers) {
     }
     Chain separated = layers;
     separate_skips(separated);
-    try_plans(separated, contest);
+    try_plans(separated, allow_rings, contest);
     Chain best = contest.take_winner();
     return std::ssize(best.tasks) <= max_tasks ? std::move(best)
                                                : without_bands(Survey(layers)).chain;
@@ -109,12 +118,12 @@ Chain best_schedule(Chain layers) {
 
 } // namespace
 
-void plan_memory(Chain& chain) {
+void plan_memory(Chain& chain, bool allow_rings) {
     // Each plan works on a copy of the chain, which need not hold the constants.
     std::vector<std::vector<Half>> contents;
     for (Buffer& buffer : chain.buffers)
         contents.push_back(std::exchange(buffer.contents, {}));
-    Chain best = best_schedule(std::move(chain));
+    Chain best = best_schedule(std::move(chain), allow_rings);
     chain = {std::move(best.buffers)};
     for (size_t buffer = 0; buffer < contents.size(); ++buffer)
         chain.buffers[buffer].contents = std::move(contents[buffer]);

@@ -7,6 +7,6 @@
 namespace ane::schedule {
 
 /// Orders and bands the layers, places their tensors, and replaces them with tiled passes.
-void plan_memory(target::Chain& chain);
+void plan_memory(target::Chain& chain, bool allow_rings);
 
 } // namespace ane::schedule

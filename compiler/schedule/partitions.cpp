@@ -38,7 +38,7 @@ struct State {
     // The step that led here.
     size_t first_task = 0;
     size_t previous = 0;
-    size_t dimension = 0;
+    RunKind kind;
     Bands bands;
     Buffers spilled;
 };
@@ -62,9 +62,9 @@ std::optional<Bands> bands_within(const Demand& demand, int64_t room, int64_t ha
 
 class Search {
 public:
-    Search(const Survey& survey, std::span<const int64_t> budgets)
-        : survey_(survey), dimensions_(find_dimensions(survey.chain, survey.digits)),
-          beams_(budgets.size() + 1) {
+    Search(const Survey& survey, std::span<const int64_t> budgets, bool allow_rings)
+        : survey_(survey), allow_rings_(allow_rings),
+          dimensions_(find_dimensions(survey.chain, survey.digits)), beams_(budgets.size() + 1) {
         const std::vector small = survey.live_bytes({1, large_tensor_bytes});
         const std::vector large =
             survey.live_bytes({large_tensor_bytes, std::numeric_limits<int64_t>::max()});
@@ -80,7 +80,7 @@ public:
         beams_[0].emplace_back();
         std::optional<size_t> last_crowded;
         for (size_t end = 1; end < beams_.size(); ++end) {
-            take_step({end - 1, end, 0, rooms_[end - 1]},
+            take_step({end - 1, end, {}, rooms_[end - 1]},
                       demand_of_task(survey_, facts_[end - 1], end - 1));
             if (crowded_[end - 1])
                 last_crowded = end - 1;
@@ -98,20 +98,28 @@ private:
 
     struct Step {
         size_t first, end;
-        size_t dimension;
+        RunKind kind;
         int64_t room;
     };
 
     const TensorFacts& tensor(BufferId buffer) const { return survey_.tensors[buffer]; }
 
     void try_runs(size_t end, size_t dimension, size_t last_crowded) {
-        BandedRun run(survey_, facts_, end, dimensions_, dimension);
+        if (!allow_rings_ || try_run(end, {dimension, false}, last_crowded))
+            try_run(end, {dimension, true}, last_crowded);
+    }
+
+    /// Returns whether the longest run has leftovers. Without them, both kinds are the same.
+    bool try_run(size_t end, RunKind kind, size_t last_crowded) {
+        BandedRun run(survey_, facts_, end, dimensions_, kind);
         int64_t room = rooms_[end - 1];
         while (run.grow()) {
             room = std::min(room, rooms_[run.first()]);
-            if (run.first() <= last_crowded && run.demand().swept_bytes > 0)
-                take_step({run.first(), end, dimension, room}, run.demand());
+            const bool is_new = !allow_rings_ || !kind.copies_leftovers || !run.carried().empty();
+            if (is_new && run.first() <= last_crowded && run.demand().swept_bytes > 0)
+                take_step({run.first(), end, kind, room}, run.demand());
         }
+        return !run.carried().empty();
     }
 
     /// A state that is dearer than this cannot win, even if the best has to spill all of L2.
@@ -134,7 +142,7 @@ private:
             next.price = from.price;
             next.first_task = step.first;
             next.previous = previous;
-            next.dimension = step.dimension;
+            next.kind = step.kind;
             for (const Demand::Whole& whole : demand.wholes) {
                 if (tensor(whole.buffer).tasks.start < int64_t(step.first))
                     continue;
@@ -248,11 +256,13 @@ private:
             for (const BufferId buffer : state.spilled)
                 plan.spilled[buffer] = true;
             if (state.bands.count > 1) {
-                BandedRun run(survey_, facts_, end, dimensions_, state.dimension);
+                BandedRun run(survey_, facts_, end, dimensions_, state.kind);
                 while (run.first() > state.first_task)
                     run.grow();
-                plan.partitions.push_back({state.first_task, run.axes(), state.bands.count,
-                                           state.bands.share, run.demand().lead});
+                plan.partitions.push_back(
+                    {state.first_task, run.axes(), state.bands.count, state.bands.share,
+                     run.demand().lead,
+                     state.kind.copies_leftovers ? run.carried() : std::vector<Carried>()});
             }
             end = state.first_task;
             rank = state.previous;
@@ -262,6 +272,7 @@ private:
     }
 
     const Survey& survey_;
+    const bool allow_rings_;
     const Dimensions dimensions_;
     // By task.
     std::vector<TaskFacts> facts_;
@@ -274,8 +285,8 @@ private:
 
 } // namespace
 
-Plan plan_partitions(const Survey& survey, std::span<const int64_t> budgets) {
-    return Search(survey, budgets).run();
+Plan plan_partitions(const Survey& survey, std::span<const int64_t> budgets, bool allow_rings) {
+    return Search(survey, budgets, allow_rings).run();
 }
 
 } // namespace ane::schedule

@@ -15,6 +15,6 @@ struct Plan {
 };
 
 /// The cheapest plan found in which the estimate for each task stays within its budget.
-Plan plan_partitions(const Survey& survey, std::span<const int64_t> budgets);
+Plan plan_partitions(const Survey& survey, std::span<const int64_t> budgets, bool allow_rings);
 
 } // namespace ane::schedule

@@ -20,7 +20,7 @@ void run(Chain& chain, bool attested_only, WeightFormat weights) {
     absorb_copies(chain);
     compress_weights(chain, weights);
     split_guesses(chain, attested_only);
-    plan_memory(chain);
+    plan_memory(chain, !attested_only);
 }
 
 } // namespace ane::schedule

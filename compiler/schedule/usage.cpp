@@ -29,15 +29,18 @@ View& view_of(Task& task, Operand operand) {
     return const_cast<View&>(view_of(std::as_const(task), operand));
 }
 
+Access access_of(const Task& task, size_t index, Operand operand) {
+    if (operand == Result)
+        return {index, operand, task.stored_result(), task.transposed};
+    return {index, operand, view_of(task, operand)};
+}
+
 std::vector<Accesses> find_accesses(const Chain& chain) {
     std::vector<Accesses> accesses(chain.buffers.size());
     for (size_t index = 0; index < chain.tasks.size(); ++index) {
         const Task& task = chain.tasks[index];
-        for (const Operand operand : operands_of(task)) {
-            const View view = operand == Result ? task.stored_result() : view_of(task, operand);
-            accesses[view.buffer].push_back(
-                {index, operand, view, operand == Result && task.transposed});
-        }
+        for (const Operand operand : operands_of(task))
+            accesses[view_of(task, operand).buffer].push_back(access_of(task, index, operand));
     }
     return accesses;
 }

@@ -22,6 +22,8 @@ struct Access {
     bool writes() const { return operand == Result; }
 };
 
+Access access_of(const target::Task& task, size_t index, Operand operand);
+
 /// In the order of the tasks.
 using Accesses = std::vector<Access>;
 

@@ -116,6 +116,21 @@ def test_a_ring_rests_on_the_claim_that_the_self_test_probes(ane_run):
     assert not relative_l2(result.output, expected) < NETWORK
 
 
+def test_attested_only_copies_leftover_rows_instead(ane_run):
+    g = GraphBuilder()
+    model = g.model(windows_over_a_large_picture(g))
+    options = ["--attested-only", "--device", "mock:l2_ring=garbled"]
+    report = check_on_engine(ane_run, model, g.inputs, NETWORK, *options)
+    assert report["dram_bytes"] < 1.1 * 2 * (2 * 4 * 255 * 256)
+
+
+def test_so_does_a_picture_through_which_a_ring_would_travel_too_far(tools):
+    g = GraphBuilder()
+    x = g.Relu(g.Conv(g.input(1, 1, 1100, 1024), g.weights(4, 1, 3, 3), **SAME))
+    compiled = Compiled(tools, g, g.Conv(x, g.weights(1, 4, 3, 3), **SAME))
+    assert compiled.spilled_bytes == 0
+
+
 def test_bands_share_one_copy_of_the_weights(tools):
     g = GraphBuilder()
     compiled = Compiled(tools, g, windows_over_a_large_picture(g))

@@ -21,7 +21,8 @@ def test_convolutional_graph(ane_run, seed):
 @pytest.mark.parametrize("seed", SEEDS[::10])
 def test_graph_that_overfills_l2(ane_run, seed):
     graph = Oversized(seed)
-    check_on_engine(ane_run, graph.build(), graph.inputs, NETWORK)
+    options = graph.pick([], ["--attested-only"])
+    check_on_engine(ane_run, graph.build(), graph.inputs, NETWORK, *options)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/schedule/absorb.hpp"
 
+#include "compiler/schedule/rebuild.hpp"
 #include "compiler/target/cores.hpp"
 #include "compiler/target/evidence.hpp"
 
@@ -181,7 +182,7 @@ void absorb_copies(Chain& chain) {
         return is_link(chain.tasks.back().result.buffer) &&
                replace(chain.tasks.size() - 1, with_relu_of(chain.tasks.back(), task));
     };
-    for (Task& task : std::exchange(chain.tasks, {})) {
+    for (Task& task : take_tasks(chain)) {
         if (!chain.tasks.empty() && absorb(task))
             continue;
         chain.tasks.push_back(std::move(task));

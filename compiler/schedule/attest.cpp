@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/schedule/attest.hpp"
 
+#include "compiler/schedule/rebuild.hpp"
 #include "compiler/schedule/temporaries.hpp"
 #include "compiler/target/cores.hpp"
 #include "compiler/target/cost.hpp"
@@ -119,7 +120,7 @@ void split_guesses(Chain& chain, bool all) {
         connect(chain, split.parts[0], split.parts[1]);
         replacements[split.task] = std::move(split.parts);
     }
-    std::vector<Task> tasks = std::exchange(chain.tasks, {});
+    std::vector<Task> tasks = take_tasks(chain);
     for (size_t index = 0; index < tasks.size(); ++index) {
         if (replacements[index].empty())
             chain.add_task(std::move(tasks[index]));

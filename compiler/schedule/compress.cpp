@@ -3,6 +3,7 @@
 
 #include "compiler/graph/summary.hpp"
 #include "compiler/schedule/channel_scales.hpp"
+#include "compiler/schedule/rebuild.hpp"
 #include "compiler/schedule/temporaries.hpp"
 #include "compiler/target/cores.hpp"
 #include "compiler/target/tiling.hpp"
@@ -120,7 +121,7 @@ void compress_weights(Chain& chain, WeightFormat format) {
         }
         return found->second;
     };
-    for (Task& task : std::exchange(chain.tasks, {})) {
+    for (Task& task : take_tasks(chain)) {
         std::vector<Task> parts = {task};
         if (is_compressible(task))
             parts = best_parts(task, format, scales_of(task.convolution()->weights));

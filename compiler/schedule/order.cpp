@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/schedule/order.hpp"
 
+#include "compiler/schedule/rebuild.hpp"
 #include "compiler/schedule/survey.hpp"
 
 #include <algorithm>
@@ -183,7 +184,7 @@ void order_by_live_memory(Chain& chain) {
     std::iota(order.begin(), order.end(), 0);
     take_better_stretches(survey, order, order_by_demand(awaited));
     take_better_stretches(survey, order, order_by_branch(awaited));
-    std::vector<Task> tasks = std::exchange(chain.tasks, {});
+    std::vector<Task> tasks = take_tasks(chain);
     for (const size_t task : order)
         chain.tasks.push_back(std::move(tasks[task]));
 }

@@ -3,6 +3,7 @@
 
 #include "compiler/schedule/broadcast.hpp"
 #include "compiler/schedule/cut.hpp"
+#include "compiler/schedule/rebuild.hpp"
 #include "compiler/schedule/usage.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/target/tiling.hpp"
@@ -54,18 +55,20 @@ void add_passes(Chain& chain, Task task) {
 void drop_idle_copies(Chain& chain) {
     std::vector<BufferId> stands_for(chain.buffers.size());
     std::iota(stands_for.begin(), stands_for.end(), 0);
-    for (Task& task : std::exchange(chain.tasks, {})) {
+    auto kept_end = chain.tasks.begin();
+    for (Task& task : chain.tasks) {
         for (const Operand operand : operands_of(task))
             view_of(task, operand).buffer = stands_for[view_of(task, operand).buffer];
         if (is_idle_copy(chain, task))
             stands_for[task.result.buffer] = task.sources[0].buffer;
         else
-            chain.tasks.push_back(std::move(task));
+            std::swap(*kept_end++, task);
     }
+    chain.tasks.erase(kept_end, chain.tasks.end());
 }
 
 void cut_into_passes(Chain& chain) {
-    for (Task& task : std::exchange(chain.tasks, {}))
+    for (Task& task : take_tasks(chain))
         if (!is_full(chain))
             add_passes(chain, std::move(task));
 }

@@ -2,6 +2,7 @@
 #include "compiler/schedule/rereads.hpp"
 
 #include "compiler/schedule/cut.hpp"
+#include "compiler/schedule/rebuild.hpp"
 #include "compiler/schedule/survey.hpp"
 #include "compiler/schedule/sweep.hpp"
 #include "compiler/schedule/temporaries.hpp"
@@ -81,7 +82,7 @@ void keep_source_if_it_fits(Chain& chain, Task& piece) {
 } // namespace
 
 void trade_rereads_for_reloads(Chain& chain) {
-    for (Task& task : std::exchange(chain.tasks, {})) {
+    for (Task& task : take_tasks(chain)) {
         const std::optional cut = cheaper_cut(chain, task);
         if (!cut) {
             chain.tasks.push_back(std::move(task));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/schedule/skips.hpp"
 
+#include "compiler/schedule/rebuild.hpp"
 #include "compiler/schedule/survey.hpp"
 #include "compiler/schedule/temporaries.hpp"
 #include "compiler/target/cores.hpp"
@@ -90,7 +91,7 @@ void separate_skips(Chain& chain) {
             copies.emplace(accesses[*gap].task, copy_of(waiting, access.view, turned, task.layer));
         }
     }
-    std::vector<Task> tasks = std::exchange(chain.tasks, {});
+    std::vector<Task> tasks = take_tasks(chain);
     auto copy = copies.begin();
     for (size_t index = 0; index < tasks.size(); ++index) {
         for (; copy != copies.end() && copy->first == index; ++copy)

@@ -127,6 +127,7 @@ void plan_memory(Chain& chain, bool allow_rings) {
     chain = {std::move(best.buffers)};
     for (size_t buffer = 0; buffer < contents.size(); ++buffer)
         chain.buffers[buffer].contents = std::move(contents[buffer]);
+    chain.tasks.reserve(best.tasks.size());
     for (Task& pass : best.tasks)
         chain.add_task(std::move(pass));
 }

@@ -71,6 +71,7 @@ compiler_lib = static_library(
     'precision/sums.cpp',
     'prepare.cpp',
     'rewrite/patterns.cpp',
+    'rewrite/pixels.cpp',
     'rewrite/rewriter.cpp',
     'schedule/absorb.cpp',
     'schedule/attest.cpp',

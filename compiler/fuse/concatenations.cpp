@@ -18,15 +18,32 @@ namespace {
 constexpr int64_t large_bytes = ANE_L2_BYTES / 4;
 /// Parts that average less than this are not worth a task each.
 constexpr int64_t worthwhile_part_bytes = large_bytes / 4;
+/// A node takes several tasks, so a graph of more may have none to spare.
+constexpr int64_t most_nodes = target::max_tasks / 8;
+constexpr int64_t most_added_nodes = most_nodes / 8;
 
 int64_t bytes_of(const Rewriter& graph, ValueId value) {
     return element_count(graph.shape(value)) * target::element_bytes;
 }
 
+/// Whether the node joins few and large parts, counting those of the concatenations within it. That
+/// also bounds how deep the rewrites below recurse.
 bool is_large_concatenation(const Rewriter& graph, const Node& node) {
-    return as<Concat>(node) &&
-           bytes_of(graph, node.output) >=
-               std::max(large_bytes, std::ssize(node.inputs) * worthwhile_part_bytes);
+    const int64_t bytes = bytes_of(graph, node.output);
+    if (!as<Concat>(node) || bytes < large_bytes)
+        return false;
+    const int64_t allowed = std::min(most_parts, bytes / worthwhile_part_bytes);
+    std::vector<ValueId> pending = node.inputs;
+    int64_t parts = std::ssize(pending);
+    while (!pending.empty() && parts <= allowed) {
+        const std::optional inner = graph.producer(pending.back());
+        pending.pop_back();
+        if (inner && as<Concat>(inner)) {
+            pending.insert(pending.end(), inner->inputs.begin(), inner->inputs.end());
+            parts += std::ssize(inner->inputs) - 1;
+        }
+    }
+    return parts <= allowed;
 }
 
 /// One slice that takes `first` and then `second` along `axis`.
@@ -91,9 +108,10 @@ Replacement join_adjacent_slices(Rewriter& graph, const Concat& concat,
 }
 
 /// The slice of a concatenation, as a concatenation of slices.
-Replacement slice_parts(Rewriter& graph, const Slice& slice, const Node& whole) {
+Replacement slice_parts(Rewriter& graph, const Slice& slice, const Node& whole,
+                        PartBudget& budget) {
     const int64_t axis = as<Concat>(whole)->axis;
-    if (slice.steps[axis] != 1)
+    if (slice.steps[axis] != 1 || !budget.take(std::ssize(whole.inputs)))
         return std::nullopt;
     std::vector<ValueId> pieces;
     int64_t end = 0;
@@ -107,7 +125,7 @@ Replacement slice_parts(Rewriter& graph, const Slice& slice, const Node& whole) 
             continue;
         const std::optional inner = graph.sole_producer(part);
         const Replacement piece =
-            inner && as<Concat>(inner) ? slice_parts(graph, own, *inner) : std::nullopt;
+            inner && as<Concat>(inner) ? slice_parts(graph, own, *inner, budget) : std::nullopt;
         pieces.push_back(piece ? *piece : graph.add(own, {part}));
     }
     return graph.add(Concat{axis}, pieces);
@@ -126,19 +144,29 @@ std::set<ValueId> values_read_whole(const Graph& graph) {
 
 } // namespace
 
+PartBudget::PartBudget(const Graph& graph)
+    : left_(std::ssize(graph.nodes) <= most_nodes ? most_added_nodes : 0) {}
+
+bool PartBudget::take(int64_t parts) {
+    if (parts > left_)
+        return false;
+    left_ -= parts;
+    return true;
+}
+
 ValueId slice_operand(Rewriter& graph, ValueId operand, int64_t axis, int64_t start, int64_t size) {
     const Shape shape = graph.shape(operand);
     const int64_t own = axis + std::ssize(shape);
     return own >= 0 && shape[own] > 1 ? graph.slice(operand, own, start, size) : operand;
 }
 
-Replacement work_on_parts(Rewriter& graph, const Node& node) {
+Replacement work_on_parts(Rewriter& graph, const Node& node, PartBudget& budget) {
     const std::optional whole = graph.sole_producer(node.inputs[0]);
     if (!whole || !is_large_concatenation(graph, *whole))
         return std::nullopt;
     const int64_t axis = as<Concat>(whole)->axis;
     const std::optional result_axis = independent_axis(graph, node, axis);
-    if (!result_axis)
+    if (!result_axis || !budget.take(std::ssize(whole->inputs)))
         return std::nullopt;
     const auto rank = std::ssize(graph.shape(whole->output));
     std::vector<ValueId> results;
@@ -161,6 +189,7 @@ void dissolve_concatenations(Graph& graph, const NodeFilter& on_engine) {
     if (std::ranges::none_of(graph.nodes, is_any<Concat>))
         return;
     std::set read_whole = values_read_whole(graph);
+    PartBudget budget(graph);
     const auto dissolve = [&](Rewriter& rewriter, const Node& node) -> Replacement {
         if (const Replacement same = drop_idle_movement(rewriter, node))
             return same;
@@ -168,11 +197,11 @@ void dissolve_concatenations(Graph& graph, const NodeFilter& on_engine) {
             return join_adjacent_slices(rewriter, *concat, node.inputs);
         const auto* slice = as<Slice>(node);
         if (!slice)
-            return work_on_parts(rewriter, node);
+            return work_on_parts(rewriter, node, budget);
         const std::optional whole = rewriter.producer(node.inputs[0]);
         return whole && is_large_concatenation(rewriter, *whole) &&
                        !read_whole.contains(whole->output)
-                   ? slice_parts(rewriter, *slice, *whole)
+                   ? slice_parts(rewriter, *slice, *whole, budget)
                    : std::nullopt;
     };
     const Rule rule = [&](Rewriter& rewriter, const Node& node) {

@@ -11,7 +11,7 @@ using namespace rewrite;
 
 namespace {
 
-/// A part with fewer multiply-adds than this does not pay for two more tasks.
+/// A convolution with fewer multiply-adds than this has little to save.
 constexpr int64_t worthwhile_multiply_adds = int64_t{1} << 24;
 
 /// The reshapes, and concatenations of a tensor with itself, that lead from a smaller image.
@@ -63,47 +63,24 @@ bool is_pointwise(const Rewriter& graph, const Node& node) {
            graph.shape(node.inputs[1])[column_axis] == 1;
 }
 
-/// What `part`, as the source's channels from `first` on, adds to the convolution's sums.
-ValueId partial_sum(Rewriter& graph, Node conv, ValueId part, int64_t first) {
-    const Enlargement steps = enlargement_of(graph, part);
-    conv.inputs[0] = steps.empty() ? part : steps[0].inputs[0];
-    if (const int64_t channels = graph.shape(part)[channel_axis];
-        channels < graph.shape(conv.inputs[1])[channel_axis]) {
-        conv.inputs[1] = graph.slice(conv.inputs[1], channel_axis, first, channels);
-        conv.activation.reset();
-    }
-    if (first != 0)
-        conv.inputs.resize(2); // the bias counts once
-    return enlarge(graph, graph.add(conv), steps);
-}
-
 } // namespace
 
+// Not where the image is joined to another first: two partial sums would each be rounded to fp16,
+// which loses their total where they cancel.
 Replacement convolve_before_enlarging(Rewriter& graph, const Node& node) {
     if (!is_pointwise(graph, node))
         return std::nullopt;
     const Shape result = graph.shape(node.output);
-    const auto is_worthwhile = [&](ValueId part) {
-        const int64_t channels = graph.shape(part)[channel_axis];
-        return channels >= result[channel_axis] &&
-               channels * element_count(result) >= worthwhile_multiply_adds &&
-               !enlargement_of(graph, part).empty();
-    };
-    if (is_worthwhile(node.inputs[0]))
-        return partial_sum(graph, node, node.inputs[0], 0);
-
-    // A feature pyramid joins it to a finer image first.
-    const std::optional pair = graph.sole_producer(node.inputs[0]);
-    if (!pair || !as<Concat>(pair) || as<Concat>(pair)->axis != channel_axis ||
-        pair->inputs.size() != 2 || std::ranges::none_of(pair->inputs, is_worthwhile))
+    const int64_t channels = graph.shape(node.inputs[0])[channel_axis];
+    if (channels < result[channel_axis] ||
+        channels * element_count(result) < worthwhile_multiply_adds)
         return std::nullopt;
-    const ValueId first = partial_sum(graph, node, pair->inputs[0], 0);
-    const ValueId second =
-        partial_sum(graph, node, pair->inputs[1], graph.shape(pair->inputs[0])[channel_axis]);
-    const bool rectifies = node.activation == Unary{Unary::Kind::Relu};
-    const ValueId sum = graph.add(Binary{Binary::Kind::Add}, {first, second},
-                                  rectifies ? node.activation : std::nullopt);
-    return node.activation && !rectifies ? graph.add(*node.activation, {sum}) : sum;
+    const Enlargement steps = enlargement_of(graph, node.inputs[0]);
+    if (steps.empty())
+        return std::nullopt;
+    Node conv = node;
+    conv.inputs[0] = steps[0].inputs[0];
+    return enlarge(graph, graph.add(conv), steps);
 }
 
 } // namespace ane::fuse

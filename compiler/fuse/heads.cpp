@@ -59,12 +59,17 @@ void separate_large_heads(Graph& graph, const NodeFilter& on_engine) {
     const std::set scores = large_scores(graph);
     if (scores.empty())
         return;
+    PartBudget budget(graph);
     const auto separate = [&](Rewriter& rewriter, const Node& node) -> Replacement {
         if (!scores.contains(node.output))
+            return work_on_parts(rewriter, node, budget);
+        const Shape shape = rewriter.shape(node.output);
+        const int64_t heads = element_count(shape) / (shape.end()[-2] * shape.back());
+        if (heads == 1 || heads > most_parts || !budget.take(heads))
             return std::nullopt;
-        return multiply_singly(rewriter, node, rewriter.shape(node.output), 0);
+        return multiply_singly(rewriter, node, shape, 0);
     };
-    const std::vector<Rule> rules = {drop_idle_movement, separate, work_on_parts};
+    const std::vector<Rule> rules = {drop_idle_movement, separate};
     apply(graph, rules, on_engine);
 }
 

@@ -36,18 +36,6 @@ std::vector<float> edge_factors(const Pool& pool, size_t axis, int64_t input, in
 
 } // namespace
 
-ValueId rows_as_pixels(Rewriter& graph, ValueId matrices) {
-    const Shape shape = graph.shape(matrices);
-    const int64_t pixels = element_count(shape) / shape.back();
-    const int64_t width = shape.end()[-2] > 1 ? shape.end()[-2] : pixels;
-    return graph.transpose(graph.reshape(matrices, {1, pixels / width, width, shape.back()}),
-                           {0, 3, 1, 2});
-}
-
-ValueId pixels_as_rows(Rewriter& graph, ValueId image, const Shape& shape) {
-    return graph.reshape(graph.transpose(image, {0, 2, 3, 1}), shape);
-}
-
 Replacement put_matrix_on_right(Rewriter& graph, const Node& node) {
     if (!as<MatMul>(node))
         return std::nullopt;

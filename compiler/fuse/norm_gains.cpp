@@ -3,7 +3,10 @@
 #include "compiler/fuse/fuse.hpp"
 #include "compiler/fuse/rules.hpp"
 #include "compiler/graph/summary.hpp"
+#include "compiler/rewrite/pixels.hpp"
+#include "compiler/target/limits.hpp"
 
+#include <cmath>
 #include <set>
 
 namespace ane::fuse {
@@ -13,6 +16,9 @@ using namespace rewrite;
 using enum Binary::Kind;
 
 namespace {
+
+/// From here, the accumulator's step of 2^-16 costs a product about what fp16's rounding does.
+constexpr float smallest_gain = 0x1p-7F;
 
 /// The constant of `x + constant` or `x * constant`, if it varies along the last axis alone.
 std::optional<std::vector<float>> column_values(const Rewriter& graph, const Node& node) {
@@ -27,6 +33,7 @@ std::optional<std::vector<float>> column_values(const Rewriter& graph, const Nod
 struct Gained {
     ValueId rows;
     std::vector<float> gains;
+    int64_t terms; ///< How many elements share a divisor. None of them exceeds the root of this.
 };
 
 // Other values may be so large or small that their products need the gain applied first.
@@ -42,8 +49,11 @@ std::optional<Gained> gained_rows(const Rewriter& graph, ValueId value) {
     std::optional inverse = graph.producer(graph.before_reshapes(division->inputs[1]));
     if (inverse && is_any<Unary, Binary>(*inverse))
         inverse = graph.producer(inverse->inputs[0]);
-    return inverse && is_mean_square(*inverse) ? std::optional(Gained{scaling->inputs[0], *gains})
-                                               : std::nullopt;
+    if (!inverse || !is_mean_square(*inverse))
+        return std::nullopt;
+    return Gained{scaling->inputs[0], *gains,
+                  element_count(graph.shape(inverse->inputs[0])) /
+                      element_count(graph.shape(inverse->output))};
 }
 
 Replacement fold_gain(Rewriter& graph, const Node& node) {
@@ -64,6 +74,15 @@ Replacement fold_gain(Rewriter& graph, const Node& node) {
                : std::nullopt;
 }
 
+/// Every column counts, as the next weights may make up for a small gain.
+bool suit_the_accumulator(const Gained& gained, std::span<const float> offsets) {
+    const double largest_element = std::sqrt(double(gained.terms));
+    return std::ranges::equal(gained.gains, offsets, [&](float gain, float offset) {
+        return std::abs(gain) >= smallest_gain &&
+               std::abs(gain) * largest_element + std::abs(offset) < target::accumulator_limit / 2;
+    });
+}
+
 /// A depthwise convolution of the image that the next product will read.
 Replacement apply_gain_and_offset(Rewriter& graph, const Node& node) {
     if (!is_binary(node, Add) || node.activation || !graph.sole_producer(node.inputs[0]))
@@ -71,7 +90,7 @@ Replacement apply_gain_and_offset(Rewriter& graph, const Node& node) {
     const std::optional offsets = column_values(graph, node);
     const std::optional gained = gained_rows(graph, node.inputs[0]);
     const Shape shape = graph.shape(node.output);
-    if (!offsets || !gained || shape.size() < 2)
+    if (!offsets || !gained || shape.size() < 2 || !suit_the_accumulator(*gained, *offsets))
         return std::nullopt;
     const ValueId x = gained->rows;
     const int64_t channels = shape.back();

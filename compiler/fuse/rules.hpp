@@ -19,9 +19,21 @@ Replacement merge_reshapes(Rewriter& graph, const Node& node);
 Replacement hoist_over_movement(Rewriter& graph, const Node& node);
 
 // concatenations.cpp
+/// The most parts, through all levels of a concatenation, that are worked on one by one.
+constexpr int64_t most_parts = 256;
+/// How many more nodes a pass may make by repeating work for parts. A program's tasks are limited.
+class PartBudget {
+public:
+    explicit PartBudget(const graph::Graph& graph);
+    /// Takes nothing unless there is enough for all.
+    bool take(int64_t parts);
+
+private:
+    int64_t left_;
+};
 /// Slices an operand along an axis that counts from the end, unless it is broadcast along that.
 ValueId slice_operand(Rewriter& graph, ValueId operand, int64_t axis, int64_t start, int64_t size);
-Replacement work_on_parts(Rewriter& graph, const Node& node);
+Replacement work_on_parts(Rewriter& graph, const Node& node, PartBudget& budget);
 
 // enlargement.cpp
 Replacement convolve_before_enlarging(Rewriter& graph, const Node& node);
@@ -62,9 +74,6 @@ Replacement put_matrix_on_right(Rewriter& graph, const Node& node);
 Replacement pool_whole_plane(Rewriter& graph, const Node& node);
 Replacement average_by_convolving(Rewriter& graph, const Node& node);
 Replacement normalize_by_convolving(Rewriter& graph, const Node& node);
-/// The rows of a tensor of matrices become the pixels of an image, and its columns the channels.
-ValueId rows_as_pixels(Rewriter& graph, ValueId matrices);
-ValueId pixels_as_rows(Rewriter& graph, ValueId image, const graph::Shape& shape);
 
 // fold.cpp
 /// Whether scaling has left weights in the range in which the engine uses them well.

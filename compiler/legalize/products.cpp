@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Brings matrix products to the forms that the NE cores compute.
-#include "compiler/fuse/rules.hpp"
 #include "compiler/legalize/rules.hpp"
+#include "compiler/rewrite/pixels.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/target/limits.hpp"
 
@@ -18,9 +18,9 @@ Replacement multiply_by_convolving(Rewriter& graph, const Node& node) {
     const int64_t depth = graph.shape(node.inputs[0]).back();
     const Shape result = graph.shape(node.output);
     std::vector<ValueId> inputs = node.inputs;
-    inputs[0] = fuse::rows_as_pixels(graph, inputs[0]);
+    inputs[0] = rows_as_pixels(graph, inputs[0]);
     inputs[1] = graph.reshape(graph.transpose(inputs[1], {1, 0}), {result.back(), depth, 1, 1});
-    return fuse::pixels_as_rows(graph, graph.add(Conv{}, inputs, node.activation), result);
+    return pixels_as_rows(graph, graph.add(Conv{}, inputs, node.activation), result);
 }
 
 // The windows are copied out as the columns of a matrix.

@@ -119,8 +119,9 @@ std::optional<Node> Rewriter::sole_producer(ValueId value) const {
 }
 
 ValueId Rewriter::before_reshapes(ValueId value) const {
-    const std::optional node = producer(value);
-    return node && as<graph::Reshape>(node) ? before_reshapes(node->inputs[0]) : value;
+    for (auto node = producer(value); node && as<graph::Reshape>(node); node = producer(value))
+        value = node->inputs[0];
+    return value;
 }
 
 ValueId Rewriter::add(const Node& node) {

@@ -82,4 +82,6 @@ def test_the_tasks_of_attention_do_not_grow_with_its_heads(ane_run):
         model = g.model(g.MatMul(g.Softmax(scores), value))
         return check_on_engine(ane_run, model, g.inputs, NETWORK, "--attested-only")["tasks"]
 
-    assert tasks(12) == tasks(24)  # for very few, the other side is the cheaper kernel
+    many = tasks(24)
+    assert tasks(12) == many
+    assert abs(tasks(2) - many) <= 2  # for very few, the other side is the cheaper kernel

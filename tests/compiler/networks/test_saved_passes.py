@@ -19,6 +19,10 @@ def listing(ane_compile, folder, model, phase):
     return ane_compile(model, "-o", folder / "m.anep", "--dump", phase).stdout
 
 
+def count_after_fusion(ane_compile, folder, model, operation):
+    return listing(ane_compile, folder, model, "fuse").count(f"= {operation}")
+
+
 def matrix(g, rows, columns):
     return np.ascontiguousarray(g.weights(columns, rows).T)
 
@@ -54,6 +58,44 @@ def test_work_on_the_parts_of_a_large_concatenation(ane_run, axis):
     report_of(ane_run, g, y)
 
 
+def appended(g, rows, count):
+    """A large tensor that has grown by one row at a time."""
+    x, row = g.input(rows, 32), g.input(1, 32)
+    for _ in range(count):
+        x = g.Concat(x, row, axis=0)
+    return x
+
+
+@pytest.mark.parametrize(("rows", "appends", "parts"), [(8192, 3, 4), (8192, 4, 1), (2**20, 256, 1)])
+def test_parts_are_counted_through_nested_concatenations(
+    ane_compile, tmp_path, rows, appends, parts
+):
+    g = GraphBuilder()
+    y = g.Softmax(appended(g, rows, appends))
+    assert count_after_fusion(ane_compile, tmp_path, g.model(y), "softmax") == parts
+
+
+@pytest.mark.parametrize("reader", ["Softmax", "Slice"])
+def test_deeply_nested_concatenations_do_not_exhaust_the_stack(ane_compile, tmp_path, reader):
+    g = GraphBuilder()
+    x = appended(g, 8192, 12000)
+    y = g.Softmax(x) if reader == "Softmax" else g.Slice(x, [0], [16], [1])
+    assert count_after_fusion(ane_compile, tmp_path, g.model(y), reader.lower()) == 1
+
+
+@pytest.mark.parametrize("source", ["concatenation", "heads"])
+def test_parts_do_not_multiply_a_long_run_of_layers(ane_compile, tmp_path, source):
+    g = GraphBuilder()
+    parts, layers = 16, 100
+    if source == "heads":
+        x = g.Softmax(g.MatMul(g.input(parts, 736, 4), g.input(parts, 4, 736)))
+    else:
+        x = g.Concat(*(g.input(2048, 32) for _ in range(parts)), axis=0)
+    for _ in range(layers):
+        x = g.Tanh(x)
+    assert layers < count_after_fusion(ane_compile, tmp_path, g.model(x), "tanh") <= layers + 1024
+
+
 @pytest.mark.parametrize(("order", "tasks"), [((0, 1), 3), ((1, 0), 5)])
 def test_halves_that_are_joined_again_stay_in_place(ane_run, order, tasks):
     g = GraphBuilder()
@@ -83,18 +125,23 @@ def test_pooling_is_exact_at_the_borders(ane_run, taps, stride, pad):
 
 
 @pytest.mark.parametrize("activation", ["Relu", "Tanh"])
-@pytest.mark.parametrize("order", [[0], [0, 1], [1, 0]])
-def test_pixels_are_repeated_after_their_convolution(
-    ane_run, ane_compile, tmp_path, order, activation
-):
+def test_pixels_are_repeated_after_their_convolution(ane_run, ane_compile, tmp_path, activation):
     g = GraphBuilder()
     large = g.Resize(g.input(1, 128, 32, 24), None, [1.0, 1.0, 2.0, 3.0])
-    parts = [g.input(1, 16, 64, 72) if index else large for index in order]
-    weights = g.weights(32, 112 + 16 * len(order), 1, 1)
-    y = g.node(activation, g.Conv(g.Concat(*parts, axis=1), weights, g.weights(32)))[0]
+    y = g.node(activation, g.Conv(large, g.weights(32, 128, 1, 1), g.weights(32)))[0]
     report_of(ane_run, g, y)
     assert "[1,128,64,72]" not in listing(ane_compile, tmp_path, g.model(y), "fuse")
     assert "[1,128,64,72]" in listing(ane_compile, tmp_path, g.model(y), "import")
+
+
+def test_an_enlarged_image_cancels_the_one_that_it_is_joined_to(ane_run):
+    g = GraphBuilder()
+    coarse = g.input_of(np.full((1, 128, 32, 32), 300, "f4"))
+    fine = g.input_of(300 + g.rng.integers(-8, 8, (1, 128, 64, 64)).astype("f4") / 4)
+    weights = g.weights(32, 128, 1, 1).astype("f2").astype("f4")
+    joined = g.Concat(g.Resize(coarse, None, [1.0, 1.0, 2.0, 2.0]), fine, axis=1)
+    y = g.Conv(joined, np.concatenate([weights, -weights], axis=1))
+    report_of(ane_run, g, y, tolerance=ONE_LAYER)
 
 
 def attention(g, heads, queries, keys, width):
@@ -114,8 +161,7 @@ def test_large_heads_are_taken_one_at_a_time(ane_run, ane_compile, tmp_path, tok
     g = GraphBuilder()
     y = attention(g, 3, tokens, tokens, 16)
     report_of(ane_run, g, y)
-    fused = listing(ane_compile, tmp_path, g.model(y), "fuse")
-    assert fused.count("= softmax") == (3 if apart else 1)
+    assert count_after_fusion(ane_compile, tmp_path, g.model(y), "softmax") == (3 if apart else 1)
 
 
 def test_large_heads_with_constant_values(ane_run):
@@ -172,6 +218,17 @@ def test_a_norms_gain_and_offset_take_one_task(ane_run):
         return report_of(ane_run, g, g.MatMul(x, matrix(g, 64, 32)))["tasks"]
 
     assert tasks(affine=True) == tasks(affine=False) + 1
+
+
+@pytest.mark.parametrize("sizes", [(2e-4, 2e-4), (2e-4, 1), (6000, 1)])
+def test_a_norms_extreme_gains_stay_out_of_the_accumulator(ane_run, sizes):
+    g = GraphBuilder()
+    size = np.resize(np.float32(sizes), 64)
+    rows = g.rng.standard_normal((16, 64)).astype("f4")
+    rows[0, 0] = 40  # about 7.8 once normalized
+    x = g.LayerNormalization(g.input_of(rows), size, g.weights(64) * size)
+    y = g.MatMul(x, matrix(g, 64, 32) / size[:, None])
+    report_of(ane_run, g, y, tolerance=ONE_LAYER)
 
 
 def test_a_rotation_takes_three_tasks_and_passes_its_factor_on(ane_run):

@@ -21,6 +21,7 @@ runtime_lib = static_library(
     'runtime/device.cpp',
     'runtime/elements.cpp',
     'runtime/fence.cpp',
+    'runtime/homes.cpp',
     'runtime/instance.cpp',
     'runtime/loaded_program.cpp',
     'runtime/objects.cpp',

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "libane/runtime/routes.hpp"
 
+#include "libane/runtime/homes.hpp"
+
 #include <algorithm>
-#include <map>
-#include <numeric>
 
 namespace ane::runtime {
 namespace {
@@ -57,30 +57,48 @@ bool only_engine_reads(const Entry& entry, graph::ValueId value) {
     });
 }
 
-/// `last_reader` has, for each value, the node after which its tensor is free, or null.
-std::vector<graph::ValueId> share_homes(const Entry& entry,
-                                        std::vector<const graph::Node*> last_reader) {
-    std::vector<graph::ValueId> homes(entry.values.size());
-    std::iota(homes.begin(), homes.end(), 0);
-    std::multimap<std::pair<graph::ElementType, graph::Shape>, graph::ValueId> vacant;
-    const auto kind_of = [&](graph::ValueId value) {
-        return std::pair(entry.values[value].type, entry.values[value].shape);
+/// Of the values that a run brings into host memory and that the caller never sees there. Each
+/// host node and each job is a step.
+std::vector<Lifetime> intermediates(const Entry& entry, const Routes& routes) {
+    std::vector<std::optional<Lifetime>> lifetimes(entry.values.size());
+    size_t step = 0;
+    const auto read = [&](graph::ValueId value) {
+        if (auto& lifetime = lifetimes[value])
+            lifetime->last = step;
+    };
+    const auto write = [&](graph::ValueId value) {
+        if (auto& lifetime = lifetimes[value]; !lifetime)
+            lifetime = Lifetime{value, step};
+        read(value);
     };
     for (const program::Segment& segment : entry.segments) {
-        const auto* host = std::get_if<HostSegment>(&segment);
-        if (!host)
+        if (const auto* host = std::get_if<HostSegment>(&segment)) {
+            for (const graph::Node& node : host->nodes) {
+                std::ranges::for_each(node.inputs, read);
+                write(node.output);
+                ++step;
+            }
             continue;
-        for (const graph::Node& node : host->nodes) {
-            if (const auto taken = vacant.extract(kind_of(node.output)))
-                homes[node.output] = taken.mapped();
-            for (const graph::ValueId value : node.inputs)
-                if (last_reader[value] == &node) {
-                    last_reader[value] = nullptr;
-                    vacant.emplace(kind_of(value), homes[value]);
-                }
         }
+        const auto& job = std::get<EngineSegment>(segment);
+        for (const Placement& placement : job.inputs)
+            read(placement.value);
+        for (const Placement& placement : job.outputs)
+            if (routes.read_on_host[placement.value])
+                write(placement.value);
+        ++step;
     }
-    return homes;
+    for (const auto* ports : {&entry.inputs, &entry.outputs})
+        for (const graph::Port& port : *ports) {
+            lifetimes[port.value].reset();
+            if (port.length)
+                lifetimes[*port.length].reset();
+        }
+    std::vector<Lifetime> found;
+    for (const std::optional<Lifetime>& lifetime : lifetimes)
+        if (lifetime)
+            found.push_back(*lifetime);
+    return found;
 }
 
 std::vector<std::vector<const Placement*>> resident(const Entry& entry, bool direct,
@@ -110,19 +128,11 @@ Routes::Routes(const Entry& entry)
       read_on_host(entry.values.size()) {
     for (const auto& places : inputs)
         resident_inputs.insert(places.begin(), places.end());
-    std::vector<const graph::Node*> last_reader(entry.values.size());
-    std::vector<bool> made_by_node(entry.values.size());
-    const auto read = [&](graph::ValueId value, const graph::Node* node) {
-        read_on_host[value] = true;
-        last_reader[value] = made_by_node[value] ? node : nullptr;
-    };
     for (const program::Segment& segment : entry.segments) {
         if (const auto* host = std::get_if<HostSegment>(&segment)) {
-            for (const graph::Node& node : host->nodes) {
+            for (const graph::Node& node : host->nodes)
                 for (const graph::ValueId value : node.inputs)
-                    read(value, &node);
-                made_by_node[node.output] = true;
-            }
+                    read_on_host[value] = true;
             continue;
         }
         const auto& job = std::get<EngineSegment>(segment);
@@ -130,16 +140,16 @@ Routes::Routes(const Entry& entry)
             if (entry.buffers[placement.buffer].role == Role::Cache)
                 resident_inputs.insert(&placement);
             if (!resident_inputs.contains(&placement))
-                read(placement.value, nullptr);
+                read_on_host[placement.value] = true;
         }
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
         if (outputs[i].empty())
-            read(entry.outputs[i].value, nullptr);
+            read_on_host[entry.outputs[i].value] = true;
         if (const std::optional length = entry.outputs[i].length)
-            read(*length, nullptr);
+            read_on_host[*length] = true;
     }
-    homes = share_homes(entry, std::move(last_reader));
+    homes = share_homes(entry.values, intermediates(entry, *this));
 }
 
 } // namespace ane::runtime

@@ -25,8 +25,8 @@ struct Routes {
 
     /// For each value, whether the host reads it during or after a run.
     std::vector<bool> read_on_host;
-    /// For each value, the one whose host tensor holds it: itself, or an earlier result of a host
-    /// node, of the same type and shape, that nothing reads any more.
+    /// For each value, the one whose host tensor holds it: itself, or one at least as large that
+    /// is needed at another time of the run. Inputs and outputs share with none.
     std::vector<graph::ValueId> homes;
 
     /// The input placements that the caller or an earlier job fills, so that a run must not.

@@ -45,8 +45,24 @@ Workspace::Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry,
 }
 
 void Workspace::make_room(graph::ValueId id) {
-    if (graph::Tensor& home = tensors_[routes_.homes[id]]; room_in(home).count == 0)
-        home = graph::Tensor::zeros(entry_.values[id].type, entry_.values[id].shape);
+    const graph::Value& largest = entry_.values[routes_.homes[id]];
+    graph::Tensor& home = tensors_[routes_.homes[id]];
+    if (room_in(home).count == 0)
+        home = graph::Tensor::zeros(largest.type, largest.shape);
+    home.shape.reserve(entry_.values[id].shape.size());
+}
+
+graph::Tensor& Workspace::move_in(graph::ValueId id) {
+    const graph::Value& value = entry_.values[id];
+    graph::Tensor& home = tensors_[routes_.homes[id]];
+    home.type = value.type;
+    home.shape = value.shape;
+    const auto count = static_cast<size_t>(graph::element_count(value.shape));
+    if (graph::is_float(value.type))
+        home.floats.resize(count);
+    else
+        home.integers.resize(count);
+    return home;
 }
 
 size_t Workspace::count_of(const graph::Port& port, std::string_view side, graph::ElementType type,
@@ -181,8 +197,7 @@ const graph::Tensor& Workspace::tensor(graph::ValueId id) const {
 
 void Workspace::fetch(const program::Placement& placement) {
     if (routes_.read_on_host[placement.value])
-        gather(placement, slots_[placement.buffer].data(),
-               room_in(tensors_[routes_.homes[placement.value]]));
+        gather(placement, slots_[placement.buffer].data(), room_in(move_in(placement.value)));
 }
 
 void Workspace::open_context() {
@@ -247,7 +262,7 @@ void Workspace::run_node(const graph::Node& node, graph::Evaluator& evaluator) t
     operands_.clear();
     for (const graph::ValueId id : node.inputs)
         operands_.push_back(&tensor(id));
-    evaluator.run(node, operands_, tensors_[routes_.homes[node.output]], device()->threads());
+    evaluator.run(node, operands_, move_in(node.output), device()->threads());
 } catch (const InputError& error) {
     throw InputError("node '{}' ({}): {}", node.origin.name, node.origin.op, error.what());
 }

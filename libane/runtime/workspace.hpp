@@ -54,6 +54,8 @@ public:
 
 private:
     void make_room(graph::ValueId id);
+    /// Gives the value's home its type and shape, within the room made for it.
+    graph::Tensor& move_in(graph::ValueId id);
     size_t count_of(const graph::Port& port, std::string_view side, graph::ElementType type,
                     size_t bytes) const;
     int64_t valid_length(const graph::Port& output) const;

@@ -56,3 +56,11 @@ def test_host_nodes_between_and_after_jobs(ane_compile, tmp_path):
     assert on_host >= {"Gather", "GridSample", "TopK", "NonMaxSuppression", "MatMul", "Pad"}
     counts = assert_steady(tmp_path, model)
     assert counts["other_threads"] > 0, "the counter misses the thread that runs host nodes"
+
+
+def test_host_values_of_many_sizes_and_ranks_in_shared_memory(tmp_path):
+    g = GraphBuilder()
+    x = g.input_of(np.zeros(64, np.int64))
+    for rank in range(2, 6):
+        x = g.Reshape(g.Add(g.Slice(x, [1], [64], [-1]), np.array(3)), [1] * (rank - 1) + [-1])
+    assert_steady(tmp_path, g.model(g.Pad(x, [0] * 9 + [2])))

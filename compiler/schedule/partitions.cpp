@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace ane::schedule {
 
@@ -60,11 +61,28 @@ std::optional<Bands> bands_within(const Demand& demand, int64_t room, int64_t ha
     return Bands{int64_t(count), std::ceil(length / count) * demand.grain};
 }
 
+/// For the place before each task and after the last: do no fewer bytes cross the places beside it?
+std::vector<bool> find_waists(const Survey& survey) {
+    std::vector<int64_t> crossing(survey.chain.tasks.size() + 1);
+    for (const TensorFacts& facts : survey.tensors) {
+        if (facts.is_large()) {
+            crossing[facts.tasks.start + 1] += facts.l2_bytes;
+            crossing[facts.tasks.end] -= facts.l2_bytes;
+        }
+    }
+    std::partial_sum(crossing.begin(), crossing.end(), crossing.begin());
+    std::vector<bool> waists(crossing.size(), true);
+    for (size_t place = 1; place + 1 < crossing.size(); ++place)
+        waists[place] = crossing[place] <= std::min(crossing[place - 1], crossing[place + 1]);
+    return waists;
+}
+
 class Search {
 public:
     Search(const Survey& survey, std::span<const int64_t> budgets, bool allow_rings)
         : survey_(survey), allow_rings_(allow_rings),
-          dimensions_(find_dimensions(survey.chain, survey.digits)), beams_(budgets.size() + 1) {
+          dimensions_(find_dimensions(survey.chain, survey.digits)), waists_(find_waists(survey)),
+          beams_(budgets.size() + 1) {
         const std::vector small = survey.live_bytes({1, large_tensor_bytes});
         const std::vector large =
             survey.live_bytes({large_tensor_bytes, std::numeric_limits<int64_t>::max()});
@@ -96,6 +114,9 @@ private:
     /// A run may go on for so many tasks after the last that needs it, to end at a small tensor.
     static constexpr size_t reach_past_crowding = 48;
 
+    /// A longer one has to begin and end at waists.
+    static constexpr size_t short_run = 12;
+
     struct Step {
         size_t first, end;
         RunKind kind;
@@ -113,8 +134,10 @@ private:
     bool try_run(size_t end, RunKind kind, size_t last_crowded) {
         BandedRun run(survey_, facts_, end, dimensions_, kind);
         int64_t room = rooms_[end - 1];
-        while (run.grow()) {
+        while ((waists_[end] || end - run.first() < short_run) && run.grow()) {
             room = std::min(room, rooms_[run.first()]);
+            if (end - run.first() > short_run && !waists_[run.first()])
+                continue;
             const bool is_new = !allow_rings_ || !kind.copies_leftovers || !run.carried().empty();
             if (is_new && run.first() <= last_crowded && run.demand().swept_bytes > 0)
                 take_step({run.first(), end, kind, room}, run.demand());
@@ -274,6 +297,7 @@ private:
     const Survey& survey_;
     const bool allow_rings_;
     const Dimensions dimensions_;
+    const std::vector<bool> waists_;
     // By task.
     std::vector<TaskFacts> facts_;
     std::vector<int64_t> rooms_;

@@ -154,11 +154,17 @@ def attention_blocks(g: GraphBuilder, x: str, layers: int) -> str:
     return x
 
 
+def crowded_skips(g: GraphBuilder, x: str, layers: int) -> str:
+    """With tensors of 128 KiB, so that every layer has to be planned, banded or spilled."""
+    return nested_skips(g, g.Resize(x, None, [1.0, 1.0, 4.0, 4.0]), layers)
+
+
 GRAPH_SHAPES: dict[str, Callable[[GraphBuilder, str, int], str]] = {
     "chain": chain,
     "residual blocks": residual_blocks,
     "fan": fan,
     "nested skips": nested_skips,
+    "crowded skips": crowded_skips,
     "attention blocks": attention_blocks,
 }
 

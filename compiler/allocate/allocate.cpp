@@ -60,6 +60,9 @@ public:
                 place(chain_.buffers[id]);
             placed_[id] = true;
         }
+        for (const BufferId id : buffers)
+            ensure(chain_.buffers[id].kind == Kind::L2 || chain_.buffers[id].bar != 0,
+                   "every buffer in DRAM is a surface, scratch or a constant");
         place_tile_buffers(task);
         for (const BufferId id : buffers)
             if (chain_.buffers[id].kind == Kind::Scratch && --uses_left_[id] == 0)

@@ -20,6 +20,7 @@ namespace {
 // Bounds of the search, which keep compilation linear in the number of layers.
 constexpr size_t longest_run = 160;
 constexpr size_t most_unbanded = 8;
+constexpr size_t most_wholes = 8;
 
 /// Two sweeps keep step if their lengths differ by no more than this share, as borders make them.
 constexpr double length_tolerance = 0.25;
@@ -103,7 +104,7 @@ BandedRun::BandedRun(const Survey& survey, std::span<const TaskFacts> facts, siz
 
 bool BandedRun::grow() {
     if (first() == 0 || axes_.size() == longest_run || unbanded_ > most_unbanded ||
-        demand_.fixed_bytes > ANE_L2_BYTES)
+        demand_.wholes.size() > most_wholes || demand_.fixed_bytes > ANE_L2_BYTES)
         return false;
     axes_.emplace_back();
     chained_bytes_.push_back(0);
@@ -239,6 +240,8 @@ void BandedRun::close(const Task& task) {
 
 void BandedRun::add_inner(const Use& use) {
     const TensorFacts& facts = survey_.tensors[use.whole.buffer];
+    if (facts.l2_bytes == 0) // an output, say, which stays where it is
+        return;
     const double left_over = use.front - use.back;
     const bool is_carried = left_over > 0.5;
     const auto left_over_bytes = int64_t(double(facts.l2_bytes) * left_over / use.length);

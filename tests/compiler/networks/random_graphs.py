@@ -149,6 +149,17 @@ class Oversized(Convolutional):
         batch, channels, width = self.pick(1, 1, 2), self.between(8, 32), self.between(20, 400)
         return (batch, channels, self.between(1, 3) * 10**6 // (batch * channels * width), width)
 
+    def grow(self, x, steps, count):
+        """Some tensors on the way are outputs too."""
+        self.taps = []
+        for _ in range(count):
+            self.taps += self.pick([], [], [x.name])
+            x = self.pick(*steps)(x)
+        return x
+
+    def model(self, *outputs):
+        return super().model(*outputs, *self.taps)
+
     def window(self, size, kernels, dilations):
         """Small windows keep the mock quick."""
         return super().window(size, [k for k in kernels if k <= 5], (1, 1, 1, max(dilations[:5])))

@@ -131,6 +131,14 @@ def test_so_does_a_picture_through_which_a_ring_would_travel_too_far(tools):
     assert compiled.spilled_bytes == 0
 
 
+def test_an_output_that_a_window_reads_inside_a_partition_stays_whole(ane_run):
+    g = GraphBuilder()
+    x = g.Relu(g.Conv(g.input(1, 4, 255, 256), g.weights(32, 4, 3, 3), **SAME))
+    middle = g.Conv(x, g.weights(4, 32, 3, 3), **SAME)
+    y = g.Conv(g.Add(x, g.Conv(middle, g.weights(32, 4, 3, 3), **SAME)), g.weights(4, 32, 1, 1))
+    check_on_engine(ane_run, g.model(middle, y), g.inputs, NETWORK, "--attested-only")
+
+
 def test_bands_share_one_copy_of_the_weights(tools):
     g = GraphBuilder()
     compiled = Compiled(tools, g, windows_over_a_large_picture(g))

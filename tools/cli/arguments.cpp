@@ -186,10 +186,15 @@ std::optional<DumpArguments> parse_dump(int argc, char** argv) {
     const CLI::Option* bandwidth =
         app.add_option("--bandwidth", arguments.bandwidth, "Model a memory of this speed")
             ->type_name("GB/s");
+    const auto is_named = [](const std::string& path) {
+        return path.empty() ? "needs a file" : "";
+    };
     app.add_option("--roofline", arguments.roofline, "Draw the layers under the roofline, as SVG")
-        ->type_name("FILE");
+        ->type_name("FILE")
+        ->check(is_named);
     app.add_option("--l2-map", arguments.l2_map, "Draw what L2 holds over time, as SVG")
-        ->type_name("FILE");
+        ->type_name("FILE")
+        ->check(is_named);
     app.add_option("--entry", arguments.entry, "Only this entry point (pictures: the first)")
         ->type_name("NAME");
     add_basics(app, arguments.json);

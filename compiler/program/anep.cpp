@@ -167,9 +167,4 @@ ByteBuffer into_anep(Program program) {
     return file;
 }
 
-std::vector<std::byte> write_anep(const Program& program) {
-    const ByteBuffer file = into_anep(program);
-    return {file.begin(), file.end()};
-}
-
 } // namespace ane::program

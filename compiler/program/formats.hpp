@@ -26,8 +26,6 @@ Parsed read(std::span<const std::byte> file, Purpose purpose = Purpose::Run);
 
 /// The same program gives the same bytes. The file takes over the memory of the weights.
 ByteBuffer into_anep(Program program);
-/// Likewise, from a copy.
-std::vector<std::byte> write_anep(const Program& program);
 
 /// Readers of .anec disagree on where the payload starts: at 0x1000, or at 0x800.
 enum class AnecHeader { Long, Short };

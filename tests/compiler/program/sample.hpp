@@ -2,7 +2,7 @@
 // Programs for the format tests. They are well formed, but compute nothing of use.
 #pragma once
 
-#include "compiler/program/formats.hpp"
+#include "tests/support/anep_file.hpp"
 
 #include <limits>
 

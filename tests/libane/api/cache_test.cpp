@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // State that grows, through the public headers, on the mock.
 #include "compiler/compile.hpp"
-#include "compiler/program/formats.hpp"
+#include "tests/support/anep_file.hpp"
 
 #include <ane/ane.hpp>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compiler/compile.hpp"
-#include "compiler/program/formats.hpp"
+#include "tests/support/anep_file.hpp"
 
 namespace programs {
 

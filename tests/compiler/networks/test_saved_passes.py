@@ -66,7 +66,9 @@ def appended(g, rows, count):
     return x
 
 
-@pytest.mark.parametrize(("rows", "appends", "parts"), [(8192, 3, 4), (8192, 4, 1), (2**20, 256, 1)])
+@pytest.mark.parametrize(
+    ("rows", "appends", "parts"), [(8192, 3, 4), (8192, 4, 1), (2**20, 256, 1)]
+)
 def test_parts_are_counted_through_nested_concatenations(
     ane_compile, tmp_path, rows, appends, parts
 ):
@@ -220,7 +222,7 @@ def test_a_norms_gain_and_offset_take_one_task(ane_run):
     assert tasks(affine=True) == tasks(affine=False) + 1
 
 
-@pytest.mark.parametrize("sizes", [(2e-4, 2e-4), (2e-4, 1), (6000, 1)])
+@pytest.mark.parametrize("sizes", [(2e-4, 3e-4), (2e-4, 1), (6000, 1)])
 def test_a_norms_extreme_gains_stay_out_of_the_accumulator(ane_run, sizes):
     g = GraphBuilder()
     size = np.resize(np.float32(sizes), 64)

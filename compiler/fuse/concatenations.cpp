@@ -26,11 +26,22 @@ int64_t bytes_of(const Rewriter& graph, ValueId value) {
     return element_count(graph.shape(value)) * target::element_bytes;
 }
 
+/// Such as the border that padding adds. By itself, it would have no axis to serve as its lane.
+bool has_sliver(const Rewriter& graph, const Node& concat) {
+    constexpr int64_t thinnest_share = 64;
+    const int64_t axis = as<Concat>(concat)->axis;
+    return std::ranges::any_of(concat.inputs, [&](ValueId part) {
+        const int64_t length = graph.shape(part)[axis];
+        return length < target::column_alignment &&
+               length * thinnest_share < graph.shape(concat.output)[axis];
+    });
+}
+
 /// Whether the node joins few and large parts, counting those of the concatenations within it. That
 /// also bounds how deep the rewrites below recurse.
 bool is_large_concatenation(const Rewriter& graph, const Node& node) {
     const int64_t bytes = bytes_of(graph, node.output);
-    if (!as<Concat>(node) || bytes < large_bytes)
+    if (!as<Concat>(node) || bytes < large_bytes || has_sliver(graph, node))
         return false;
     const int64_t allowed = std::min(most_parts, bytes / worthwhile_part_bytes);
     std::vector<ValueId> pending = node.inputs;

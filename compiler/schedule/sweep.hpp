@@ -20,8 +20,8 @@ struct Sweep {
 bool can_band(const target::Task& task, target::Axis axis);
 
 /// Nothing if every step touches the whole view, or parts all over it.
-std::optional<Sweep> sweep_of(const target::Task& task, Operand operand, std::optional<target::Axis> along,
-                              const Digits& digits);
+std::optional<Sweep> sweep_of(const target::Task& task, Operand operand,
+                              std::optional<target::Axis> along, const Digits& digits);
 
 /// For each task and axis a number, which is the same for axes that run along the same digits.
 using Dimensions = std::vector<std::array<size_t, all_axes.size()>>;

@@ -58,9 +58,16 @@ def test_work_on_the_parts_of_a_large_concatenation(ane_run, axis):
     report_of(ane_run, g, y)
 
 
+def test_work_is_not_split_at_the_border_of_a_padded_picture(ane_run):
+    g = GraphBuilder()
+    x = g.Pad(g.input(2, 8, 236, 144), [0, 0, 2, 1, 0, 0, 1, 2], mode="reflect")
+    report = report_of(ane_run, g, g.Relu(g.Conv(x, g.weights(16, 8, 1, 1))))
+    assert report["dram_bytes"] < 1.25 * 2 * (2 * 8 * 236 * 144 + 2 * 16 * 239 * 147)
+
+
 def appended(g, rows, count):
-    """A large tensor that has grown by one row at a time."""
-    x, row = g.input(rows, 32), g.input(1, 32)
+    """A large tensor that has grown by 32 rows at a time."""
+    x, row = g.input(rows, 32), g.input(32, 32)
     for _ in range(count):
         x = g.Concat(x, row, axis=0)
     return x

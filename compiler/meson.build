@@ -75,6 +75,7 @@ compiler_lib = static_library(
     'rewrite/rewriter.cpp',
     'schedule/absorb.cpp',
     'schedule/attest.cpp',
+    'schedule/banded_run.cpp',
     'schedule/bands.cpp',
     'schedule/broadcast.cpp',
     'schedule/channel_scales.cpp',

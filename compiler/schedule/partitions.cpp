@@ -3,12 +3,11 @@
 // there; a step is one task, or a banded run of them, with the tensors that it drives out.
 #include "compiler/schedule/partitions.hpp"
 
-#include "compiler/schedule/demand.hpp"
+#include "compiler/schedule/banded_run.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 namespace ane::schedule {
 
@@ -28,11 +27,6 @@ constexpr double tight_price = 1e-6;
 
 using Buffers = std::vector<BufferId>;
 
-struct Bands {
-    int64_t count = 1;
-    double share = 1;
-};
-
 struct State {
     Buffers resident;
     double price = 0;
@@ -44,44 +38,11 @@ struct State {
     Buffers spilled;
 };
 
-/// The fewest bands that fit, evenly sized. `handed_over` bytes pass from a source to a result as
-/// the bands go by, and only those in between count twice.
-std::optional<Bands> bands_within(const Demand& demand, int64_t room, int64_t handed_over) {
-    if (demand.swept_bytes == 0)
-        return room < 0 ? std::nullopt : std::optional(Bands{});
-    const auto share_within = [&](double shared) {
-        return (double(room) + shared * (1 - demand.lead)) / (double(demand.swept_bytes) + shared);
-    };
-    const double grains =
-        std::floor(std::max(share_within(0), share_within(double(handed_over))) / demand.grain);
-    if (grains < 1)
-        return std::nullopt;
-    const double length = (1 + demand.lead) / demand.grain - 1e-6;
-    const double count = std::max(2.0, std::ceil(length / grains));
-    return Bands{int64_t(count), std::ceil(length / count) * demand.grain};
-}
-
-/// For the place before each task and after the last: do no fewer bytes cross the places beside it?
-std::vector<bool> find_waists(const Survey& survey) {
-    std::vector<int64_t> crossing(survey.chain.tasks.size() + 1);
-    for (const TensorFacts& facts : survey.tensors) {
-        if (facts.is_large()) {
-            crossing[facts.tasks.start + 1] += facts.l2_bytes;
-            crossing[facts.tasks.end] -= facts.l2_bytes;
-        }
-    }
-    std::partial_sum(crossing.begin(), crossing.end(), crossing.begin());
-    std::vector<bool> waists(crossing.size(), true);
-    for (size_t place = 1; place + 1 < crossing.size(); ++place)
-        waists[place] = crossing[place] <= std::min(crossing[place - 1], crossing[place + 1]);
-    return waists;
-}
-
 class Search {
 public:
     Search(const Survey& survey, std::span<const int64_t> budgets, bool allow_rings)
         : survey_(survey), allow_rings_(allow_rings),
-          dimensions_(find_dimensions(survey.chain, survey.digits)), waists_(find_waists(survey)),
+          dimensions_(find_dimensions(survey.chain, survey.digits)), waists_(survey.waists()),
           beams_(budgets.size() + 1) {
         const std::vector small = survey.live_bytes({1, large_tensor_bytes});
         const std::vector large =

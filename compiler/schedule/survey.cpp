@@ -76,4 +76,19 @@ int64_t Survey::peak_bytes() const {
     return live.empty() ? 0 : std::ranges::max(live);
 }
 
+std::vector<bool> Survey::waists() const {
+    std::vector<int64_t> crossing(chain.tasks.size() + 1);
+    for (const TensorFacts& facts : tensors) {
+        if (facts.is_large()) {
+            crossing[facts.tasks.start + 1] += facts.l2_bytes;
+            crossing[facts.tasks.end] -= facts.l2_bytes;
+        }
+    }
+    std::partial_sum(crossing.begin(), crossing.end(), crossing.begin());
+    std::vector<bool> waists(crossing.size(), true);
+    for (size_t place = 1; place + 1 < crossing.size(); ++place)
+        waists[place] = crossing[place] <= std::min(crossing[place - 1], crossing[place + 1]);
+    return waists;
+}
+
 } // namespace ane::schedule

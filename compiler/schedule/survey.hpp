@@ -30,6 +30,9 @@ struct Survey {
     /// The bytes of the tensors in `l2_bytes` range that are alive at each task.
     std::vector<int64_t> live_bytes(Range l2_bytes) const;
     int64_t peak_bytes() const;
+    /// For the place before each task and after the last: do no fewer bytes cross the places beside
+    /// it?
+    std::vector<bool> waists() const;
 
     const target::Chain& chain;
     // By buffer.

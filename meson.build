@@ -35,9 +35,20 @@ fmt_dep = dependency('fmt')
 json_dep = dependency('nlohmann_json')
 threads_dep = dependency('threads')
 
+# The loader looks in /usr by itself.
+install_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
+# How a library is installed that programs link, and one that they load by its path.
+linked_library = {'version': '0.1.0', 'install': true, 'install_rpath': install_rpath}
+loaded_library = {
+  'install': true,
+  'install_dir': get_option('libdir') / 'ane',
+  'install_rpath': install_rpath,
+}
+
 # Each part may use only those above it.
 subdir('kernel')
 subdir('compiler')
 subdir('libane')
 subdir('tools')
+subdir('tools/packaging')
 subdir('tests')

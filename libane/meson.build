@@ -9,10 +9,7 @@ install_headers(
   'include/ane/compiler.hpp',
   subdir: 'ane',
 )
-library_version = '0.1.0'
 version_define = '-DANE_VERSION="@0@"'.format(meson.project_version())
-# The loader looks in /usr by itself.
-install_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
 
 runtime_lib = static_library(
   'runtime',
@@ -37,16 +34,17 @@ runtime_dep = declare_dependency(
   dependencies: [program_dep, transport_dep, threads_dep],
 )
 
+subdir('legacy/library')
+
 libane = shared_library(
   'ane',
   files('api/basics.cpp', 'api/device.cpp', 'api/instance.cpp', 'api/program.cpp'),
   cpp_args: version_define,
   include_directories: public_include,
-  dependencies: runtime_dep,
+  dependencies: [runtime_dep, legacy_dep],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libane.map',
   link_depends: 'libane.map',
-  version: library_version,
-  install: true,
+  kwargs: linked_library,
 )
 libane_dep = declare_dependency(link_with: libane, include_directories: public_include)
 
@@ -57,8 +55,10 @@ libane_compiler = shared_library(
   dependencies: [libane_dep, decode_dep, program_dep],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libane-compiler.map',
   link_depends: 'libane-compiler.map',
-  version: library_version,
-  install: true,
-  install_rpath: install_rpath,
+  kwargs: linked_library,
 )
 libane_compiler_dep = declare_dependency(link_with: libane_compiler, dependencies: libane_dep)
+
+subdir('legacy')
+subdir('onnxruntime')
+subdir('python')

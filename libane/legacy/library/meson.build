@@ -1,0 +1,1 @@
+legacy_dep = declare_dependency()

@@ -46,3 +46,11 @@ def shared():
     if not SHARED.is_dir():
         unavailable(f"the reference data is not at {SHARED}")
     return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def program_cache(tmp_path_factory):
+    """Keeps compiled programs out of the user's own cache."""
+    directory = tmp_path_factory.mktemp("programs")
+    os.environ["ANE_CACHE_DIR"] = str(directory)
+    return directory

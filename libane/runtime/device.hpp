@@ -12,6 +12,7 @@ namespace ane::runtime {
 struct DeviceDescription {
     std::string name;
     std::string problem; ///< Why it cannot be used or, once open, why "auto" took the mock.
+    std::string notice;  ///< What its user should be told, such as that the driver is an old one.
 };
 
 class Device {

@@ -16,12 +16,15 @@ runtime_lib = static_library(
   files(
     'runtime/cache.cpp',
     'runtime/device.cpp',
+    'runtime/driver.cpp',
     'runtime/elements.cpp',
     'runtime/fence.cpp',
     'runtime/homes.cpp',
     'runtime/instance.cpp',
     'runtime/loaded_program.cpp',
+    'runtime/machine.cpp',
     'runtime/objects.cpp',
+    'runtime/obstacles.cpp',
     'runtime/origins.cpp',
     'runtime/planes.cpp',
     'runtime/routes.cpp',
@@ -51,9 +54,18 @@ libane_dep = declare_dependency(link_with: libane, include_directories: public_i
 # Separate, so that programs which only run compiled models need no protobuf.
 libane_compiler = shared_library(
   'ane-compiler',
-  files('compiler/api.cpp', 'compiler/request.cpp'),
+  files(
+    'compiler/api.cpp',
+    'compiler/cache_key.cpp',
+    'compiler/disk_cache.cpp',
+    'compiler/request.cpp',
+  ),
   dependencies: [libane_dep, decode_dep, program_dep],
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libane-compiler.map',
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'libane-compiler.map',
+    # The cache of programs is keyed by it.
+    '-Wl,--build-id',
+  ],
   link_depends: 'libane-compiler.map',
   kwargs: linked_library,
 )

@@ -66,6 +66,20 @@ std::vector<Bytes> parse_model(Bytes bytes, onnx::ModelProto& model) {
     return raw_data;
 }
 
+/// `parts` lie within `bytes`, in order, unless they are empty.
+Digest digest_without(Bytes bytes, std::span<const Bytes> parts) {
+    Digest digest;
+    for (const Bytes part : parts) {
+        if (part.empty())
+            continue;
+        const size_t before = part.data() - bytes.data();
+        digest.add(bytes.first(before));
+        bytes = bytes.subspan(before + part.size());
+    }
+    digest.add(bytes);
+    return digest;
+}
+
 /// Keeps the first `width` bytes of each element, which are its low ones.
 template <typename Field>
 void append_elements(std::string& bytes, const Field& field, size_t width) {
@@ -197,6 +211,8 @@ public:
             graph.inputs.push_back(describe_port(input));
         for (const auto& output : proto.output())
             graph.outputs.push_back(describe_port(output));
+        for (const auto& value : proto.value_info())
+            graph.annotations.push_back(describe_port(value));
         for (int i = 0; i < proto.initializer_size(); ++i) {
             onnx::TensorProto& initializer = *proto.mutable_initializer(i);
             const SharedBytes data = raw_data.empty() ? SharedBytes() : raw_data[i];
@@ -310,7 +326,8 @@ ElementType element_type(TypeCode code) {
 
 Document parse_document(std::span<const std::byte> bytes, const std::filesystem::path& model_file) {
     onnx::ModelProto model;
-    const std::vector raw_data = copy_aligned(parse_model(bytes, model));
+    const std::vector raw_parts = parse_model(bytes, model);
+    const std::vector raw_data = copy_aligned(raw_parts);
     const int64_t opset = opset_of(model);
     std::set<std::string> names;
     for (const auto& function : model.functions())
@@ -325,7 +342,7 @@ Document parse_document(std::span<const std::byte> bytes, const std::filesystem:
             throw InputError("the model defines function '{}' twice", name);
     }
     Document document{GraphReader(names, opset).take_graph(*model.mutable_graph(), raw_data),
-                      model_file};
+                      model_file, digest_without(bytes, raw_parts), raw_data};
     inline_functions(document.graph, functions);
     return document;
 }

@@ -77,11 +77,15 @@ struct GraphDescription {
     std::map<std::string, StoredTensor> initializers;
     std::vector<PortDescription> inputs;
     std::vector<PortDescription> outputs;
+    std::vector<PortDescription> annotations; ///< What the model says of other values.
 };
 
 struct Document {
     GraphDescription graph;
     std::filesystem::path model_file;
+    /// Between them, these two stand for the whole file. Few callers want the weights digested.
+    Digest outline;
+    std::vector<SharedBytes> raw_data;
 };
 
 Document parse_document(std::span<const std::byte> bytes, const std::filesystem::path& model_file);

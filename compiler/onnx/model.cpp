@@ -27,14 +27,35 @@ void add_locations(const GraphDescription& graph, std::set<std::string>& locatio
     }
 }
 
+void adopt_external_data(Document& document, const DataFinder& find_data) {
+    std::vector<StoredTensor*> tensors;
+    std::vector<std::span<const std::byte>> parts;
+    for (auto& [name, tensor] : document.graph.initializers)
+        if (const auto data = tensor.external ? find_data(name) : std::nullopt) {
+            tensors.push_back(&tensor);
+            parts.push_back(*data);
+        }
+    const std::vector copies = copy_aligned(parts);
+    for (size_t i = 0; i < tensors.size(); ++i) {
+        tensors[i]->external.reset();
+        tensors[i]->data = copies[i];
+        document.outline.add(tensors[i]->name);
+        document.raw_data.push_back(copies[i]);
+    }
+}
+
 } // namespace
 
 struct Model::Contents {
     Document document;
 };
 
-Model::Model(std::span<const std::byte> bytes, const std::filesystem::path& model_file)
-    : contents_(std::make_unique<Contents>(Contents{parse_document(bytes, model_file)})) {}
+Model::Model(std::span<const std::byte> bytes, const std::filesystem::path& model_file,
+             const DataFinder& find_data)
+    : contents_(std::make_unique<Contents>(Contents{parse_document(bytes, model_file)})) {
+    if (find_data)
+        adopt_external_data(contents_->document, find_data);
+}
 
 Model::~Model() = default;
 
@@ -66,8 +87,19 @@ std::vector<std::string> Model::data_files() const {
     return files;
 }
 
+Digest Model::digest() const {
+    Digest digest = contents_->document.outline;
+    for (const SharedBytes& data : contents_->document.raw_data)
+        digest.add(data.bytes);
+    return digest;
+}
+
 graph::Graph Model::import(const Options& options) const {
     return import_graph(contents_->document, options);
+}
+
+const Document& Model::document() const {
+    return contents_->document;
 }
 
 } // namespace ane::importer

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "compiler/graph/graph.hpp"
+#include "compiler/support/digest.hpp"
 
 #include <filesystem>
+#include <functional>
 #include <map>
 
 namespace ane::importer {
@@ -25,10 +27,17 @@ struct Options {
     std::map<std::string, graph::Tensor> hints;
 };
 
+/// Gives the raw data of the initializer of this name, if it has it.
+using DataFinder = std::function<std::optional<std::span<const std::byte>>(const std::string&)>;
+
+struct Document;
+
 class Model {
 public:
     /// External data is looked for beside `model_file`, and refused if that is empty.
-    Model(std::span<const std::byte> bytes, const std::filesystem::path& model_file);
+    /// What `find_data` gives for an external initializer of the main graph is copied instead.
+    Model(std::span<const std::byte> bytes, const std::filesystem::path& model_file,
+          const DataFinder& find_data = {});
     ~Model();
 
     /// Inputs that have an initializer are not listed.
@@ -36,7 +45,10 @@ public:
     std::vector<std::string> output_names() const;
     /// The files that hold its external data, whether or not they exist.
     std::vector<std::string> data_files() const;
+    /// Of the bytes that it was read from. It takes a pass over the weights.
+    Digest digest() const;
     graph::Graph import(const Options& options) const;
+    const Document& document() const;
 
 private:
     struct Contents;

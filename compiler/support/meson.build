@@ -1,8 +1,8 @@
 support_lib = static_library(
   'support',
-  files('byte_buffer.cpp', 'file.cpp', 'half.cpp', 'parallel.cpp'),
+  files('byte_buffer.cpp', 'digest.cpp', 'file.cpp', 'half.cpp', 'parallel.cpp'),
   include_directories: root_include,
-  dependencies: [eigen_dep, fmt_dep, threads_dep],
+  dependencies: [eigen_dep, fmt_dep, threads_dep, dependency('libxxhash')],
 )
 support_dep = declare_dependency(
   link_with: support_lib,

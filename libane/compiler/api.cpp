@@ -3,15 +3,18 @@
 #include "compiler/program/formats.hpp"
 #include "compiler/support/file.hpp"
 #include "libane/api/boundary.hpp"
-#include "libane/compiler/request.hpp"
+#include "libane/compiler/cache_key.hpp"
+#include "libane/compiler/disk_cache.hpp"
 
 #include <ane/compiler.h>
 
 namespace ane::api {
 
 struct Storage {
-    ByteBuffer bytes;
+    SharedBytes contents;
     graph::Shape shape; ///< If it holds an array.
+    bool from_cache = false;
+    std::string warning;
 };
 
 template <>
@@ -41,7 +44,7 @@ namespace {
 
 constexpr uint64_t known_flags = ANE_COMPILE_ATTESTED_ONLY | ANE_COMPILE_NO_RESCALE |
                                  ANE_COMPILE_PLAIN_SURFACES | ANE_COMPILE_EXPOSE_LAYERS |
-                                 ANE_COMPILE_SHORT_ANEC_HEADER;
+                                 ANE_COMPILE_SHORT_ANEC_HEADER | ANE_COMPILE_CACHED;
 
 std::shared_ptr<const OpenModel> open_model(std::span<const std::byte> bytes,
                                             const std::string& path) {
@@ -139,14 +142,34 @@ ByteBuffer file_of(program::Program compiled, const ane_compile_options& given) 
         program::write_anec(compiled, given.flags & ANE_COMPILE_SHORT_ANEC_HEADER ? Short : Long)};
 }
 
+Storage compile(const Request& request, const ane_compile_options& given) {
+    const compiler::Options options = options_of(given);
+    const decode::Lengths lengths = lengths_of(given);
+    const auto afresh = [&] { return share(file_of(request.compile(options, lengths), given)); };
+    // An .anec file has no checksum by which to tell a damaged entry.
+    if (!(given.flags & ANE_COMPILE_CACHED) || given.format == ANE_FILE_ANEC || given.dump_phase)
+        return {afresh()};
+    auto [file, from_cache, warning] = find_or_compile(
+        {given.cache_directory ? given.cache_directory : "", given.cache_bytes},
+        [&] { return cache_key(request, given); }, afresh);
+    return {std::move(file), {}, from_cache, std::move(warning)};
+}
+
 } // namespace
 
 const void* ane_blob_data(const ane_blob* blob) {
-    return blob ? object(blob).bytes.data() : nullptr;
+    return blob ? object(blob).contents.bytes.data() : nullptr;
 }
 
 size_t ane_blob_size(const ane_blob* blob) {
-    return blob ? object(blob).bytes.size() : 0;
+    return blob ? object(blob).contents.bytes.size() : 0;
+}
+
+ane_error* ane_blob_describe(const ane_blob* blob, ane_blob_info* info) {
+    return guard([&] {
+        write_sized(info, {.from_cache = object(blob).from_cache,
+                           .warning = text_or_null(object(blob).warning)});
+    });
 }
 
 void ane_blob_release(ane_blob* blob) {
@@ -157,15 +180,14 @@ ane_error* ane_array_from_onnx(const void* data, size_t bytes, ane_array* array,
                                ane_blob** storage) {
     return create(storage, [&] {
         const graph::Tensor tensor = importer::read_tensor_proto(bytes_at(data, bytes));
-        Storage decoded{{}, tensor.shape};
-        decoded.bytes.extend(graph::element_count(tensor.shape) *
-                             graph::element_bytes(tensor.type));
-        tensor.to_bytes(tensor.type, decoded.bytes);
+        ByteBuffer elements(graph::element_count(tensor.shape) * graph::element_bytes(tensor.type));
+        tensor.to_bytes(tensor.type, elements);
+        Storage decoded{share(std::move(elements)), tensor.shape};
         write_sized(array, {.type = public_type(tensor.type),
                             .rank = decoded.shape.size(),
                             .shape = decoded.shape.data(),
-                            .data = decoded.bytes.data(),
-                            .bytes = decoded.bytes.size()});
+                            .data = decoded.contents.bytes.data(),
+                            .bytes = decoded.contents.bytes.size()});
         return decoded;
     });
 }
@@ -265,8 +287,6 @@ ane_error* ane_compiler_compile(const ane_compiler* compiler, const ane_compile_
     return create(program, [&] {
         const Request& request = object(compiler);
         const ane_compile_options given = read_sized(options);
-        return concerning(request.model->path, [&] {
-            return Storage{file_of(request.compile(options_of(given), lengths_of(given)), given)};
-        });
+        return concerning(request.model->path, [&] { return compile(request, given); });
     });
 }

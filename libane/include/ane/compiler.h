@@ -26,8 +26,15 @@ typedef struct ane_array {
     size_t bytes;
 } ane_array;
 
+typedef struct ane_blob_info {
+    size_t size;
+    uint64_t from_cache; /**< 1 if ANE_COMPILE_CACHED saved compiling it, and otherwise 0. */
+    const char* warning; /**< Why the cache could not be used, or NULL. Show it to the user. */
+} ane_blob_info;
+
 ANE_API const void* ane_blob_data(const ane_blob* blob);
 ANE_API size_t ane_blob_size(const ane_blob* blob);
+ANE_CHECKED ane_error* ane_blob_describe(const ane_blob* blob, ane_blob_info* info);
 ANE_API void ane_blob_release(ane_blob* blob);
 
 /** Decodes a serialised TensorProto, a `.pb` file. `array` points into `storage`. */
@@ -78,6 +85,9 @@ enum {
     ANE_COMPILE_EXPOSE_LAYERS = 1 << 3,
     /** Start an ANE_FILE_ANEC's payload at 0x800, not 0x1000, for eiln's current libane. */
     ANE_COMPILE_SHORT_ANEC_HEADER = 1 << 4,
+    /** Look for the program in the cache on disk, and add it if it is not there. A cache that
+     * cannot be used is no error. An ANE_FILE_ANEC, or a compilation with a dump, passes it by. */
+    ANE_COMPILE_CACHED = 1 << 5,
 };
 
 /** How weights are stored. Arithmetic is fp16 with each. */
@@ -103,6 +113,9 @@ typedef struct ane_compile_options {
     /** The lengths to compile for, besides `context`. By default, each is a quarter of the last. */
     size_t bucket_count;
     const int64_t* buckets;
+    /** With ANE_COMPILE_CACHED. By default $ANE_CACHE_DIR, or $XDG_CACHE_HOME/ane/programs. */
+    const char* cache_directory;
+    uint64_t cache_bytes; /**< Beyond this the least recently used go. 0 is 4 GiB. */
 } ane_compile_options;
 
 /** The name of each phase in turn, and then NULL. */

@@ -11,6 +11,9 @@ class Blob : public detail::Handle<ane_blob, ane_blob_release> {
 public:
     const std::byte* data() const { return static_cast<const std::byte*>(ane_blob_data(get())); }
     size_t size() const { return ane_blob_size(get()); }
+    ane_blob_info describe() const {
+        return detail::query<ane_blob_info>(ane_blob_describe, get());
+    }
 };
 
 /// Decodes a serialised TensorProto, a `.pb` file.

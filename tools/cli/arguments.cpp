@@ -4,6 +4,9 @@
 #include "compiler/support/error.hpp"
 
 #include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+#include <iostream>
 
 namespace ane::cli {
 namespace {
@@ -57,24 +60,23 @@ void add_compile_flags(CLI::App& app, CompileFlags& flags) {
     add_repeatable(app, "--calibrate", flags.calibration, "NAME=FILE",
                    "Sample inputs from which to choose fp16-safe scales");
     app.add_option("--weights", flags.weights,
-                   "Store weights as fp16 (the default), or as the lossy int8 or palette4")
-        ->type_name("FORMAT")
+                   "How weights are stored: fp16 is the default, and the others are lossy")
+        ->type_name("fp16|int8|palette4")
         ->check(CLI::IsMember({"fp16", "int8", "palette4"}).description(""));
     app.add_flag("--no-host", flags.no_host, "Refuse rather than run any node on the host");
     app.add_flag("--attested-only", flags.attested_only,
                  "Use no descriptor form that rests on a guess");
     app.add_flag("--no-rescale", flags.no_rescale,
                  "Round weights to fp16 as they are, with no scaling for accuracy");
-    app.add_option("--dump", flags.dump_phase,
-                   "Print the model after import, fuse, legalize, schedule, allocate or emit")
-        ->type_name("PHASE");
+    app.add_option("--dump", flags.dump_phase, "Print the model after this phase")
+        ->type_name("import|fuse|legalize|schedule|allocate|emit");
     add_image_flags(app, flags.image);
 }
 
 void add_device(CLI::App& app, std::string& device) {
     app.add_option("--device", device,
-                   "auto, mock, mock:SWITCH=VALUE,... or a path (default: $ANE_DEVICE, auto)")
-        ->type_name("NAME");
+                   "The device; also mock:SWITCH=VALUE,... (default: $ANE_DEVICE, or auto)")
+        ->type_name("auto|mock|PATH");
 }
 
 void add_basics(CLI::App& app, bool& json) {
@@ -109,8 +111,28 @@ std::vector<std::string> words_of(int argc, char** argv) {
     return words;
 }
 
+/// What --help says, as the table from which tools/packaging makes manual pages and completions.
+nlohmann::ordered_json table_of(const CLI::App& app) {
+    nlohmann::ordered_json table = {{"description", app.get_description()},
+                                    {"footer", app.get_footer()}};
+    for (const CLI::Option* option : app.get_options()) {
+        const bool repeats = option->get_expected_max() > 1;
+        table["options"].push_back({{"names", option->get_name(option->get_positional(), true)},
+                                    {"value", option->get_type_name()},
+                                    {"repeats", repeats},
+                                    {"group", option->get_group()},
+                                    {"help", option->get_description()}});
+    }
+    return table;
+}
+
 /// False if there is nothing more to do.
 bool parse(CLI::App& app, int argc, char** argv) {
+    // Only for the build, so it is not among the options.
+    if (argc == 2 && argv[1] == std::string_view("--internal-option-table")) {
+        std::cout << table_of(app) << '\n';
+        return false;
+    }
     try {
         app.parse(words_of(argc, argv));
         return true;
@@ -137,17 +159,18 @@ std::optional<RunArguments> parse_run(int argc, char** argv) {
     add_device(app, arguments.device);
     CLI::Option* top =
         add_count(app, "--top", arguments.top, 1, INT32_MAX, "Print the best classes");
-    app.add_option("--labels", arguments.labels, "Their names, one on each line")
+    app.add_option("--labels", arguments.labels, "The classes' names, one on each line")
         ->type_name("FILE")
         ->needs(top);
     add_count(app, "--repeat", arguments.repeat, 1, most_runs, "Timed runs (default: 1)");
     add_count(app, "--threads", arguments.threads, 0, most_threads,
-              "For the mock and host nodes (default: one per processor)");
-    app.add_option("--seed", arguments.seed, "For random inputs (default: 0)")->type_name("N");
+              "Threads for the mock and host nodes (default: one per processor)");
+    app.add_option("--seed", arguments.seed, "Seed for random inputs (default: 0)")->type_name("N");
     app.add_flag("--compare", arguments.compare, "Measure the error against fp32 on the host");
     app.add_option("--profile", arguments.profile, "Write a Perfetto trace of the modelled times")
         ->type_name("FILE");
-    app.add_flag("--list-devices", arguments.list_devices, "List the devices and exit");
+    app.add_flag("--list-devices", arguments.list_devices,
+                 "List the devices, say why an engine cannot be used, and exit");
     add_basics(app, arguments.json);
     add_compile_flags(app, arguments.compile);
     if (!parse(app, argc, argv))
@@ -162,7 +185,8 @@ std::optional<CompileArguments> parse_compile(int argc, char** argv) {
     CLI::App app("Compiles an ONNX model for the M1's Neural Engine.", "ane-compile");
     app.add_option("MODEL", arguments.model, "An .onnx file")->type_name("")->required();
     app.add_option("-o,--output", arguments.output, "The program to write")->type_name("FILE");
-    app.add_option("--format", arguments.format, "Default: anec for .anec and .ane, or else anep")
+    app.add_option("--format", arguments.format,
+                   "The file's format (default: anec for .anec and .ane, or else anep)")
         ->type_name("anep|anec")
         ->check(CLI::IsMember({"anep", "anec"}).description(""));
     app.add_flag("--short-header", arguments.compile.short_header,
@@ -213,7 +237,7 @@ std::optional<SelftestArguments> parse_selftest(int argc, char** argv) {
                  "ane-selftest");
     add_device(app, arguments.device);
     app.add_option("-o,--report", arguments.report,
-                   "Kept up to date as the probes run (default: " + arguments.report + ")")
+                   "The report, updated as the probes run (default: " + arguments.report + ")")
         ->type_name("FILE");
     add_repeatable(app, "--only", arguments.only, "NAME", "Run this probe, and no unnamed one")
         ->delimiter(',');

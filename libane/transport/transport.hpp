@@ -42,7 +42,12 @@ public:
 std::unique_ptr<Transport> open_node(const std::string& path);
 
 /// Opens a mock engine of its own. 0 threads means one for each processor. `switches` are as
-/// mock::parse_switches() takes them, and throw as it does.
+/// mock::parse_switches() takes them, and throw as it does. One more, `driver`, makes the mock
+/// answer as one of the earlier drivers would.
 std::unique_ptr<Transport> open_mock(unsigned threads, std::string_view switches = {});
+
+/// Answers our ioctls over the three of an earlier driver of the M1's engine, which `driver` must
+/// be.
+std::unique_ptr<Transport> adapt_old_driver(std::unique_ptr<Transport> driver);
 
 } // namespace ane::transport

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "libane/transport/mock/address_space.hpp"
 
-#include "libane/transport/mock/refusal.hpp"
+#include "libane/transport/drm/refusal.hpp"
 
 #include <fmt/format.h>
 

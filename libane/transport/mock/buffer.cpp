@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "libane/transport/mock/buffer.hpp"
 
-#include "libane/transport/mock/refusal.hpp"
+#include "libane/transport/drm/refusal.hpp"
 
 #include <sys/mman.h>
 

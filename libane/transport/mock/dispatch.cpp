@@ -1,58 +1,20 @@
 // SPDX-License-Identifier: MIT
-// The seam's side of the mock: what drm_ioctl() does before and after a handler.
+// The seam's side of the mock: which handler answers each call.
+#include "libane/transport/drm/call.hpp"
 #include "libane/transport/mock/file.hpp"
-#include "libane/transport/mock/user_memory.hpp"
 
 #include <sys/mman.h>
 
 namespace ane::transport {
-namespace {
 
-/// The caller's structure may be shorter or longer than ours. What is not copied in is zeros.
-template <typename Owner, typename Args>
-void call(Owner& owner, void (Owner::*handler)(Args&), unsigned long request, void* argument) {
-    const auto user = user_span<char>(reinterpret_cast<uintptr_t>(argument), _IOC_SIZE(request));
-    const size_t shared = std::min(user.size(), sizeof(Args));
-    Args args = {};
-    if (_IOC_DIR(request) & _IOC_WRITE)
-        std::copy_n(user.begin(), shared, reinterpret_cast<char*>(&args));
-    (owner.*handler)(args);
-    if (_IOC_DIR(request) == _IOC_READ)
-        std::ranges::fill(user, 0);
-    if (_IOC_DIR(request) & _IOC_READ)
-        std::copy_n(reinterpret_cast<const char*>(&args), shared, user.begin());
-}
-
-/// Runs `action` and returns 0, or its positive errno and the `reason`.
-template <typename Action>
-int errno_of(Action action, std::string& reason) {
-    try {
-        action();
-        return 0;
-    } catch (const Refusal& refusal) {
-        reason = refusal.what();
-        return refusal.error();
-    } catch (const std::system_error& error) {
-        reason = error.what();
-        return error.code().value();
-    } catch (const std::bad_alloc&) {
-        reason.clear();
-        return ENOMEM;
-    }
-}
-
-bool is_the_drivers(unsigned long request) {
-    return _IOC_NR(request) >= DRM_COMMAND_BASE && _IOC_NR(request) < DRM_COMMAND_END;
-}
-
-} // namespace
-
-MockFile::MockFile(unsigned threads, const mock::Switches& switches)
-    : scheduler_(address_space_, threads, switches, lock_, sync_objects_, diagnosis_) {}
+MockFile::MockFile(unsigned threads, const mock::Switches& switches, MockedDriver driver)
+    : driver_(driver),
+      scheduler_(address_space_, threads, switches, lock_, sync_objects_, diagnosis_) {}
 
 void MockFile::dispatch(unsigned long request, void* argument) {
+    if (driver_ != MockedDriver::Ours)
+        return dispatch_as_old_driver(request, argument);
     const auto file = [&](auto handler) { call(*this, handler, request, argument); };
-    const auto sync = [&](auto handler) { call(sync_objects_, handler, request, argument); };
 
     // clang-format off
     switch (_IOC_NR(request)) {
@@ -61,17 +23,6 @@ void MockFile::dispatch(unsigned long request, void* argument) {
     case _IOC_NR(DRM_IOCTL_GEM_CLOSE): return file(&MockFile::close_buffer);
     case _IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD): return file(&MockFile::export_buffer);
     case _IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE): return file(&MockFile::import_buffer);
-
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_CREATE): return sync(&SyncObjects::create);
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_DESTROY): return sync(&SyncObjects::destroy);
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_RESET): return sync(&SyncObjects::reset);
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_SIGNAL): return sync(&SyncObjects::signal);
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_SIGNAL): return sync(&SyncObjects::signal_timeline);
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_QUERY): return sync(&SyncObjects::query);
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_TRANSFER): return sync(&SyncObjects::transfer);
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT): return sync(&SyncObjects::wait);
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT): return sync(&SyncObjects::wait_timeline);
-    case _IOC_NR(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD): return sync(&SyncObjects::export_file);
 
     case _IOC_NR(DRM_IOCTL_ANE_LEGACY_BO_INIT): return file(&MockFile::legacy_create_buffer);
     case _IOC_NR(DRM_IOCTL_ANE_LEGACY_BO_FREE): return file(&MockFile::legacy_close_buffer);
@@ -86,7 +37,7 @@ void MockFile::dispatch(unsigned long request, void* argument) {
     case _IOC_NR(DRM_IOCTL_ANE_PROGRAM_DESTROY): return file(&MockFile::destroy_program);
     case _IOC_NR(DRM_IOCTL_ANE_JOB_SUBMIT): return file(&MockFile::submit);
     case _IOC_NR(DRM_IOCTL_ANE_JOB_STATUS): return file(&MockFile::get_job_status);
-    default: throw Refusal(EINVAL, "there is no such ioctl");
+    default: return sync_objects_.dispatch(request, argument);
     }
     // clang-format on
 }
@@ -135,8 +86,13 @@ size_t MockFile::waits_in_progress() const {
 }
 
 std::unique_ptr<Transport> open_mock(unsigned threads, std::string_view switches) {
-    return std::make_unique<MockFile>(
-        threads, mock::parse_switches(switches, {.memory = mock::Switches::Memory::Marker}));
+    const DriverChoice choice = choose_driver(switches);
+    mock::Switches parsed =
+        mock::parse_switches(choice.other_switches, {.memory = mock::Switches::Memory::Marker});
+    // The earlier drivers use slot 0 of queue 4 alone, as ours does when it has no other.
+    if (choice.driver != MockedDriver::Ours)
+        parsed.second_slot = mock::Switches::SecondSlot::Broken;
+    return std::make_unique<MockFile>(threads, parsed, choice.driver);
 }
 
 } // namespace ane::transport

@@ -104,6 +104,11 @@ mock::SlotCounts Engine::jobs_started() const {
     return jobs_started_;
 }
 
+bool Engine::is_wedged() const {
+    const std::lock_guard lock(mutex_);
+    return state_.wedged;
+}
+
 std::string Engine::state() const {
     const auto word = [](bool holds) { return holds ? "yes" : "no"; };
     const std::lock_guard lock(mutex_);

@@ -41,7 +41,8 @@ public:
     void flush_during_job() { flushed_ = true; }
     uint32_t slot_count() const;
 
-    // Both are as of the latest job to end.
+    // These are as of the latest job to end.
+    bool is_wedged() const;
     mock::SlotCounts jobs_started() const;
     /// In the words of the module's debugfs file.
     std::string state() const;

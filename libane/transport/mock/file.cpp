@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "libane/transport/mock/file.hpp"
 
-#include "libane/transport/mock/user_memory.hpp"
+#include "libane/transport/drm/call.hpp"
 
 #include <string_view>
 
@@ -20,18 +20,13 @@ void copy_string(std::string_view text, char* into, __kernel_size_t& length) {
     length = text.size();
 }
 
-std::vector<drm_ane_sync> copy_syncs(const drm_ane_array& array) {
-    std::vector<drm_ane_sync> syncs = copy_array<drm_ane_sync>(array);
-    for (const drm_ane_sync& sync : syncs)
-        require(ane_check_zero, sync.flags, "flags");
-    return syncs;
-}
-
 } // namespace
 
 void MockFile::version(drm_version& args) {
-    args.version_major = ANE_DRIVER_MAJOR;
-    args.version_minor = ANE_DRIVER_MINOR;
+    args.version_major = driver_ == MockedDriver::Original ? 0
+                         : driver_ == MockedDriver::M2     ? 2
+                                                           : ANE_DRIVER_MAJOR;
+    args.version_minor = driver_ == MockedDriver::Ours ? ANE_DRIVER_MINOR : 0;
     args.version_patchlevel = 0;
     copy_string(ANE_DRIVER_NAME, args.name, args.name_len);
     copy_string("0", args.date, args.date_len);
@@ -48,15 +43,9 @@ void MockFile::get_capability(drm_get_cap& args) {
 }
 
 void MockFile::query(drm_ane_query& args) {
-    require(ane_check_query, &args);
     drm_ane_device_info info;
     ane_describe_device(&info, 0, scheduler_.slot_count(), privileged);
-    if (args.pointer) {
-        const auto room = user_span<char>(args.pointer, args.size);
-        std::ranges::fill(room, 0);
-        std::memcpy(room.data(), &info, std::min(room.size(), sizeof info));
-    }
-    args.size = sizeof info;
+    answer_query(args, info);
 }
 
 void MockFile::create_buffer(drm_ane_bo_create& args) {
@@ -131,9 +120,7 @@ Job MockFile::prepare_job(const drm_ane_job& args, Context& context) const {
     for (const drm_ane_binding& binding : copy_array<drm_ane_binding>(args.bindings))
         job.bind(binding, buffers_.get(binding.handle));
     require(ane_job_check_bound, &job);
-
-    for (const drm_ane_sync& sync : copy_syncs(args.in_syncs))
-        job.dependencies.merge(sync_objects_.fence_at(sync.handle, sync.point));
+    job.dependencies = sync_objects_.dependencies_of(args);
     return job;
 }
 
@@ -145,18 +132,16 @@ void MockFile::submit(drm_ane_job_submit& args) {
     const uint64_t first_job = context->history->submitted + 1;
 
     std::list<Job> jobs;
-    std::vector<Signal> signals;
+    SyncObjects::Signals signals;
     for (const drm_ane_job& job : copy_array<drm_ane_job>(args.jobs)) {
         const uint64_t number = first_job + jobs.size();
         jobs.push_back(prepare_job(job, *context));
-        for (const drm_ane_sync& sync : copy_syncs(job.out_syncs))
-            signals.push_back({sync_objects_.get(sync.handle), sync.point, number});
+        sync_objects_.add_signals(job, Fence(context->history, number), signals);
     }
 
     // Nothing is refused from here on.
     scheduler_.submit(context, std::move(jobs));
-    for (const Signal& signal : signals)
-        sync_objects_.attach(*signal.object, signal.point, Fence(context->history, signal.job));
+    sync_objects_.attach(signals);
     args.first_job = first_job;
 }
 

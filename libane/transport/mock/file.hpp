@@ -2,14 +2,16 @@
 // An open file of the mock: the driver's ioctls, and the DRM core's for buffers.
 #pragma once
 
+#include "libane/transport/mock/driver.hpp"
 #include "libane/transport/mock/scheduler.hpp"
+#include "libane/transport/old_caps.hpp"
 #include "libane/transport/transport.hpp"
 
 namespace ane::transport {
 
 class MockFile final : public Transport {
 public:
-    MockFile(unsigned threads, const mock::Switches& switches);
+    MockFile(unsigned threads, const mock::Switches& switches, MockedDriver driver);
 
     int ioctl(unsigned long request, void* argument) override;
     void* mmap(size_t bytes, uint64_t offset) override;
@@ -26,12 +28,6 @@ public:
     size_t waits_in_progress() const;
 
 private:
-    struct Signal {
-        std::shared_ptr<SyncObject> object;
-        uint64_t point;
-        uint64_t job;
-    };
-
     void dispatch(unsigned long request, void* argument);
 
     void version(drm_version& args);
@@ -54,10 +50,17 @@ private:
     void legacy_close_buffer(drm_ane_legacy_bo_free& args);
     void legacy_submit(drm_ane_legacy_submit& args);
 
+    void dispatch_as_old_driver(unsigned long request, void* argument);
+    void get_caps(OldCaps& args);
+    void submit_unchecked(drm_ane_legacy_submit& args);
+
+    std::shared_ptr<Context> legacy_context();
+    void run_and_wait(const std::shared_ptr<Context>& context, std::list<Job> jobs);
     void* map_buffer(size_t bytes, uint64_t offset) const;
     std::shared_ptr<Program> legacy_program(const drm_ane_legacy_submit& args);
     Job prepare_job(const drm_ane_job& args, Context& context) const;
 
+    const MockedDriver driver_;
     AddressSpace address_space_;
     mutable std::mutex lock_; ///< Guards all that follows.
     std::string diagnosis_;
@@ -65,6 +68,7 @@ private:
     HandleTable<Program> programs_{"program"};
     HandleTable<Context> contexts_{"context"};
     std::shared_ptr<Context> legacy_context_;
+    bool wedged_ = false; ///< An earlier driver has not recovered from a hang.
     SyncObjects sync_objects_{lock_};
     Scheduler scheduler_;
 };

@@ -33,13 +33,16 @@ std::shared_ptr<Program> MockFile::legacy_program(const drm_ane_legacy_submit& a
     return std::make_shared<Program>(address_space_, create);
 }
 
-void MockFile::legacy_submit(drm_ane_legacy_submit& args) {
+std::shared_ptr<Context> MockFile::legacy_context() {
     if (!legacy_context_ || legacy_context_->ban) {
         legacy_context_ = std::make_shared<Context>();
         legacy_context_->queue = ane_priority_queue(DRM_ANE_PRIORITY_NORMAL);
     }
-    const std::shared_ptr<Context> context = legacy_context_;
+    return legacy_context_;
+}
 
+void MockFile::legacy_submit(drm_ane_legacy_submit& args) {
+    const std::shared_ptr<Context> context = legacy_context();
     std::list<Job> jobs;
     Job& job = jobs.emplace_back(legacy_program(args), *context);
     drm_ane_binding binding;
@@ -47,7 +50,10 @@ void MockFile::legacy_submit(drm_ane_legacy_submit& args) {
         if (ane_legacy_binding(&args, job.program, bar, &binding))
             job.bind(binding, buffers_.get(binding.handle, EINVAL));
     require(ane_job_check_bound, &job);
+    run_and_wait(context, std::move(jobs));
+}
 
+void MockFile::run_and_wait(const std::shared_ptr<Context>& context, std::list<Job> jobs) {
     scheduler_.submit(context, std::move(jobs));
     drm_ane_job_status status = {.job = context->history->submitted};
     sync_objects_.wait_for(Fence(context->history, status.job));

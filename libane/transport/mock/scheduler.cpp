@@ -13,8 +13,11 @@ constexpr size_t remembered_overflows = 4096;
 } // namespace
 
 Job::Job(const std::shared_ptr<Program>& source, Context& owner)
-    : ane_job{}, context(&owner), resources{source} {
-    ane_job_init(this, &source->facts(), source->address(), owner.queue);
+    : Job({source, &source->facts()}, source->address(), owner) {}
+
+Job::Job(const std::shared_ptr<const ane_program>& facts, uint32_t address, Context& owner)
+    : ane_job{}, context(&owner), resources{facts} {
+    ane_job_init(this, facts.get(), address, owner.queue);
     guilty = &owner.guilty;
 }
 

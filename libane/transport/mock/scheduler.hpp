@@ -2,10 +2,10 @@
 // What drm_sched does for the real driver: holds each job until its dependencies have signalled.
 #pragma once
 
+#include "libane/transport/drm/sync_objects.hpp"
 #include "libane/transport/mock/buffer.hpp"
 #include "libane/transport/mock/engine.hpp"
 #include "libane/transport/mock/program.hpp"
-#include "libane/transport/mock/sync_objects.hpp"
 
 #include <list>
 #include <optional>
@@ -16,6 +16,8 @@ struct Context;
 
 struct Job : ane_job {
     Job(const std::shared_ptr<Program>& source, Context& owner);
+    /// For tasks that the user has put at `address`.
+    Job(const std::shared_ptr<const ane_program>& facts, uint32_t address, Context& owner);
     /// Throws Refusal.
     void bind(const drm_ane_binding& binding, const std::shared_ptr<Buffer>& buffer);
 
@@ -48,6 +50,7 @@ public:
     void note_mapping();
 
     uint32_t slot_count() const { return engine_.slot_count(); }
+    bool is_wedged() const { return engine_.is_wedged(); }
     std::string state() const { return engine_.state(); }
     void allow_jobs(uint64_t count) { engine_.allow_jobs(count); }
     mock::SlotCounts jobs_started() const { return engine_.jobs_started(); }

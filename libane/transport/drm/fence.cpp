@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "libane/transport/mock/fence.hpp"
+#include "libane/transport/drm/fence.hpp"
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// How the mock's ioctls fail: by an exception, which the seam turns into an errno.
+// How ioctls that are answered in the process fail: by an exception, which the seam turns into an
+// errno.
 #pragma once
 
 #include "kernel/userspace/ane_core.hpp"

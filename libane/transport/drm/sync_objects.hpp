@@ -2,9 +2,9 @@
 // The DRM core's sync object ioctls, with its errnos.
 #pragma once
 
+#include "libane/transport/drm/fence.hpp"
+#include "libane/transport/drm/handle_table.hpp"
 #include "libane/transport/file_descriptor.hpp"
-#include "libane/transport/mock/fence.hpp"
-#include "libane/transport/mock/handle_table.hpp"
 
 #include <condition_variable>
 #include <list>
@@ -17,21 +17,20 @@ class SyncObjects {
 public:
     explicit SyncObjects(std::mutex& file_lock) : file_lock_(file_lock) {}
 
-    void create(drm_syncobj_create& args);
-    void destroy(drm_syncobj_destroy& args);
-    void reset(drm_syncobj_array& args);
-    void signal(drm_syncobj_array& args);
-    void signal_timeline(drm_syncobj_timeline_array& args);
-    void query(drm_syncobj_timeline_array& args);
-    void transfer(drm_syncobj_transfer& args);
-    void wait(drm_syncobj_wait& args);
-    void wait_timeline(drm_syncobj_timeline_wait& args);
-    void export_file(drm_syncobj_handle& args);
+    /// An out-sync of a job that may yet be refused.
+    struct Signal {
+        std::shared_ptr<SyncObject> object;
+        uint64_t point;
+        Fence fence;
+    };
+    using Signals = std::vector<Signal>;
 
-    const std::shared_ptr<SyncObject>& get(uint32_t handle) const { return table_.get(handle); }
-    /// Throws Refusal if the point has no fence.
-    Fence fence_at(uint32_t handle, uint64_t point) const;
-    void attach(SyncObject& object, uint64_t point, const Fence& fence);
+    // These throw Refusal.
+    void dispatch(unsigned long request, void* argument);
+    Fence dependencies_of(const drm_ane_job& job) const;
+    void add_signals(const drm_ane_job& job, const Fence& end, Signals& signals) const;
+
+    void attach(const Signals& signals);
 
     void wait_for(const Fence& fence) {
         changed_.wait(file_lock_, [&] { return fence.signalled(); });
@@ -54,6 +53,22 @@ private:
         FileDescriptor file;
         Fence fence;
     };
+
+    void create(drm_syncobj_create& args);
+    void destroy(drm_syncobj_destroy& args);
+    void reset(drm_syncobj_array& args);
+    void signal(drm_syncobj_array& args);
+    void signal_timeline(drm_syncobj_timeline_array& args);
+    void query(drm_syncobj_timeline_array& args);
+    void transfer(drm_syncobj_transfer& args);
+    void wait(drm_syncobj_wait& args);
+    void wait_timeline(drm_syncobj_timeline_wait& args);
+    void export_file(drm_syncobj_handle& args);
+
+    const std::shared_ptr<SyncObject>& get(uint32_t handle) const { return table_.get(handle); }
+    /// Throws Refusal if the point has no fence.
+    Fence fence_at(uint32_t handle, uint64_t point) const;
+    void attach(SyncObject& object, uint64_t point, const Fence& fence);
 
     /// Pairs the user's handles with the user's points, or with point 0 if `points` is null.
     std::vector<Awaited> look_up(uint64_t handles, uint64_t points, uint32_t count) const;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "libane/transport/mock/refusal.hpp"
+#include "libane/transport/drm/refusal.hpp"
 
 #include <cerrno>
 #include <cstdint>
@@ -31,9 +31,10 @@ public:
         return found->second;
     }
 
-    void remove(uint32_t handle, int error = ENOENT) {
-        get(handle, error);
+    std::shared_ptr<Object> remove(uint32_t handle, int error = ENOENT) {
+        std::shared_ptr<Object> object = get(handle, error);
         objects_.erase(handle);
+        return object;
     }
 
     auto begin() const { return objects_.begin(); }

@@ -2,7 +2,7 @@
 // The caller's memory. Of all bad pointers, a library can recognise only null.
 #pragma once
 
-#include "libane/transport/mock/refusal.hpp"
+#include "libane/transport/drm/refusal.hpp"
 
 #include <algorithm>
 #include <cerrno>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "libane/transport/mock/sync_objects.hpp"
+#include "libane/transport/drm/sync_objects.hpp"
 
-#include "libane/transport/mock/user_memory.hpp"
+#include "libane/transport/drm/call.hpp"
 
 #include <sys/eventfd.h>
 
@@ -19,7 +19,34 @@ void allow_flags(uint32_t flags, uint32_t allowed) {
     require(ane_check_zero, flags & ~allowed, "unknown flags");
 }
 
+std::vector<drm_ane_sync> copy_syncs(const drm_ane_array& array) {
+    std::vector<drm_ane_sync> syncs = copy_array<drm_ane_sync>(array);
+    for (const drm_ane_sync& sync : syncs)
+        require(ane_check_zero, sync.flags, "flags");
+    return syncs;
+}
+
 } // namespace
+
+void SyncObjects::dispatch(unsigned long request, void* argument) {
+    const auto sync = [&](auto handler) { call(*this, handler, request, argument); };
+
+    // clang-format off
+    switch (_IOC_NR(request)) {
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_CREATE): return sync(&SyncObjects::create);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_DESTROY): return sync(&SyncObjects::destroy);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_RESET): return sync(&SyncObjects::reset);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_SIGNAL): return sync(&SyncObjects::signal);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_SIGNAL): return sync(&SyncObjects::signal_timeline);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_QUERY): return sync(&SyncObjects::query);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_TRANSFER): return sync(&SyncObjects::transfer);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT): return sync(&SyncObjects::wait);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT): return sync(&SyncObjects::wait_timeline);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD): return sync(&SyncObjects::export_file);
+    default: throw Refusal(EINVAL, "there is no such ioctl");
+    }
+    // clang-format on
+}
 
 void SyncObjects::create(drm_syncobj_create& args) {
     allow_flags(args.flags, DRM_SYNCOBJ_CREATE_SIGNALED);
@@ -124,7 +151,7 @@ void SyncObjects::export_file(drm_syncobj_handle& args) {
     require(ane_check_zero, args.pad, "pad");
     allow_flags(args.flags, DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE);
     if (args.flags == 0)
-        throw Refusal(EOPNOTSUPP, "the mock exports a sync object only as a sync_file");
+        throw Refusal(EOPNOTSUPP, "a sync object can be exported only as a sync_file");
 
     Fence fence = fence_at(args.handle, 0);
     FileDescriptor file(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd");
@@ -138,6 +165,23 @@ Fence SyncObjects::fence_at(uint32_t handle, uint64_t point) const {
         return std::move(*fence);
     throw Refusal(EINVAL, "sync object " + std::to_string(handle) + " has no fence at point " +
                               std::to_string(point));
+}
+
+Fence SyncObjects::dependencies_of(const drm_ane_job& job) const {
+    Fence all;
+    for (const drm_ane_sync& sync : copy_syncs(job.in_syncs))
+        all.merge(fence_at(sync.handle, sync.point));
+    return all;
+}
+
+void SyncObjects::add_signals(const drm_ane_job& job, const Fence& end, Signals& signals) const {
+    for (const drm_ane_sync& sync : copy_syncs(job.out_syncs))
+        signals.push_back({get(sync.handle), sync.point, end});
+}
+
+void SyncObjects::attach(const Signals& signals) {
+    for (const Signal& signal : signals)
+        attach(*signal.object, signal.point, signal.fence);
 }
 
 void SyncObjects::attach(SyncObject& object, uint64_t point, const Fence& fence) {

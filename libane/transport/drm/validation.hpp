@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "kernel/userspace/ane_core.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace ane::transport {
+
+/// A copy of the descriptors, in whole pages, as the driver's validator leaves it. Throws Refusal.
+std::vector<uint32_t> validated_image(const drm_ane_program_create& args, ane_program& facts);
+
+} // namespace ane::transport

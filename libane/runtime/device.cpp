@@ -2,10 +2,10 @@
 #include "libane/runtime/device.hpp"
 
 #include "compiler/support/error.hpp"
-#include "kernel/uapi/drm/ane_accel.h"
+#include "libane/runtime/driver.hpp"
+#include "libane/runtime/obstacles.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <thread>
 
 namespace ane::runtime {
@@ -14,34 +14,31 @@ namespace {
 constexpr const char* node_directory = "/dev/accel";
 constexpr const char* mock_name = "mock";
 constexpr std::string_view switched_mock = "mock:";
-constexpr uint32_t architecture_h13 = 13;
+/// What the list calls an engine that has no device node.
+constexpr const char* nodeless_name = "engine";
 
 /// The node belongs to some other accelerator.
 class OtherDriver : public SystemError {
     using SystemError::SystemError;
 };
 
-std::vector<std::string> node_paths() {
-    std::vector<std::string> paths;
-    std::error_code absent;
-    for (const auto& entry : std::filesystem::directory_iterator(node_directory, absent))
-        if (entry.path().filename().string().starts_with("accel"))
-            paths.push_back(entry.path());
-    std::ranges::sort(paths);
-    return paths;
-}
-
 std::shared_ptr<Device> open_node(const std::string& path, unsigned threads) {
     try {
-        return std::make_shared<Device>(transport::open_node(path), DeviceDescription{path},
-                                        threads);
+        auto device =
+            std::make_shared<Device>(transport::open_node(path), DeviceDescription{path}, threads);
+        // The version of an old driver is no proof: it may have been made to bind to another chip.
+        if (device->has_old_driver())
+            if (const std::string other = explain_other_chip(Machine()); !other.empty())
+                throw SystemError("{}: {}", path, other);
+        return device;
     } catch (const std::system_error& error) {
         if (error.code() == std::errc::no_such_device)
             throw OtherDriver("{}: this is not a Neural Engine's device node", path);
-        throw SystemError("{}: cannot open the device: {}; {}", path, error.code().message(),
-                          error.code() == std::errc::permission_denied
-                              ? "join the group that owns it"
-                              : "`ane-run --list-devices` shows what there is");
+        const std::string problem = explain_failed_open(path, error.code().value());
+        if (error.code() == std::errc::no_such_file_or_directory &&
+            path.starts_with(node_directory) && Machine().device_nodes().empty())
+            throw SystemError("{}: {}", problem, explain_absence(Machine()));
+        throw SystemError("{}", problem);
     }
 }
 
@@ -69,7 +66,7 @@ std::shared_ptr<Device> open_any(unsigned threads) {
             return open_node(device.name, threads);
     }
     if (problems.empty())
-        problems = fmt::format("there is no Neural Engine in {}", node_directory);
+        problems = explain_absence(Machine());
     return open_mock(threads, problems);
 }
 
@@ -79,15 +76,11 @@ Device::Device(std::unique_ptr<transport::Transport> transport, DeviceDescriptio
                unsigned threads)
     : transport_(std::move(transport)), description_(std::move(description)),
       threads_(threads > 0 ? threads : std::max(1U, std::thread::hardware_concurrency())) {
-    drm_ane_device_info info = {};
-    drm_ane_query query = {DRM_ANE_QUERY_DEVICE, sizeof info, reinterpret_cast<uintptr_t>(&info)};
-    if (transport_->ioctl(DRM_IOCTL_ANE_QUERY, &query) != 0)
-        throw SystemError("{}: the driver is an earlier one, without the calls that libane needs; "
-                          "load this project's ane module",
-                          description_.name);
-    if (info.architecture != architecture_h13)
-        throw SystemError("{}: the engine is an H{}, and only the M1's H13 is supported",
-                          description_.name, info.architecture);
+    Driver driver = identify_driver(*transport_, description_.name);
+    has_old_driver_ = driver.is_old;
+    description_.notice = std::move(driver.notice);
+    if (has_old_driver_)
+        transport_ = transport::adapt_old_driver(std::move(transport_));
 }
 
 void Device::call(unsigned long request, void* argument, std::string_view action) const {
@@ -121,16 +114,21 @@ void Device::fail(std::string_view action, int error) const {
 }
 
 std::vector<DeviceDescription> list_devices() {
+    const Machine machine;
     std::vector<DeviceDescription> devices;
-    for (const std::string& path : node_paths()) {
+    for (const std::string& path : machine.device_nodes()) {
         try {
             devices.push_back(open_node(path, 1)->description());
         } catch (const OtherDriver&) {
             continue;
         } catch (const SystemError& error) {
-            devices.push_back({path, error.what()});
+            // On another chip, no remedy for a lesser obstacle would help.
+            const std::string other = explain_other_chip(machine);
+            devices.push_back({path, other.empty() ? error.what() : path + ": " + other});
         }
     }
+    if (devices.empty() && !machine.chip().empty())
+        devices.push_back({nodeless_name, explain_absence(machine)});
     devices.push_back({mock_name});
     return devices;
 }

@@ -17,12 +17,14 @@ struct DeviceDescription {
 
 class Device {
 public:
-    /// Throws SystemError unless the driver has our ioctls and the engine is an H13.
+    /// Throws SystemError unless the engine is an H13. An old driver is given an adapter, so that
+    /// transport() has our ioctls either way.
     Device(std::unique_ptr<transport::Transport> transport, DeviceDescription description,
            unsigned threads);
 
     transport::Transport& transport() const { return *transport_; }
     const DeviceDescription& description() const { return description_; }
+    bool has_old_driver() const { return has_old_driver_; }
     /// For host nodes; at least 1.
     unsigned threads() const { return threads_; }
 
@@ -40,9 +42,11 @@ private:
     std::unique_ptr<transport::Transport> transport_;
     DeviceDescription description_;
     unsigned threads_;
+    bool has_old_driver_ = false;
 };
 
-/// The machine's engines, usable or not, and then the mock.
+/// The machine's engines, usable or not, and then the mock. One without a device node is named
+/// "engine".
 std::vector<DeviceDescription> list_devices();
 
 /// `name` is "auto", "mock", "mock:SWITCH=VALUE,..." or a path; if empty, $ANE_DEVICE.

@@ -35,20 +35,44 @@ fmt_dep = dependency('fmt')
 json_dep = dependency('nlohmann_json')
 threads_dep = dependency('threads')
 
-# The loader looks in /usr by itself.
-install_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
-# How a library is installed that programs link, and one that they load by its path.
-linked_library = {'version': '0.1.0', 'install': true, 'install_rpath': install_rpath}
-loaded_library = {
-  'install': true,
-  'install_dir': get_option('libdir') / 'ane',
-  'install_rpath': install_rpath,
-}
+# The Python to install the package for. A cross build has to be told where its packages go.
+wheel = get_option('wheel')
+if wheel
+  target_python = import('python').find_installation()
+elif meson.is_cross_build() and get_option('python.purelibdir') == ''
+  target_python = disabler()
+else
+  target_python = import('python').find_installation('python3', required: false)
+endif
+
+# How to install a command, a library that programs link, and one that they load by its path.
+if wheel
+  install_rpath = '$ORIGIN'
+  installed_command = {
+    'install': true,
+    'install_dir': target_python.get_install_dir(pure: false) / 'ane' / 'native',
+    'install_tag': 'python-runtime',
+    'install_rpath': install_rpath,
+    # Before Meson 1.6, meson-python leaves a file with the run path that it was built with.
+    'build_rpath': install_rpath,
+  }
+  # A wheel has no symbolic links, so the file has to have the name that programs ask for.
+  linked_library = installed_command + {'soversion': '0'}
+  loaded_library = installed_command
+else
+  # The loader looks in /usr by itself.
+  install_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
+  installed_command = {'install': true, 'install_rpath': install_rpath}
+  linked_library = installed_command + {'version': '0.1.0'}
+  loaded_library = installed_command + {'install_dir': get_option('libdir') / 'ane'}
+endif
 
 # Each part may use only those above it.
 subdir('kernel')
 subdir('compiler')
 subdir('libane')
 subdir('tools')
-subdir('tools/packaging')
-subdir('tests')
+if not wheel
+  subdir('tools/packaging')
+  subdir('tests')
+endif

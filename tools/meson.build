@@ -43,8 +43,7 @@ executable(
     'ane-run/trace.cpp',
   ),
   dependencies: cli_dep,
-  install: true,
-  install_rpath: install_rpath,
+  kwargs: installed_command,
 )
 
 # glibc's allocator slows down as a large graph fragments its heap. Sanitizers bring their own.
@@ -53,8 +52,7 @@ executable(
   'ane-compile',
   files('ane-compile/main.cpp'),
   dependencies: [cli_dep, get_option('b_sanitize') == 'none' ? allocator_dep : []],
-  install: true,
-  install_rpath: install_rpath,
+  kwargs: installed_command,
 )
 
 executable(
@@ -70,8 +68,7 @@ executable(
     'ane-dump/timeline.cpp',
   ),
   dependencies: [cli_dep, program_dep],
-  install: true,
-  install_rpath: install_rpath,
+  kwargs: installed_command,
 )
 
 executable(
@@ -102,5 +99,5 @@ executable(
   ),
   cpp_args: version_define,
   dependencies: [console_dep, runtime_dep],
-  install: true,
+  kwargs: installed_command,
 )

@@ -1,0 +1,31 @@
+subdir('ane')
+
+if not target_python.found()
+  subdir_done()
+endif
+
+package_dir = target_python.get_install_dir(pure: not wheel) / 'ane'
+if wheel
+  locations = {'package': '.'}
+  foreach kind : ['libraries', 'onnxruntime', 'shim', 'commands']
+    locations += {kind: 'native'}
+  endforeach
+else
+  prefix = get_option('prefix')
+  locations = {
+    'package': prefix / package_dir,
+    'libraries': prefix / get_option('libdir'),
+    'onnxruntime': prefix / loaded_library['install_dir'],
+    'shim': prefix / loaded_library['install_dir'],
+    'commands': prefix / get_option('bindir'),
+  }
+endif
+
+target_python.install_sources(package_sources, pure: not wheel, subdir: 'ane')
+configure_file(
+  input: 'locations.json.in',
+  output: 'locations.json',
+  configuration: locations + {'version': meson.project_version()},
+  install_dir: package_dir,
+  install_tag: 'python-runtime',
+)

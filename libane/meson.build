@@ -7,6 +7,8 @@ install_headers(
   'include/ane/ane.hpp',
   'include/ane/compiler.h',
   'include/ane/compiler.hpp',
+  'include/ane/loop.h',
+  'include/ane/loop.hpp',
   subdir: 'ane',
 )
 version_define = '-DANE_VERSION="@0@"'.format(meson.project_version())
@@ -23,14 +25,24 @@ runtime_lib = static_library(
     'runtime/instance.cpp',
     'runtime/loaded_program.cpp',
     'runtime/machine.cpp',
+    'runtime/loop.cpp',
     'runtime/objects.cpp',
     'runtime/obstacles.cpp',
     'runtime/origins.cpp',
     'runtime/planes.cpp',
+    'runtime/polled_events.cpp',
+    'runtime/program_load.cpp',
+    'runtime/ring_events.cpp',
     'runtime/routes.cpp',
     'runtime/workspace.cpp',
   ),
-  dependencies: [program_dep, transport_dep, threads_dep, dependency('libhwy')],
+  dependencies: [
+    program_dep,
+    transport_dep,
+    threads_dep,
+    dependency('libhwy'),
+    dependency('liburing', version: '>= 2.3'),
+  ],
 )
 runtime_dep = declare_dependency(
   link_with: runtime_lib,
@@ -41,7 +53,7 @@ subdir('legacy/library')
 
 libane = shared_library(
   'ane',
-  files('api/basics.cpp', 'api/device.cpp', 'api/instance.cpp', 'api/program.cpp'),
+  files('api/basics.cpp', 'api/device.cpp', 'api/instance.cpp', 'api/loop.cpp', 'api/program.cpp'),
   cpp_args: version_define,
   include_directories: public_include,
   dependencies: [runtime_dep, legacy_dep],
@@ -60,7 +72,7 @@ libane_compiler = shared_library(
     'compiler/disk_cache.cpp',
     'compiler/request.cpp',
   ),
-  dependencies: [libane_dep, decode_dep, program_dep],
+  dependencies: [libane_dep, decode_dep, program_dep, survey_dep],
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'libane-compiler.map',
     # The cache of programs is keyed by it.

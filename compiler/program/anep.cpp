@@ -89,7 +89,8 @@ Header read_header(Bytes file) {
     return header;
 }
 
-std::map<uint32_t, Bytes> read_sections(Bytes file) {
+/// With `deferred`, the weights' checksum is left there.
+std::map<uint32_t, Bytes> read_sections(Bytes file, std::optional<WeightCheck>* deferred) {
     const Header header = read_header(file);
     std::map<uint32_t, Bytes> sections;
     uint64_t next = page_bytes;
@@ -98,7 +99,10 @@ std::map<uint32_t, Bytes> read_sections(Bytes file) {
         const Bytes contents = slice(file, section.offset, section.bytes, "a section");
         if (section.offset != next || !sections.emplace(section.kind, contents).second)
             refuse_as_damaged("its sections are out of place");
-        if (section.checksum != checksum(slice(file, next, padded(section.bytes), "a section")))
+        const Bytes pages = slice(file, next, padded(section.bytes), "a section");
+        if (deferred && section.kind == Weights)
+            deferred->emplace(section.checksum, pages.subspan(section.bytes));
+        else if (section.checksum != checksum(pages))
             refuse_as_damaged(fmt::format("the checksum of section {} is wrong", i));
         if ((section.kind < Manifest || section.kind > Weights) &&
             !(section.flags & optional_section))
@@ -128,10 +132,12 @@ bool is_anep(Bytes file) {
 }
 
 Parsed read_anep(Bytes file, Purpose purpose) {
-    std::map<uint32_t, Bytes> sections = read_sections(file);
+    std::optional<WeightCheck> weight_check;
+    std::map<uint32_t, Bytes> sections =
+        read_sections(file, purpose == Purpose::Stream ? &weight_check : nullptr);
     return {Format::Anep,
             read_manifest({sections[Manifest], sections[Tasks], sections[Constants]}, purpose),
-            sections[Weights]};
+            sections[Weights], std::move(weight_check)};
 }
 
 ByteBuffer into_anep(Program program) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/program/program.hpp"
+#include "compiler/program/weight_check.hpp"
 
 namespace ane::program {
 
@@ -14,12 +15,16 @@ std::optional<Format> identify(std::span<const std::byte> file);
 /// A program whose weights are still in its file, from where they go straight to the device.
 struct Parsed {
     Format format = Format::Anep;
-    Program program;                    ///< Without its weights.
-    std::span<const std::byte> weights; ///< Part of the file.
+    Program program;                         ///< Without its weights.
+    std::span<const std::byte> weights;      ///< Part of the file.
+    std::optional<WeightCheck> weight_check; ///< Left to the caller by Purpose::Stream.
 };
 
-/// A program that is only described needs no copy of its host constants' elements.
-enum class Purpose { Run, Describe };
+enum class Purpose {
+    Run,
+    Stream,   ///< To run, once the caller has read the weights. They are not touched.
+    Describe, ///< It needs no copy of its host constants' elements.
+};
 
 /// Reads a file of any format, and vets it with check(). Throws InputError with the cause.
 Parsed read(std::span<const std::byte> file, Purpose purpose = Purpose::Run);

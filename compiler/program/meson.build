@@ -8,6 +8,7 @@ program_lib = static_library(
     'hwx.cpp',
     'layout.cpp',
     'manifest.cpp',
+    'weight_check.cpp',
   ),
   dependencies: [graph_dep, target_dep, json_dep, dependency('libxxhash')],
 )

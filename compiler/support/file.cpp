@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/support/file.hpp"
 
-#include "compiler/support/file_descriptor.hpp"
-
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -83,7 +81,7 @@ FileDescriptor open_to_write(const fs::path& file, int flags, const fs::path& sh
 } // namespace
 
 FileBytes::FileBytes(const fs::path& path) {
-    const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     struct stat status = {};
     if (!file || ::fstat(file.get(), &status) != 0)
         fail(path, "read it");
@@ -93,10 +91,12 @@ FileBytes::FileBytes(const fs::path& path) {
     void* address = S_ISREG(status.st_mode)
                         ? ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0)
                         : MAP_FAILED;
-    if (address == MAP_FAILED)
+    if (address == MAP_FAILED) {
         read_ = read_to_end(file, path);
-    else
+    } else {
         mapped_ = {static_cast<const std::byte*>(address), size};
+        file_ = std::move(file);
+    }
 }
 
 FileBytes::~FileBytes() {

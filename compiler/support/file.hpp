@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/support/error.hpp"
+#include "compiler/support/file_descriptor.hpp"
 
 #include <cstddef>
 #include <filesystem>
@@ -21,8 +22,11 @@ public:
     ~FileBytes();
 
     std::span<const std::byte> bytes() const { return mapped_.empty() ? read_ : mapped_; }
+    /// For reading it again at any offset; negative unless it is mapped.
+    int descriptor() const { return file_.get(); }
 
 private:
+    FileDescriptor file_;
     std::span<const std::byte> mapped_;
     std::vector<std::byte> read_;
 };

@@ -10,8 +10,9 @@ namespace {
 constexpr size_t max_threads = 1024;
 
 void describe(const runtime::DeviceDescription& device, ane_device_description* description) {
-    write_sized(description,
-                {.name = device.name.c_str(), .problem = text_or_null(device.problem)});
+    write_sized(description, {.name = device.name.c_str(),
+                              .problem = text_or_null(device.problem),
+                              .notice = text_or_null(device.notice)});
 }
 
 } // namespace
@@ -56,6 +57,21 @@ ane_error* ane_buffer_create(ane_device* device, size_t bytes, const ane_buffer_
     return create(buffer, [&] {
         read_sized(options);
         return std::make_shared<runtime::Buffer>(object(device), bytes);
+    });
+}
+
+ane_error* ane_buffer_import(ane_device* device, int fd, const ane_buffer_options* options,
+                             ane_buffer** buffer) {
+    return create(buffer, [&] {
+        read_sized(options);
+        return std::make_shared<runtime::Buffer>(object(device), runtime::DmaBuf{fd});
+    });
+}
+
+ane_error* ane_buffer_export(ane_buffer* buffer, int* fd) {
+    return guard([&] {
+        *required(fd, "fd") = -1;
+        *fd = object(buffer)->export_dma_buf();
     });
 }
 

@@ -34,6 +34,8 @@ struct DescribedProgram {
         std::vector<int64_t> strides;
     };
 
+    explicit DescribedProgram(std::shared_ptr<const runtime::LoadedProgram> program);
+
     std::shared_ptr<const runtime::LoadedProgram> loaded;
     std::vector<const char*> warnings;
     std::map<const program::Placement*, Walk> walks;

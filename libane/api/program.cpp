@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The C functions that load and describe programs.
-#include "compiler/support/file.hpp"
 #include "libane/api/handles.hpp"
+#include "libane/runtime/loop.hpp"
 
 using namespace ane;
 using namespace ane::api;
@@ -28,20 +28,6 @@ void add_walks(DescribedProgram& described, const std::vector<Places>& ports) {
         }
         described.walks.emplace(places.back(), std::move(walk));
     }
-}
-
-DescribedProgram load(ane_device* device, std::span<const std::byte> file,
-                      const ane_program_options* options) {
-    read_sized(options);
-    DescribedProgram described{
-        std::make_shared<runtime::LoadedProgram>(device ? object(device) : nullptr, file)};
-    for (const std::string& warning : described.loaded->warnings())
-        described.warnings.push_back(warning.c_str());
-    for (const runtime::LoadedEntry& entry : described.loaded->entries()) {
-        add_walks(described, entry.routes.inputs);
-        add_walks(described, entry.routes.outputs);
-    }
-    return described;
 }
 
 const runtime::LoadedEntry& entry_of(const ane_program* program, size_t entry) {
@@ -125,6 +111,16 @@ Port output(const ane_program* program, size_t entry, size_t index) {
 
 } // namespace
 
+DescribedProgram::DescribedProgram(std::shared_ptr<const runtime::LoadedProgram> program)
+    : loaded(std::move(program)) {
+    for (const std::string& warning : loaded->warnings())
+        warnings.push_back(warning.c_str());
+    for (const runtime::LoadedEntry& entry : loaded->entries()) {
+        add_walks(*this, entry.routes.inputs);
+        add_walks(*this, entry.routes.outputs);
+    }
+}
+
 ane_file_format ane_program_identify(const void* data, size_t bytes) {
     const auto format = data ? program::identify(bytes_at(data, bytes)) : std::nullopt;
     return format ? public_format(*format) : ane_file_format{ANE_FILE_UNKNOWN};
@@ -133,14 +129,19 @@ ane_file_format ane_program_identify(const void* data, size_t bytes) {
 ane_error* ane_program_load(ane_device* device, const char* path,
                             const ane_program_options* options, ane_program** program) {
     return create(program, [&] {
-        const FileBytes file(required(path, "path"));
-        return concerning(path, [&] { return load(device, file.bytes(), options); });
+        read_sized(options);
+        return DescribedProgram(
+            runtime::load_program(device ? object(device) : nullptr, required(path, "path")));
     });
 }
 
 ane_error* ane_program_load_memory(ane_device* device, const void* data, size_t bytes,
                                    const ane_program_options* options, ane_program** program) {
-    return create(program, [&] { return load(device, bytes_at(data, bytes), options); });
+    return create(program, [&] {
+        read_sized(options);
+        return DescribedProgram(std::make_shared<runtime::LoadedProgram>(
+            device ? object(device) : nullptr, bytes_at(data, bytes)));
+    });
 }
 
 void ane_program_release(ane_program* program) {

@@ -6,21 +6,7 @@
 
 #include <sys/eventfd.h>
 
-#include <chrono>
-
 namespace ane::runtime {
-namespace {
-
-using Clock = std::chrono::steady_clock; // CLOCK_MONOTONIC, which sync objects use.
-
-Clock::time_point deadline_after(int64_t timeout_ns) {
-    const Clock::time_point now = Clock::now();
-    const std::chrono::nanoseconds timeout(timeout_ns);
-    return timeout_ns < 0 || timeout > Clock::time_point::max() - now ? Clock::time_point::max()
-                                                                      : now + timeout;
-}
-
-} // namespace
 
 Fence::Loan Fence::lend() {
     self_ = shared_from_this();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/support/file_descriptor.hpp"
+#include "libane/runtime/deadline.hpp"
 #include "libane/runtime/objects.hpp"
 
 #include <atomic>
@@ -11,8 +12,6 @@
 #include <mutex>
 
 namespace ane::runtime {
-
-constexpr int64_t forever = -1;
 
 class Fence : public std::enable_shared_from_this<Fence> {
 public:

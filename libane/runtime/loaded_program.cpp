@@ -13,16 +13,26 @@ LoadedProgram::LoadedProgram(std::shared_ptr<Device> device, std::span<const std
     : device_(std::move(device)) {
     program::Parsed parsed =
         program::read(file, device_ ? program::Purpose::Run : program::Purpose::Describe);
+    const std::span<const std::byte> stored = parsed.weights;
+    adopt(std::move(parsed));
+    if (device_)
+        std::ranges::copy(stored, weights_->data());
+}
+
+LoadedProgram::LoadedProgram(std::shared_ptr<Device> device, program::Parsed parsed)
+    : device_(std::move(device)) {
+    adopt(std::move(parsed));
+}
+
+void LoadedProgram::adopt(program::Parsed parsed) {
     format_ = parsed.format;
     program_ = std::move(parsed.program);
     weight_bytes_ = parsed.weights.size();
     entries_.reserve(program_.entries.size());
     for (program::Entry& entry : program_.entries)
         entries_.push_back(load(entry));
-    if (device_) {
+    if (device_)
         weights_ = std::make_unique<Buffer>(device_, weight_bytes_);
-        std::ranges::copy(parsed.weights, weights_->data());
-    }
 }
 
 LoadedEntry LoadedProgram::load(program::Entry& entry) const {

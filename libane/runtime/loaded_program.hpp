@@ -29,6 +29,8 @@ class LoadedProgram {
 public:
     /// With a null device, the program can only be described. Throws InputError if it is refused.
     LoadedProgram(std::shared_ptr<Device> device, std::span<const std::byte> file);
+    /// Leaves the weights as zeros, for the caller to fill in.
+    LoadedProgram(std::shared_ptr<Device> device, program::Parsed parsed);
     LoadedProgram(const LoadedProgram&) = delete;
     LoadedProgram& operator=(const LoadedProgram&) = delete;
 
@@ -43,12 +45,13 @@ public:
     const std::vector<LoadedEntry>& entries() const { return entries_; }
 
 private:
+    void adopt(program::Parsed parsed);
     LoadedEntry load(program::Entry& entry) const;
 
     std::shared_ptr<Device> device_;
-    program::Format format_;
+    program::Format format_ = program::Format::Anep;
     program::Program program_;
-    size_t weight_bytes_;
+    size_t weight_bytes_ = 0;
     std::unique_ptr<Buffer> weights_;
     std::vector<LoadedEntry> entries_;
 };

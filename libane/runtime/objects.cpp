@@ -4,18 +4,62 @@
 #include "compiler/support/error.hpp"
 #include "kernel/uapi/drm/ane_accel.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <bitset>
+#include <mutex>
+#include <set>
 
 namespace ane::runtime {
 namespace {
+
+/// A buffer has one handle however often it is imported, so only its last owner may close it.
+struct BufferOwners {
+    std::mutex mutex; ///< Held across importing and closing too.
+    std::multiset<std::pair<const Device*, uint32_t>> handles;
+};
+
+BufferOwners& buffer_owners() {
+    static auto* owners = new BufferOwners; // A caller's globals may outlive ours.
+    return *owners;
+}
 
 /// Updates `bytes` to what the driver gave.
 DriverObject create_memory(const std::shared_ptr<Device>& device, size_t& bytes) {
     drm_ane_bo_create create = {.size = std::max<size_t>(bytes, 1)};
     device->call(DRM_IOCTL_ANE_BO_CREATE, &create, fmt::format("allocate {} bytes", bytes));
     bytes = create.size;
+    const std::lock_guard lock(buffer_owners().mutex);
+    buffer_owners().handles.emplace(device.get(), create.handle);
     return {device, create.handle, DRM_IOCTL_GEM_CLOSE};
+}
+
+void check_sharing(const Device& device, int error, std::string_view action) {
+    if (error == -EOPNOTSUPP)
+        throw SystemError("{}: cannot {}: {}", device.description().name, action,
+                          device.explain(error));
+    if (error != 0)
+        device.fail(action, error);
+}
+
+/// Sets `bytes` to its size.
+DriverObject import_memory(const std::shared_ptr<Device>& device, int descriptor, size_t& bytes) {
+    struct stat status = {};
+    if (::fstat(descriptor, &status) != 0)
+        throw InputError("cannot import descriptor {}: it is not open", descriptor);
+    bytes = status.st_size;
+    drm_prime_handle prime = {.fd = descriptor};
+    const std::lock_guard lock(buffer_owners().mutex);
+    const int error = device->transport().ioctl(DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime);
+    if (error == -EINVAL)
+        throw InputError("cannot import descriptor {}: it must be a dma-buf of whole {}-byte "
+                         "pages or, for the mock, such a memfd sealed against shrinking",
+                         descriptor, ANE_PAGE_BYTES);
+    check_sharing(*device, error, "import a dma-buf");
+    buffer_owners().handles.emplace(device.get(), prime.handle);
+    return {device, prime.handle, DRM_IOCTL_GEM_CLOSE};
 }
 
 } // namespace
@@ -23,6 +67,14 @@ DriverObject create_memory(const std::shared_ptr<Device>& device, size_t& bytes)
 DriverObject::~DriverObject() {
     if (!device_)
         return;
+    std::unique_lock lock(buffer_owners().mutex, std::defer_lock);
+    if (destroy_ == DRM_IOCTL_GEM_CLOSE) {
+        lock.lock();
+        auto& handles = buffer_owners().handles;
+        handles.extract({device_.get(), handle_});
+        if (handles.contains({device_.get(), handle_}))
+            return;
+    }
     // Every destroying ioctl takes a handle and a word of padding.
     drm_gem_close argument = {.handle = handle_};
     static_assert(sizeof argument == sizeof(drm_syncobj_destroy) &&
@@ -65,6 +117,24 @@ DriverObject create_program(const std::shared_ptr<Device>& device,
 
 Buffer::Buffer(const std::shared_ptr<Device>& device, size_t bytes)
     : size_(bytes), object_(create_memory(device, size_)) {
+    map();
+}
+
+Buffer::Buffer(const std::shared_ptr<Device>& device, DmaBuf dma_buf)
+    : object_(import_memory(device, dma_buf.descriptor, size_)) {
+    map();
+}
+
+int Buffer::export_dma_buf() const {
+    const Device& device = *object_.device();
+    drm_prime_handle prime = {.handle = object_.handle(), .flags = DRM_CLOEXEC | DRM_RDWR};
+    check_sharing(device, device.transport().ioctl(DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime),
+                  "export a dma-buf");
+    return prime.fd;
+}
+
+void Buffer::map() {
+    const std::shared_ptr<Device>& device = object_.device();
     drm_ane_bo_mmap_offset where = {.handle = object_.handle()};
     device->call(DRM_IOCTL_ANE_BO_MMAP_OFFSET, &where, "map a buffer");
     data_ = static_cast<std::byte*>(device->transport().mmap(size_, where.offset));

@@ -32,10 +32,17 @@ DriverObject create_sync_object(const std::shared_ptr<Device>& device);
 /// Throws InputError if the driver's validator refuses the tasks, or they write to the weights.
 DriverObject create_program(const std::shared_ptr<Device>& device, const target::TaskStream& tasks);
 
-/// Device memory, mapped. It starts as zeros.
+struct DmaBuf {
+    int descriptor = -1; ///< It stays its owner's.
+};
+
+/// Device memory, mapped.
 class Buffer {
 public:
+    /// It starts as zeros.
     Buffer(const std::shared_ptr<Device>& device, size_t bytes);
+    /// Shares the memory of a dma-buf.
+    Buffer(const std::shared_ptr<Device>& device, DmaBuf dma_buf);
     Buffer(const Buffer&) = delete;
     Buffer& operator=(const Buffer&) = delete;
     ~Buffer();
@@ -44,9 +51,13 @@ public:
     std::byte* data() const { return data_; }
     /// Rounded up to whole pages.
     size_t size() const { return size_; }
+    /// The caller closes the descriptor.
+    int export_dma_buf() const;
 
 private:
-    size_t size_;
+    void map();
+
+    size_t size_ = 0;
     DriverObject object_;
     std::byte* data_ = nullptr;
 };

@@ -3,7 +3,7 @@
 // stands for the kernel and the engine, so its threads and the calls into it are left out.
 #include "libane/api/handles.hpp"
 
-#include <ane/ane.hpp>
+#include <ane/loop.hpp>
 #include <poll.h>
 
 #include <random>
@@ -89,13 +89,14 @@ public:
     }
 
     void run_in_cpp() {
-        prepare();
-        for (const Port& port : inputs_)
-            instance_.set_input(port.index, ANE_TYPE_FLOAT32, port.values.data(), bytes_of(port));
-        instance_.run();
-        for (Port& port : outputs_)
-            instance_.get_output(port.index, ANE_TYPE_FLOAT32, port.values.data(), bytes_of(port));
-        instance_.describe_run();
+        around([&] { instance_.run(); });
+    }
+
+    void run_in_loop() {
+        around([&] {
+            loop_.submit(instance_);
+            loop_.wait();
+        });
     }
 
     void submit_and_poll_in_c() {
@@ -124,6 +125,17 @@ private:
         std::vector<float> values;
     };
 
+    template <typename Run>
+    void around(const Run& run) {
+        prepare();
+        for (const Port& port : inputs_)
+            instance_.set_input(port.index, ANE_TYPE_FLOAT32, port.values.data(), bytes_of(port));
+        run();
+        for (Port& port : outputs_)
+            instance_.get_output(port.index, ANE_TYPE_FLOAT32, port.values.data(), bytes_of(port));
+        instance_.describe_run();
+    }
+
     static void add_ports(const std::vector<ane_tensor_info>& all, std::vector<Port>& copied) {
         constexpr uint32_t automatic = ANE_TENSOR_STATE | ANE_TENSOR_MASK | ANE_TENSOR_POSITIONS;
         for (size_t i = 0; i < all.size(); ++i)
@@ -151,6 +163,7 @@ private:
     }
 
     Instance instance_;
+    Loop loop_;
     int64_t context_;
     std::vector<Port> inputs_, outputs_;
     std::minstd_rand random_;
@@ -169,12 +182,13 @@ int main(int argc, char** argv) try {
         return allocations - before;
     };
     const int runs = std::stoi(argv[2]);
-    const size_t first = count(&Application::run_in_cpp, 1);
+    const size_t first = count(&Application::run_in_loop, 1);
     const size_t blocking = count(&Application::run_in_cpp, runs);
     const size_t polled = count(&Application::submit_and_poll_in_c, runs);
-    fmt::print(R"({{"first": {}, "blocking": {}, "polled": {}, "other_threads": {}}})"
+    const size_t looped = count(&Application::run_in_loop, runs);
+    fmt::print(R"({{"first": {}, "blocking": {}, "polled": {}, "looped": {}, "other_threads": {}}})"
                "\n",
-               first, blocking, polled, allocations - allocations_here);
+               first, blocking, polled, looped, allocations - allocations_here);
 } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 1;

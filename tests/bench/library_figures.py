@@ -100,7 +100,7 @@ def conversion_figures(scratch: Path) -> Iterator[Figure]:
 
 
 def count_allocations(scratch: Path, model: Model, *options: Argument, runs: int) -> dict[str, int]:
-    """In the `first` run, then in all of `runs` `blocking` ones, and in as many `polled` ones."""
+    """In the `first` run, then in all of `runs` each: `blocking`, `polled` and `looped`."""
     program = scratch / "counted.anep"
     Tool("ane-compile", scratch)(model, *options, "-o", program)
     command = [BUILD / "tests/bench/count-allocations", program, str(runs)]
@@ -116,7 +116,7 @@ def allocation_figure(scratch: Path, name: str) -> Figure:
     counts = count_allocations(scratch, model, *options, runs=COUNTED_RUNS)
     return Figure(
         f"Heap allocations in a steady run: {title}",
-        (counts["blocking"] + counts["polled"]) / (2 * COUNTED_RUNS),
+        (counts["blocking"] + counts["polled"] + counts["looped"]) / (3 * COUNTED_RUNS),
         0,
         style="g",
         detail=f"{counts['first']} in the first",

@@ -118,6 +118,9 @@ typedef struct ane_device_description {
     /** In a list, why this device cannot be used. Once open, why "auto" fell back to the mock.
      * Otherwise NULL. */
     const char* problem;
+    /** What a user should know of a device that works, such as that its driver is an earlier
+     * one. Otherwise NULL. */
+    const char* notice;
 } ane_device_description;
 
 /**
@@ -147,6 +150,15 @@ typedef struct ane_buffer_options {
 /** The buffer starts as zeros. */
 ANE_CHECKED ane_error* ane_buffer_create(ane_device* device, size_t bytes,
                                          const ane_buffer_options* options, ane_buffer** buffer);
+/**
+ * Shares the memory of a dma-buf, which must be writable and a whole number of 16 KiB pages. `fd`
+ * stays the caller's. Runs ignore its implicit fences: let its producer finish first. In place of a
+ * dma-buf, the mock takes a memfd that is sealed against shrinking.
+ */
+ANE_CHECKED ane_error* ane_buffer_import(ane_device* device, int fd,
+                                         const ane_buffer_options* options, ane_buffer** buffer);
+/** Gives a new descriptor for the buffer as a dma-buf, which the caller closes. */
+ANE_CHECKED ane_error* ane_buffer_export(ane_buffer* buffer, int* fd);
 /** Coherent with the engine. Leave it alone while a run that uses it is in flight. */
 ANE_API void* ane_buffer_data(const ane_buffer* buffer);
 ANE_API size_t ane_buffer_size(const ane_buffer* buffer);

@@ -138,9 +138,11 @@ struct Array {
 struct DeviceDescription {
     std::string name;
     std::string problem; ///< Empty if there is none.
+    std::string notice;  ///< Likewise.
 
     explicit DeviceDescription(const ane_device_description& description)
-        : name(description.name), problem(description.problem ? description.problem : "") {}
+        : name(description.name), problem(description.problem ? description.problem : ""),
+          notice(description.notice ? description.notice : "") {}
 };
 
 class Device : public detail::Handle<ane_device, ane_device_release> {
@@ -172,6 +174,19 @@ public:
         detail::check(ane_buffer_create(device.get(), bytes, nullptr, out()));
     }
 
+    /// The descriptor stays the caller's.
+    static Buffer import_dma_buf(const Device& device, int fd) {
+        Buffer buffer;
+        detail::check(ane_buffer_import(device.get(), fd, nullptr, buffer.out()));
+        return buffer;
+    }
+    /// The caller closes the descriptor.
+    int export_dma_buf() const {
+        int fd = -1;
+        detail::check(ane_buffer_export(get(), &fd));
+        return fd;
+    }
+
     std::byte* data() const { return static_cast<std::byte*>(ane_buffer_data(get())); }
     size_t size() const { return ane_buffer_size(get()); }
 };
@@ -198,6 +213,7 @@ public:
 /// The pointers in its descriptions last as long as it does.
 class Program : public detail::Handle<ane_program, ane_program_release> {
 public:
+    explicit Program(ane_program* adopted) noexcept : Handle(adopted) {}
     Program(const Device& device, const std::string& path) {
         detail::check(ane_program_load(device.get(), path.c_str(), nullptr, out()));
     }

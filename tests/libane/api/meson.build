@@ -2,8 +2,20 @@ test(
   'api',
   executable(
     'api-test',
-    files('api_test.cpp', 'cache_test.cpp', 'compiler_test.cpp'),
+    files('api_test.cpp', 'cache_test.cpp', 'compiler_test.cpp', 'disk_cache_test.cpp'),
     dependencies: [unit_dep, libane_compiler_dep, compiler_dep, program_dep],
+    build_by_default: false,
+  ),
+  timeout: 300,
+)
+
+# The guest runs it too.
+test(
+  'asynchronous',
+  executable(
+    'asynchronous-tests',
+    files('dma_buf_test.cpp', 'loop_test.cpp'),
+    dependencies: [unit_dep, libane_dep, compiler_dep, program_dep],
     build_by_default: false,
   ),
   timeout: 300,

@@ -13,7 +13,7 @@ from support.graph_builder import GraphBuilder
 def assert_steady(scratch, model, *options):
     counts = count_allocations(scratch, model, *options, runs=12)
     assert counts["first"] > 0, "the counter is blind"
-    assert (counts["blocking"], counts["polled"]) == (0, 0)
+    assert (counts["blocking"], counts["polled"], counts["looped"]) == (0, 0, 0)
     return counts
 
 

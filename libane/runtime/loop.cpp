@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+#include "libane/runtime/loop.hpp"
+
+#include <cstdlib>
+
+namespace ane::runtime {
+
+Loop::Loop() {
+    try {
+        if (const char* setting = std::getenv("ANE_IO_URING");
+            setting && setting == std::string_view("0"))
+            throw SystemError("ANE_IO_URING is 0");
+        events_ = open_ring_events();
+    } catch (const SystemError& error) {
+        why_polled_ = error.what();
+        events_ = open_polled_events();
+    }
+}
+
+size_t Loop::admit(Request request) {
+    if (vacant_.empty()) {
+        requests_.emplace_back();
+        vacant_.reserve(requests_.capacity());
+        arrived_.reserve(requests_.capacity());
+        vacant_.push_back(requests_.size() - 1);
+    }
+    const size_t token = vacant_.back();
+    vacant_.pop_back();
+    requests_[token] = std::move(request);
+    return token;
+}
+
+void Loop::watch(Fence::Loan fence, void* tag) {
+    const size_t token = admit({tag, std::move(fence)});
+    try {
+        events_->watch(requests_[token].fence->descriptor(), token);
+    } catch (const SystemError&) {
+        // The run has begun, so it must be reported, even if descriptors have run out.
+        arrived_.push_back({token, -EBADF});
+    }
+}
+
+void Loop::load(std::shared_ptr<Device> device, const std::string& path, void* tag) {
+    const size_t token =
+        admit({tag, nullptr, std::make_unique<ProgramLoad>(std::move(device), path)});
+    try {
+        if (const std::optional<Read> first = requests_[token].load->next_read())
+            return events_->read(*first, token);
+    } catch (const SystemError&) {
+        // wait() tries again, and reports the error.
+    }
+    arrived_.push_back({token, -EAGAIN});
+}
+
+bool Loop::advance_run(Fence& fence, const Event& event) {
+    if (is_interruption(event.result)) {
+        events_->watch(fence.descriptor(), event.token);
+        return false;
+    }
+    fence.wait(forever); // It blocks only if the fence could not be watched.
+    fence.rethrow();
+    return true;
+}
+
+bool Loop::advance_load(ProgramLoad& load, const Event& event) {
+    load.record(event.result);
+    const std::optional<Read> next = load.next_read();
+    if (next)
+        events_->read(*next, event.token);
+    load.digest();
+    return !next;
+}
+
+std::optional<Completion> Loop::take_arrived() {
+    while (taken_ < arrived_.size()) {
+        const Event event = arrived_[taken_++];
+        Request& request = requests_[event.token];
+        Completion completion{request.tag};
+        try {
+            if (!(request.load ? advance_load(*request.load, event)
+                               : advance_run(*request.fence, event)))
+                continue;
+            if (request.load)
+                completion.program = request.load->finish();
+        } catch (...) {
+            completion.error = std::current_exception();
+        }
+        request = {};
+        vacant_.push_back(event.token);
+        return completion;
+    }
+    arrived_.clear();
+    taken_ = 0;
+    return std::nullopt;
+}
+
+std::optional<Completion> Loop::wait(int64_t timeout_ns) {
+    const Deadline deadline = deadline_after(timeout_ns);
+    for (bool expired = false;; expired = Deadline::clock::now() >= deadline) {
+        if (std::optional<Completion> completion = take_arrived())
+            return completion;
+        if (expired || pending() == 0)
+            return std::nullopt;
+        events_->wait(deadline, arrived_);
+    }
+}
+
+std::shared_ptr<const LoadedProgram> load_program(std::shared_ptr<Device> device,
+                                                  const std::string& path) {
+    Loop loop;
+    loop.load(std::move(device), path, nullptr);
+    const Completion completion = loop.wait(forever).value();
+    if (completion.error)
+        std::rethrow_exception(completion.error);
+    return completion.program;
+}
+
+} // namespace ane::runtime

@@ -108,6 +108,7 @@ compiler_lib = static_library(
 compiler_dep = declare_dependency(link_with: compiler_lib, dependencies: [graph_dep, target_dep])
 
 subdir('decode')
+subdir('survey')
 
 operator_page = meson.project_source_root() / 'Documentation/operators.md'
 operator_page_writer = executable(

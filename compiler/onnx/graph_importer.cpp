@@ -21,10 +21,14 @@ struct HintsNeeded : std::exception {
     std::set<std::string> inputs;
 };
 
+/// A larger input is data: to compile for each of its values would be to compile for every run.
+constexpr int64_t most_deciding_elements = 64;
+
 /// What the scopes of one attempt at importing share.
 struct Attempt {
     const Document& document;
     const Options& options;
+    bool is_trial = false;
     graph::Graph graph;
     Notes notes;
     size_t nodes_in_branches = 0;
@@ -91,13 +95,7 @@ public:
     std::vector<ValueId> import_nodes() {
         const auto nodes = execution_order(description_);
         check_operators(nodes);
-        reads_left_.reserve(nodes.size() + description_.initializers.size());
-        values_.reserve(nodes.size() + description_.initializers.size());
-        for (const NodeDescription* node : nodes)
-            for (const std::string& name : names_read(*node))
-                ++reads_left_[name];
-        for (const PortDescription& output : description_.outputs)
-            ++reads_left_[output.name];
+        count_reads(nodes);
         for (const NodeDescription* node : nodes)
             within(describe(node->origin), [&] { import_node(*node); });
         std::vector<ValueId> results;
@@ -105,6 +103,24 @@ public:
         for (const PortDescription& output : description_.outputs)
             results.push_back(find(output.name));
         return results;
+    }
+
+    void try_nodes(Trial& trial) {
+        const auto nodes = execution_order(description_);
+        count_reads(nodes);
+        for (const PortDescription& input : description_.inputs)
+            stand_in(trial, input.name);
+        for (const NodeDescription* node : nodes) {
+            const Outcome& outcome = trial.outcomes[node] = try_node(*node);
+            if (outcome.tried && outcome.refusal.empty())
+                continue;
+            for (const std::string& name : names_read(*node))
+                keep(name);
+            for (const std::string& name : node->outputs)
+                stand_in(trial, name);
+        }
+        for (const PortDescription& output : description_.outputs)
+            keep(output.name);
     }
 
     ValueId find(const std::string& name) override {
@@ -150,8 +166,13 @@ public:
     void demand_constant(ValueId x, std::string_view role) override {
         std::set<std::string> inputs = inputs_behind(attempt_.graph, attempt_.notes, x);
         ensure(!inputs.empty(), "a value that is not constant depends on an input");
+        for (const graph::Port& input : attempt_.graph.inputs)
+            if (attempt_.is_trial && inputs.contains(input.name) &&
+                element_count(attempt_.graph[input.value].shape) > most_deciding_elements)
+                throw InputError("its {} must be known at compile time, but depends on the data",
+                                 role);
         for (const std::string& input : inputs)
-            if (!attempt_.options.hints.contains(input))
+            if (!attempt_.is_trial && !attempt_.options.hints.contains(input))
                 throw InputError("its {0} must be known at compile time, but depends on input "
                                  "'{1}'; fix that with --const {1}=FILE",
                                  role, input);
@@ -159,6 +180,46 @@ public:
     }
 
 private:
+    void count_reads(const std::vector<const NodeDescription*>& nodes) {
+        reads_left_.reserve(nodes.size() + description_.initializers.size());
+        values_.reserve(nodes.size() + description_.initializers.size());
+        for (const NodeDescription* node : nodes)
+            for (const std::string& name : names_read(*node))
+                ++reads_left_[name];
+        for (const PortDescription& output : description_.outputs)
+            ++reads_left_[output.name];
+    }
+
+    bool defines(const std::string& name) const {
+        return values_.contains(name) || description_.initializers.contains(name);
+    }
+
+    void stand_in(Trial& trial, const std::string& name) {
+        if (const auto value = defines(name) ? std::nullopt : trial.stand_in(attempt_.graph, name))
+            bind(name, *value);
+    }
+
+    void keep(const std::string& name) {
+        if (values_.contains(name))
+            attempt_.graph.outputs.push_back({name, values_.at(name)});
+    }
+
+    Outcome try_node(const NodeDescription& node) {
+        if (!find_operator(node.origin.op) ||
+            !std::ranges::all_of(names_read(node), [&](const auto& x) { return defines(x); }))
+            return {};
+        const auto next_value = [&] { return static_cast<ValueId>(attempt_.graph.values.size()); };
+        try {
+            const ValueId first = next_value();
+            import_node(node);
+            return {true, "", first, next_value()};
+        } catch (const HintsNeeded&) {
+            return {};
+        } catch (const InputError& error) {
+            return {true, error.what()};
+        }
+    }
+
     void import_node(const NodeDescription& node) {
         graph::Graph& graph = attempt_.graph;
         const size_t old_nodes = graph.nodes.size();
@@ -246,6 +307,17 @@ graph::Graph import_graph(const Document& document, const Options& options) {
             hinted.merge(needed.inputs);
         }
     }
+}
+
+graph::Graph try_import(const Document& document, Trial& trial) {
+    const Options none;
+    Attempt attempt{document, none, true};
+    GraphScope(attempt, document.graph, nullptr).try_nodes(trial);
+    for (graph::Port& output : attempt.graph.outputs)
+        if (attempt.notes.lengths.contains(output.value))
+            output.length = attempt.notes.lengths.at(output.value).count;
+    attempt.graph.prune();
+    return std::move(attempt.graph);
 }
 
 } // namespace ane::importer

@@ -53,6 +53,7 @@ onnx_lib = static_library(
     'sizes.cpp',
     'stored_tensor.cpp',
     'tracing.cpp',
+    'trial.cpp',
     'wire.cpp',
   ),
   dependencies: [graph_dep, onnx_schema_dep],

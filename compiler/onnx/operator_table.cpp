@@ -258,4 +258,38 @@ const Operator* find_operator(std::string_view name) {
     return found == table.end() ? nullptr : found;
 }
 
+bool is_layer(const Operator& op) {
+    constexpr std::array layers = {attention,
+                                   causal_conv,
+                                   conv,
+                                   conv_integer,
+                                   conv_transpose,
+                                   deform_conv,
+                                   dft,
+                                   einsum,
+                                   fused_attention,
+                                   fused_conv,
+                                   fused_gemm,
+                                   fused_matmul,
+                                   gemm,
+                                   group_query_attention,
+                                   grouped_matmul,
+                                   gru,
+                                   linear_attention,
+                                   lstm,
+                                   matmul,
+                                   matmul_integer,
+                                   matmul_n_bits,
+                                   multi_head_attention,
+                                   qlinear_conv,
+                                   qlinear_matmul,
+                                   rnn,
+                                   stft};
+    return std::ranges::count(layers, op.convert) > 0;
+}
+
+bool has_run_time_size(const Operator& op) {
+    return op.convert == compress || op.convert == non_max_suppression || op.convert == non_zero;
+}
+
 } // namespace ane::importer

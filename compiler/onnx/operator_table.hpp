@@ -29,5 +29,9 @@ struct Operator {
 std::span<const Operator> operator_table();
 /// Null if the operator is not accepted.
 const Operator* find_operator(std::string_view name);
+/// Whether it is built on convolutions or matrix products.
+bool is_layer(const Operator& op);
+/// Whether the size of its result depends on the data.
+bool has_run_time_size(const Operator& op);
 
 } // namespace ane::importer

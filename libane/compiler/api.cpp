@@ -46,13 +46,26 @@ constexpr uint64_t known_flags = ANE_COMPILE_ATTESTED_ONLY | ANE_COMPILE_NO_RESC
                                  ANE_COMPILE_PLAIN_SURFACES | ANE_COMPILE_EXPOSE_LAYERS |
                                  ANE_COMPILE_SHORT_ANEC_HEADER | ANE_COMPILE_CACHED;
 
+importer::DataFinder data_finder(const ane_model_options& given) {
+    if (!given.find_data)
+        return {};
+    return [given](const std::string& name) -> std::optional<std::span<const std::byte>> {
+        const void* data = nullptr;
+        size_t bytes = 0;
+        if (!given.find_data(given.find_data_context, name.c_str(), &data, &bytes))
+            return std::nullopt;
+        return bytes_at(data, bytes);
+    };
+}
+
 std::shared_ptr<const OpenModel> open_model(std::span<const std::byte> bytes,
-                                            const std::string& path) {
+                                            const std::string& path,
+                                            const ane_model_options& given) {
     return concerning(path, [&] {
         refuse_placeholder(bytes);
         if (program::identify(bytes))
             throw InputError("this is a compiled program, not an ONNX model");
-        return std::make_shared<const OpenModel>(bytes, path);
+        return std::make_shared<const OpenModel>(bytes, path, data_finder(given));
     });
 }
 
@@ -194,16 +207,16 @@ ane_error* ane_array_from_onnx(const void* data, size_t bytes, ane_array* array,
 
 ane_error* ane_model_open(const char* path, const ane_model_options* options, ane_model** model) {
     return create(model, [&] {
-        read_sized(options);
-        return open_model(FileBytes(required(path, "path")).bytes(), path);
+        const ane_model_options given = read_sized(options);
+        return open_model(FileBytes(required(path, "path")).bytes(), path, given);
     });
 }
 
 ane_error* ane_model_open_memory(const void* data, size_t bytes, const ane_model_options* options,
                                  ane_model** model) {
     return create(model, [&] {
-        const char* path = read_sized(options).path;
-        return open_model(bytes_at(data, bytes), path ? path : "");
+        const ane_model_options given = read_sized(options);
+        return open_model(bytes_at(data, bytes), given.path ? given.path : "", given);
     });
 }
 
@@ -228,6 +241,21 @@ const char* ane_model_output_name(const ane_model* model, size_t index) {
 
 const char* ane_model_data_file(const ane_model* model, size_t index) {
     return model ? text_at(object(model)->data_files, index) : nullptr;
+}
+
+size_t ane_model_node_count(const ane_model* model) {
+    return model ? survey::count_nodes(object(model)->model) : 0;
+}
+
+ane_error* ane_model_describe_node(const ane_model* model, size_t index, ane_node_info* info) {
+    return guard([&] {
+        const survey::Verdict& verdict = runtime::pick(object(model)->verdicts(), index, "node");
+        write_sized(info, {.name = verdict.node.name.c_str(),
+                           .op = verdict.node.op.c_str(),
+                           .support = static_cast<uint64_t>(verdict.support),
+                           .reason = text_or_null(verdict.reason),
+                           .tried = verdict.tried});
+    });
 }
 
 void ane_model_release(ane_model* model) {

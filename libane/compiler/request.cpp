@@ -124,8 +124,17 @@ void add_calibration(const Request& request, const graph::Graph& graph,
 
 } // namespace
 
-OpenModel::OpenModel(std::span<const std::byte> bytes, std::string file)
-    : path(std::move(file)), model(bytes, absolute_or_empty(path)), inputs(model.inputs()) {}
+OpenModel::OpenModel(std::span<const std::byte> bytes, std::string file,
+                     const importer::DataFinder& find_data)
+    : path(std::move(file)), model(bytes, absolute_or_empty(path), find_data),
+      inputs(model.inputs()) {}
+
+const std::vector<survey::Verdict>& OpenModel::verdicts() const {
+    const std::scoped_lock lock(surveying_);
+    if (!verdicts_)
+        verdicts_ = survey::judge_nodes(model);
+    return *verdicts_;
+}
 
 const importer::DeclaredInput& Request::input(const std::string& name) const {
     const auto found = std::ranges::find(model->inputs, name, &importer::DeclaredInput::name);

@@ -3,17 +3,28 @@
 #pragma once
 
 #include "compiler/decode/decode.hpp"
+#include "compiler/survey/survey.hpp"
+
+#include <mutex>
 
 namespace ane::api {
 
 struct OpenModel {
-    OpenModel(std::span<const std::byte> bytes, std::string file);
+    OpenModel(std::span<const std::byte> bytes, std::string file,
+              const importer::DataFinder& find_data);
+
+    /// Worked out when first asked for.
+    const std::vector<survey::Verdict>& verdicts() const;
 
     std::string path; ///< Empty if unknown.
     importer::Model model;
     std::vector<importer::DeclaredInput> inputs;
     std::vector<std::string> output_names = model.output_names();
     std::vector<std::string> data_files = model.data_files();
+
+private:
+    mutable std::mutex surveying_;
+    mutable std::optional<std::vector<survey::Verdict>> verdicts_;
 };
 
 struct Request {

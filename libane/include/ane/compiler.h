@@ -48,7 +48,32 @@ typedef struct ane_model_options {
     /** The model's file, for ane_model_open_memory(). Errors name it, and external data is looked
      * for beside it. Without it, a model with external data is refused. */
     const char* path;
+    /** If not NULL, it is asked for each initializer of the main graph whose data is external. If
+     * it returns true, the raw data that it gives is copied, and no file is read for that one. */
+    bool (*find_data)(void* context, const char* initializer, const void** data, size_t* bytes);
+    void* find_data_context;
 } ane_model_options;
+
+/** What a node would be in a program. */
+typedef uint32_t ane_node_support;
+enum {
+    ANE_NODE_REFUSED = 0,    /**< The compiler refuses a model that needs it. */
+    ANE_NODE_HEAVY_HOST = 1, /**< Much work for the host, which another runtime may do faster. */
+    ANE_NODE_LIGHT = 2,      /**< It is folded, moves data, or is little work for the host. */
+    ANE_NODE_ARITHMETIC = 3, /**< The engine can compute it. */
+    ANE_NODE_LAYER = 4,      /**< Likewise, and it has convolutions or matrix products. */
+};
+
+typedef struct ane_node_info {
+    size_t size;
+    const char* name;
+    const char* op;
+    uint64_t support;   /**< An ane_node_support. */
+    const char* reason; /**< For ANE_NODE_REFUSED and ANE_NODE_HEAVY_HOST; otherwise NULL. */
+    /** 1, or 0 if it was judged by its operator and types alone, as it depends on an input's value
+     * or on a shape that could not be guessed. */
+    uint64_t tried;
+} ane_node_info;
 
 ANE_CHECKED ane_error* ane_model_open(const char* path, const ane_model_options* options,
                                       ane_model** model);
@@ -63,6 +88,15 @@ ANE_CHECKED ane_error* ane_model_describe_input(const ane_model* model, size_t i
 ANE_API const char* ane_model_output_name(const ane_model* model, size_t index);
 /** The path of each file that holds external data in turn, and then NULL. Compiling reads them. */
 ANE_API const char* ane_model_data_file(const ane_model* model, size_t index);
+/** The nodes of the main graph, in the file's order, with calls of its functions inlined. */
+ANE_API size_t ane_model_node_count(const ane_model* model);
+/**
+ * Says whether a node is supported. The first call converts the whole model on trial, with guesses
+ * for dynamic dimensions, and with the declared shapes of what refused nodes give. Compiling may
+ * still refuse a model for its size, or for the shapes that it is given.
+ */
+ANE_CHECKED ane_error* ane_model_describe_node(const ane_model* model, size_t index,
+                                               ane_node_info* info);
 ANE_API void ane_model_release(ane_model* model);
 
 /* Compiling */

@@ -37,11 +37,18 @@ public:
         options.path = path.empty() ? nullptr : path.c_str();
         detail::check(ane_model_open_memory(data, bytes, &options, out()));
     }
+    Model(const void* data, size_t bytes, const ane_model_options& options) {
+        detail::check(ane_model_open_memory(data, bytes, &options, out()));
+    }
 
     /// Their pointers last as long as the model.
     std::vector<ane_tensor_info> inputs() const {
         return detail::query_each<ane_tensor_info>(ane_model_input_count(get()),
                                                    ane_model_describe_input, get());
+    }
+    std::vector<ane_node_info> nodes() const {
+        return detail::query_each<ane_node_info>(ane_model_node_count(get()),
+                                                 ane_model_describe_node, get());
     }
     std::vector<std::string> output_names() const { return list(ane_model_output_name); }
     /// The paths of the files that hold its external data.

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+#include "libane/onnxruntime/subgraph.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace ane::ort {
+namespace {
+
+Positions positions_of(const std::vector<const OrtValueInfo*>& values) {
+    Positions positions;
+    for (size_t i = 0; i < values.size(); ++i)
+        positions.emplace(get<const char*>(api->GetValueInfoName, values[i]), i);
+    return positions;
+}
+
+Array copy_of(const Tensor& tensor) {
+    const auto* first = reinterpret_cast<const std::byte*>(tensor.bytes.data());
+    return {tensor.type, tensor.shape, {first, first + tensor.bytes.size()}};
+}
+
+std::string describe(const Inputs& inputs) {
+    std::vector<std::string> parts;
+    for (const auto& [name, tensor] : inputs)
+        parts.push_back(fmt::format("{} [{}]", name, fmt::join(tensor.shape, ",")));
+    return parts.empty() ? "no input" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// As shapes, axes and scales are.
+bool is_short_list(const Tensor& tensor) {
+    return tensor.shape.empty() || (tensor.shape.size() == 1 && tensor.shape[0] <= 64);
+}
+
+/// Nothing, if the model or the compiler is at fault.
+std::optional<Blob> attempt(const Compiler& compiler, const ane_compile_options& options,
+                            std::string& refusal) {
+    try {
+        return compiler.compile(options);
+    } catch (const Error& error) {
+        if (error.kind() == ANE_ERROR_SYSTEM)
+            throw;
+        refusal = error.what();
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+Subgraph::Subgraph(const Engine& engine, std::string title, Model model)
+    : engine_(engine), title_(std::move(title)), model_(std::move(model)) {
+    for (const ane_tensor_info& input : model_->inputs())
+        inputs_[input.name];
+}
+
+void Subgraph::compile_if_static() {
+    Inputs inputs;
+    for (const ane_tensor_info& input : model_->inputs()) {
+        const Shape shape = shape_of(input);
+        if ((input.flags & ANE_TENSOR_UNKNOWN_RANK) || std::ranges::count(shape, -1) > 0)
+            return;
+        inputs[input.name].shape = shape;
+    }
+    std::string refusal;
+    if (const auto compiled =
+            attempt(Compiler(*model_), engine_.settings.compile_options(), refusal)) {
+        load(*compiled, inputs);
+        model_.reset();
+        return;
+    }
+    const auto awaits_values = [](const ane_node_info& node) { return !node.tried; };
+    if (std::ranges::none_of(model_->nodes(), awaits_values))
+        throw Error(ANE_ERROR_INPUT, refusal);
+}
+
+void Subgraph::connect(const OrtNode* fused) {
+    const Positions offered =
+        positions_of(list<const OrtValueInfo*>(api->Node_GetNumInputs, api->Node_GetInputs, fused));
+    for (auto& [name, position] : inputs_)
+        position = offered.at(name);
+    outputs_ = positions_of(
+        list<const OrtValueInfo*>(api->Node_GetNumOutputs, api->Node_GetOutputs, fused));
+}
+
+void Subgraph::run(OrtKernelContext* context) {
+    Inputs inputs;
+    for (const auto& [name, position] : inputs_)
+        inputs.emplace(name, get<const OrtValue*>(api->KernelContext_GetInput, context, position));
+    const std::shared_ptr known = find(inputs);
+    (known ? known : find_or_compile(inputs))->run(inputs, context, outputs_);
+}
+
+std::shared_ptr<Variant> Subgraph::find(const Inputs& inputs) {
+    const std::scoped_lock lock(listing_);
+    const auto found =
+        std::ranges::find_if(variants_, [&](const auto& each) { return each->suits(inputs); });
+    if (found == variants_.end())
+        return nullptr;
+    variants_.splice(variants_.begin(), variants_, found);
+    return *found;
+}
+
+std::shared_ptr<Variant> Subgraph::find_or_compile(const Inputs& inputs) {
+    const std::scoped_lock lock(compiling_);
+    if (std::shared_ptr compiled_meanwhile = find(inputs))
+        return compiled_meanwhile;
+    try {
+        if (!model_)
+            throw Error(ANE_ERROR_INPUT, "the model declares other shapes for these values; "
+                                         "correct or remove its value_info");
+        std::shared_ptr variant = load(compile(inputs), inputs);
+        for (const auto& [name, value] : variant->fixed_values())
+            deciding_.insert(name);
+        return variant;
+    } catch (const Error& error) {
+        throw Error(error.kind(),
+                    fmt::format("{} cannot take {}: {}", title_, describe(inputs), error.what()));
+    }
+}
+
+Blob Subgraph::compile(const Inputs& inputs) const {
+    Compiler compiler(*model_);
+    for (const auto& [name, tensor] : inputs) {
+        if (deciding_.contains(name))
+            compiler.set_constant(std::string(name), copy_of(tensor));
+        else
+            compiler.set_shape(std::string(name), tensor.shape);
+    }
+    ane_compile_options options = engine_.settings.compile_options();
+    std::string refusal;
+    std::optional compiled = attempt(compiler, options, refusal);
+    // A hint is part of the key in the cache on disk, so as few are given as will do.
+    for (const bool short_lists : {true, false}) {
+        bool hinted = false;
+        for (const auto& [name, tensor] : inputs)
+            if (!compiled && !deciding_.contains(name) && is_short_list(tensor) == short_lists) {
+                compiler.set_hint(std::string(name), copy_of(tensor));
+                hinted = true;
+            }
+        if (hinted)
+            compiled = attempt(compiler, options, refusal);
+    }
+    if (compiled)
+        return std::move(*compiled);
+
+    // It is too late to give the nodes back to ONNX Runtime.
+    options.host_use = ANE_HOST_ALWAYS;
+    options.flags &= ~uint64_t{ANE_COMPILE_CACHED};
+    Blob for_host = compiler.compile(options);
+    engine_.log.warn(fmt::format("{} runs on the host for {}, as the engine cannot take it: {}",
+                                 title_, describe(inputs), refusal));
+    return for_host;
+}
+
+std::shared_ptr<Variant> Subgraph::load(const Blob& compiled, const Inputs& inputs) {
+    keep_only(engine_.settings.max_shapes - 1);
+    std::shared_ptr<Variant> variant;
+    try {
+        variant = std::make_shared<Variant>(engine_, compiled, inputs);
+    } catch (const Error&) {
+        // Each shape has its own copy of the weights, and they may have filled the address space.
+        keep_only(0);
+        variant = std::make_shared<Variant>(engine_, compiled, inputs);
+    }
+    const ane_blob_info origin = compiled.describe();
+    const ane_entry_info entry = variant->program().describe_entry();
+    engine_.log.inform(fmt::format("{} {} for {}: {} tasks, {} host nodes", title_,
+                                   origin.from_cache ? "came from the cache" : "was compiled",
+                                   describe(inputs), entry.task_count, entry.host_node_count));
+    if (origin.warning)
+        engine_.log.warn(origin.warning);
+    for (const std::string& warning : variant->program().warnings())
+        engine_.log.warn(warning);
+    const std::scoped_lock lock(listing_);
+    variants_.push_front(variant);
+    return variant;
+}
+
+void Subgraph::keep_only(size_t count) {
+    const std::scoped_lock lock(listing_);
+    variants_.resize(std::min(count, variants_.size()));
+}
+
+} // namespace ane::ort

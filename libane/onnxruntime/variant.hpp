@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+// A subgraph's program for one set of input shapes.
+#pragma once
+
+#include "libane/onnxruntime/engine.hpp"
+
+#include <ane/compiler.hpp>
+
+#include <map>
+#include <mutex>
+#include <set>
+
+namespace ane::ort {
+
+/// By name. They are the subgraph's own, in one run.
+using Inputs = std::map<std::string_view, Tensor>;
+/// The position of each value among the inputs, or the outputs, of ONNX Runtime's fused node.
+using Positions = std::map<std::string, size_t, std::less<>>;
+
+/// Any number of threads may run it at once.
+class Variant {
+public:
+    /// An input that the program lacks was compiled into it, with the value that it has here.
+    Variant(const Engine& engine, const Blob& compiled, const Inputs& inputs);
+
+    bool suits(const Inputs& inputs) const;
+    const Program& program() const { return program_; }
+    const std::map<std::string, std::string>& fixed_values() const { return fixed_values_; }
+
+    void run(const Inputs& inputs, OrtKernelContext* context, const Positions& outputs);
+
+private:
+    Instance take_instance();
+    void report_overflows(Instance& instance);
+
+    const Engine& engine_;
+    Program program_;
+    std::vector<ane_tensor_info> inputs_ = program_.inputs();
+    std::vector<ane_tensor_info> outputs_ = program_.outputs();
+    std::map<std::string, Shape> shapes_;
+    std::map<std::string, std::string> fixed_values_;
+
+    std::mutex mutex_; ///< Guards the two below.
+    std::vector<Instance> idle_;
+    std::set<std::string> reported_;
+};
+
+} // namespace ane::ort

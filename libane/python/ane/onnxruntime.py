@@ -25,7 +25,7 @@ def library_path() -> str:
     if not path.exists():
         raise Error(
             f"there is no {path}: the plugin is built only where ONNX Runtime's headers are "
-            "found; install those, and build again"
+            "found; run tools/setup/onnxruntime-headers in the sources, and build again"
         )
     return str(path)
 
@@ -33,8 +33,8 @@ def library_path() -> str:
 def register() -> list[Any]:
     """Register the plugin unless that has been done, and give its OrtEpDevice objects."""
     ort = importlib.import_module("onnxruntime")
-    if tuple(map(int, ort.__version__.split(".")[:2])) < (1, 23):
-        raise Error(f"ONNX Runtime {ort.__version__} is too old for the plugin; upgrade to 1.23")
+    if tuple(map(int, ort.__version__.split(".")[:2])) < (1, 24):
+        raise Error(f"ONNX Runtime {ort.__version__} is too old for the plugin; upgrade to 1.24")
 
     def ours() -> list[Any]:
         return [device for device in ort.get_ep_devices() if device.ep_name == PROVIDER]
@@ -50,6 +50,6 @@ def session_options(options: Any = None, /, **settings: str | int | os.PathLike[
     devices = register()
     if options is None:
         options = importlib.import_module("onnxruntime").SessionOptions()
-    texts = {key: str(int(v) if isinstance(v, bool) else v) for key, v in settings.items()}
+    texts = {key: str(value) for key, value in settings.items()}
     options.add_provider_for_devices(devices[:1], texts)
     return options

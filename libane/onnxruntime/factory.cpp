@@ -82,6 +82,7 @@ extern "C" ANE_API OrtStatus* CreateEpFactories(const char* /*registered_name*/,
         return runtime->GetApi(1)->CreateStatus(ORT_FAIL, message.c_str());
     }
     api = offered;
+    runtime_version = runtime->GetVersionString();
     *count = 0;
     return guard([&] {
         if (room > 0)

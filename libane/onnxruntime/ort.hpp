@@ -15,6 +15,7 @@ constexpr const char* provider_name = "AneExecutionProvider";
 
 /// Set when the library is registered.
 inline const OrtApi* api = nullptr;
+inline std::string_view runtime_version;
 
 inline void check(OrtStatus* status) {
     const std::unique_ptr<OrtStatus, void (*)(OrtStatus*)> owned(status, api->ReleaseStatus);

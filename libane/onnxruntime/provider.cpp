@@ -4,6 +4,7 @@
 #include "libane/onnxruntime/claim.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace ane::ort {
 namespace {
@@ -26,6 +27,12 @@ struct Kernel : OrtNodeComputeInfo {
     std::unique_ptr<Subgraph> subgraph;
 };
 
+/// These versions number fused nodes from 0 in each offer, and then fail on the equal names.
+bool takes_one_offer() {
+    constexpr std::array versions = {"1.24.0", "1.24.1", "1.24.2", "1.24.3"};
+    return std::ranges::count(versions, runtime_version) > 0;
+}
+
 size_t lowest_id(const std::vector<const OrtNode*>& nodes) {
     size_t lowest = SIZE_MAX;
     for (const OrtNode* node : nodes)
@@ -39,8 +46,8 @@ Provider::Provider(const OrtSessionOptions* session, const OrtLogger* logger)
     : OrtEp{}, engine_(session, logger) {
     // The mock is slower than the CPU provider, so nobody should get it without asking.
     const DeviceDescription device = engine_.device.describe();
-    has_device_ = engine_.settings.device != "auto" || !device.name.starts_with("mock");
-    if (!has_device_)
+    can_claim_ = engine_.settings.device != "auto" || !device.name.starts_with("mock");
+    if (!can_claim_)
         engine_.log.warn(fmt::format("ONNX Runtime runs the whole model: {}. To try the mock, set "
                                      "the provider's option 'device', or ANE_DEVICE, to mock",
                                      device.problem));
@@ -68,7 +75,8 @@ Provider::Provider(const OrtSessionOptions* session, const OrtLogger* logger)
 
 void Provider::offer(const OrtGraph* handle, OrtEpGraphSupportInfo* support) {
     offered_.clear();
-    if (!has_device_)
+    const bool is_nested = get<const OrtNode*>(api->Graph_GetParentNode, handle) != nullptr;
+    if (!can_claim_ || (is_nested && takes_one_offer()))
         return;
     const Graph graph(handle);
     OrtNodeFusionOptions options = {};
@@ -90,6 +98,7 @@ OrtNodeComputeInfo* Provider::hand_over(const OrtGraph* members, const OrtNode* 
     if (!offer)
         throw Error(ANE_ERROR_INTERNAL, "ONNX Runtime assigned nodes that were not claimed");
     offer.mapped()->connect(fused);
+    can_claim_ = !takes_one_offer();
     return new Kernel(std::move(offer.mapped()));
 }
 

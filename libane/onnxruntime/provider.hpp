@@ -15,7 +15,7 @@ private:
     OrtNodeComputeInfo* hand_over(const OrtGraph* members, const OrtNode* fused);
 
     Engine engine_;
-    bool has_device_ = true;
+    bool can_claim_ = true;
     /// Claimed from the latest graph and not yet handed over, by the lowest ID of their nodes.
     std::map<size_t, std::unique_ptr<Subgraph>> offered_;
 };

@@ -119,6 +119,9 @@ Settings::Settings(const OrtSessionOptions* session) {
     options.text("cache_dir", cache_directory);
     options.number<size_t>("max_shapes", max_shapes, 1, 1024);
     options.refuse_the_rest();
+    if (attested_only && weights != ANE_WEIGHTS_FP16)
+        throw Error(ANE_ERROR_INPUT, "the layout of int8 and palette weights is partly a guess; "
+                                     "drop the option 'attested_only', or set 'weights' to fp16");
 
     if (const char* named = std::getenv("ANE_DEVICE"); named && device.empty())
         device = named;

@@ -196,8 +196,8 @@ void File::submit(drm_ane_job_submit& args) {
     require(ane_check_submit, &args);
     const std::lock_guard lock(lock_);
     const std::shared_ptr<Context>& context = contexts_.get(args.context);
-    if (context->banned)
-        throw Refusal(ECANCELED, "the context is banned because a job hung");
+    if (context->ban)
+        throw Refusal(ECANCELED, "the context is banned because a job hung: " + *context->ban);
     const std::shared_ptr<const ane_history> history(context, &context->history);
     const uint64_t first_job = history->submitted + 1;
 

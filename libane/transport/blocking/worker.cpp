@@ -39,7 +39,7 @@ void Worker::serve() {
         std::list<Order> current;
         current.splice(current.end(), orders_, orders_.begin());
         const std::shared_ptr<Context> context = current.front().context;
-        const bool cancelled = closing_ || context->banned;
+        const bool cancelled = closing_ || context->ban;
         lock.unlock();
 
         std::string reason;
@@ -50,7 +50,8 @@ void Worker::serve() {
         lock.lock();
         if (error != 0 && !cancelled)
             diagnosis_ = std::move(reason);
-        context->banned |= error == ETIMEDOUT;
+        if (error == ETIMEDOUT)
+            context->ban = diagnosis_;
         ane_history_end_job(&context->history, -error);
         sync_objects_.notify();
     }

@@ -9,7 +9,7 @@ namespace ane::transport::blocking {
 
 struct Context {
     ane_history history = {};
-    bool banned = false;
+    std::optional<std::string> ban; ///< Why one of its jobs hung, once one has.
 };
 
 /// Runs jobs in the order of submission. That satisfies every in-sync, since a job can only wait

@@ -62,7 +62,9 @@ ane_engine_config Engine::hooks() {
 }
 
 int Engine::power_cycle() {
-    diagnosis_ = task_manager_.diagnosis();
+    // A second attempt at a reset no longer finds the cause.
+    if (diagnosis_.empty())
+        diagnosis_ = task_manager_.diagnosis();
     const bool parent_stays_on = switches_.power_cycle == Switches::PowerCycle::NeedsParent;
     task_manager_.set_power(parent_stays_on ? mock::Power::OffButParent : mock::Power::Off);
     task_manager_.set_power(mock::Power::On);

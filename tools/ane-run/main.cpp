@@ -40,6 +40,8 @@ void run(const RunArguments& arguments) {
     const DeviceDescription description = device.describe();
     if (!description.problem.empty())
         warn("using the mock device, which runs on the CPU: " + description.problem);
+    if (!description.notice.empty())
+        warn(description.name + ": " + description.notice);
 
     const Program& program = session.program;
     Report report{description.name, session, run_session(session, arguments.repeat)};

@@ -51,6 +51,10 @@ void print_classes(const std::vector<std::vector<Class>>& rows) {
     }
 }
 
+Json text_or_null(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
 Json differences_json(const std::vector<Difference>& differences) {
     Json list = Json::array();
     for (const Difference& each : differences)
@@ -90,7 +94,7 @@ void print_comparison(const Comparison& comparison) {
 Json overflows_json(const std::vector<Overflow>& overflows) {
     Json list = Json::array();
     for (const Overflow& each : overflows)
-        list.push_back({{"node", each.node.empty() ? Json() : Json(each.node)},
+        list.push_back({{"node", text_or_null(each.node)},
                         {"job", each.job},
                         {"task", each.task},
                         {"kind", each.in_accumulator ? "accumulator" : "fp16"}});
@@ -107,7 +111,7 @@ Json classes_json(const std::vector<std::vector<Class>>& rows) {
         for (const Class& each : rows[row])
             list.push_back({{"batch", row},
                             {"index", each.index},
-                            {"label", each.label.empty() ? Json() : Json(each.label)},
+                            {"label", text_or_null(each.label)},
                             {"score", each.score}});
     return list;
 }
@@ -127,6 +131,16 @@ void add_tensors(Json& json, const Report& report) {
         const Array& value = report.results.outputs[outputs.size()];
         outputs.emplace_back(tensor_json(tensor, &value))["file"] = file;
     }
+}
+
+std::string device_text(const DeviceDescription& device) {
+    // A problem names its device, so that it can stand alone.
+    if (const std::string prefix = device.name + ": "; !device.problem.empty())
+        return "unusable: " +
+               device.problem.substr(device.problem.starts_with(prefix) ? prefix.size() : 0);
+    if (device.name == "mock")
+        return "a model of the M1's engine, run on the CPU";
+    return device.notice.empty() ? "Neural Engine" : "Neural Engine; " + device.notice;
 }
 
 } // namespace
@@ -181,21 +195,23 @@ void print_json(const Report& report) {
 }
 
 void print_devices(bool as_json) {
-    Json list = Json::array();
-    for (const DeviceDescription& device : Device::list()) {
-        const bool usable = device.problem.empty();
-        list.push_back(
-            {{"name", device.name}, {"problem", usable ? Json() : Json(device.problem)}});
-        if (!as_json)
-            fmt::print("{:<20}{}\n", device.name,
-                       !usable                 ? "unusable: " + device.problem
-                       : device.name == "mock" ? "a model of the M1's engine, run on the CPU"
-                                               : "Neural Engine");
+    const std::vector<DeviceDescription> devices = Device::list();
+    const bool only_the_mock_works =
+        std::ranges::count(devices, "", &DeviceDescription::problem) == 1;
+    const std::string problem = only_the_mock_works ? Device("auto", 1).describe().problem : "";
+    if (as_json) {
+        Json list = Json::array();
+        for (const DeviceDescription& device : devices)
+            list.push_back({{"name", device.name},
+                            {"problem", text_or_null(device.problem)},
+                            {"notice", text_or_null(device.notice)}});
+        fmt::print("{}\n", to_text({{"devices", list}, {"problem", text_or_null(problem)}}));
+        return;
     }
-    if (as_json)
-        fmt::print("{}\n", to_text({{"devices", list}}));
-    else if (list.size() == 1)
-        fmt::print("No Neural Engine was found on this machine.\n");
+    for (const DeviceDescription& device : devices)
+        fmt::print("{:<20}{}\n", device.name, device_text(device));
+    if (devices.size() == 1)
+        fmt::print("Models run on the mock: {}.\n", problem);
 }
 
 } // namespace ane::cli

@@ -15,6 +15,8 @@ void warn_of_circumstances(const Session& session) {
     if (session.bench.is_mock())
         cli::warn(fmt::format("{}{}this only compares the mock with the mock", problem,
                               problem.empty() ? "" : ", so "));
+    if (const std::string& notice = session.bench.device()->description().notice; !notice.empty())
+        cli::warn(notice);
     if (!session.interrupted_in.empty())
         cli::warn(fmt::format("the last run stopped in {0}; if that took the machine down, "
                               "add `--skip {0}`",

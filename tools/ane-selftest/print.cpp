@@ -45,9 +45,12 @@ void print_list(const std::vector<Entry>& entries) {
 void print_device(const Session& session) {
     const System& system = session.system;
     fmt::print("Device: {}", session.bench.device()->description().name);
+    // An old driver does not say what the chip is.
+    const std::string chip = session.bench.device()->has_old_driver()
+                                 ? "an earlier"
+                                 : fmt::format("t{:x},", system.capabilities.chip);
     if (!session.bench.is_mock())
-        fmt::print(" (t{:x}, driver {}, Linux {})", system.capabilities.chip, system.driver_version,
-                   system.kernel_release);
+        fmt::print(" ({} driver {}, Linux {})", chip, system.driver_version, system.kernel_release);
     fmt::print("\n");
 }
 

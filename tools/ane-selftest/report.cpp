@@ -86,6 +86,7 @@ Json describe(const drm_ane_device_info& info) {
 
 Json describe_driver(const Session& session) {
     return {{"version", session.system.driver_version},
+            {"old", session.bench.device()->has_old_driver()},
             {"srcversion", or_null(session.system.driver_source)},
             {"capabilities", describe(session.system.capabilities)},
             {"parameters", session.at_start.parameters},

@@ -61,6 +61,10 @@ void Session::run(Entry& entry) {
         entry.finding = {Outcome::NotJudged, "the engine is out of service"};
         return;
     }
+    if (entry.stage.needs_our_driver && bench.device()->has_old_driver()) {
+        entry.finding = {Outcome::NotJudged, "it needs this project's driver"};
+        return;
+    }
     if (const Entry* failed = failed_prerequisite(entry.probe)) {
         entry.finding = {Outcome::NotJudged, "it needs " + failed->probe.name};
         entry.lacks_prerequisite = true;

@@ -2,6 +2,7 @@
 #include "tools/ane-selftest/system.hpp"
 
 #include "libane/mock/switches.hpp"
+#include "libane/transport/mock/driver.hpp"
 
 #include <fmt/format.h>
 
@@ -49,8 +50,9 @@ DriverFacts driver_facts(const runtime::Device& device) {
     if (is_mock(device)) {
         const std::string& name = device.description().name;
         const size_t colon = name.find(':');
+        const std::string switches = colon == std::string::npos ? "" : name.substr(colon + 1);
         const bool ring_early =
-            colon != std::string::npos && mock::parse_switches(name.substr(colon + 1)).ring_early;
+            mock::parse_switches(transport::choose_driver(switches).other_switches).ring_early;
         return {{{"ring_early", ring_early ? "Y" : "N"}},
                 parse_state(std::istringstream(device.transport().state()))};
     }

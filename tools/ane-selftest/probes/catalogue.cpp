@@ -20,8 +20,8 @@ const std::vector<Stage>& stages() {
         {"Guesses about arithmetic", Evidence::Guess, arithmetic_probes()},
         {"Guesses about the forms of tasks", Evidence::Guess, form_probes()},
         {"Guesses about compressed weights", Evidence::Guess, weight_probes()},
-        {"Guesses of the driver", Evidence::Guess, driver_probes()},
-        {"With a deliberate hang", Evidence::Guess, hanging_probes()},
+        {"Guesses of the driver", Evidence::Guess, driver_probes(), true},
+        {"With a deliberate hang", Evidence::Guess, hanging_probes(), true},
     };
     return all;
 }

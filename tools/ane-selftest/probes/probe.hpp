@@ -32,6 +32,7 @@ struct Stage {
     std::string title;
     Evidence evidence;
     Probes probes;
+    bool needs_our_driver = false;
 };
 
 /// In the order in which they run.

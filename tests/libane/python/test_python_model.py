@@ -247,6 +247,19 @@ def test_overflows_are_warnings_from_the_callers_line():
     assert "input 'x0' has a NaN" in str(caught[0].message)
 
 
+def test_the_run_that_compiles_shows_the_warnings_of_compiling(network):
+    model = opened(any_size(), cache=network / "not a directory")
+    with pytest.warns(ane.ModelWarning, match="cache"):
+        model.run(picture())
+    assert only(model.run(picture())).shape == (1, 4, 6, 6)
+
+
+def test_an_earlier_driver_is_a_warning(network):
+    with pytest.warns(ane.ModelWarning, match="earlier"):
+        model = ane.Model(network, device="mock:driver=blocking")
+    assert_same(model.run(picture()), ane.Model(network).run(picture()))
+
+
 def test_falling_back_to_the_mock_is_a_warning(network):
     *engines, mock = ane.devices()
     assert mock == ane.Device("mock", None)

@@ -10,13 +10,14 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 enum { FIRST_PORT_CHANNEL = 4, AXES = 4 };
+typedef void* array;
 
 // The module always passes TILE_COUNT arrays, each as an argument of its own.
 #define FOUR(each, name) each(name##0), each(name##1), each(name##2), each(name##3)
 #define SIXTEEN(each, name)                                                                        \
     FOUR(each, name##0), FOUR(each, name##1), FOUR(each, name##2), FOUR(each, name##3)
 #define ARRAYS(each) SIXTEEN(each, low), SIXTEEN(each, high)
-#define PARAMETER(name) void* name
+#define PARAMETER(name) array name
 #define VALUE(name) name
 
 /// The module sizes its arrays by reading the header itself, and takes the outputs to come first.

@@ -13,6 +13,7 @@
 #include <bitset>
 #include <cstring>
 #include <numeric>
+#include <tuple>
 
 namespace ane::legacy {
 namespace {
@@ -103,7 +104,7 @@ struct Misfit {
     uint64_t elements_written = 0;
     size_t strides = 0;
 
-    auto operator<=>(const Misfit&) const = default;
+    auto rank() const { return std::tuple(bytes_reached, elements_written, strides); }
 };
 
 Misfit misfit(const anec& header, std::span<const uint32_t> ports, const ane_program& facts,
@@ -143,8 +144,10 @@ anec indexed_by_channel(const anec& header, std::span<const uint32_t> ports,
         std::ranges::copy(header.nchw[ANE_BAR_FIRST_IO + port], moved.nchw[ports[port]]);
     }
     const std::vector<target::DecodedTask> tasks = target::decode(stream);
-    return misfit(moved, ports, facts, tasks) < misfit(header, ports, facts, tasks) ? moved
-                                                                                    : header;
+    const auto rank = [&](const anec& reading) {
+        return misfit(reading, ports, facts, tasks).rank();
+    };
+    return rank(moved) < rank(header) ? moved : header;
 }
 
 /// The first channel that is too small for the payload, for its tensor or for the tasks.

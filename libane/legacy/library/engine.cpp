@@ -79,6 +79,10 @@ Engine::Engine(int index) {
 }
 
 Engine::~Engine() {
+    if (is_an_inherited_mock()) {
+        [[maybe_unused]] const auto* abandoned = mock_.release();
+        return;
+    }
     for (const ane_bo& buffer : buffers_) {
         if (buffer.map && mock_)
             mock_->munmap(buffer.map, buffer.size);
@@ -128,6 +132,9 @@ ane_bo Engine::allocate(uint64_t bytes) {
 
 void Engine::submit(const anec& header, const ane_bo (&channels)[TILE_COUNT],
                     const ane_bo& bootstrap) const {
+    if (is_an_inherited_mock())
+        throw Failure(ENODEV, "the mock does not outlast a fork; call ane_init() in this process, "
+                              "or preload libane-shim.so");
     drm_ane_legacy_submit request = {.tsk_size = header.tsk_size,
                                      .td_count = header.td_count,
                                      .td_size = header.td_size,

@@ -45,11 +45,14 @@ public:
                 const ane_bo& bootstrap) const;
 
 private:
+    /// A child of fork() has none of the mock's threads, and would wait for them for ever.
+    bool is_an_inherited_mock() const { return mock_ && opener_ != ::getpid(); }
     /// Returns 0 or a positive errno.
     int try_call(unsigned long request, void* argument) const;
     [[noreturn]] void fail(int error, const std::string& action) const;
 
     std::string name_;
+    pid_t opener_ = ::getpid();
     std::optional<transport::FileDescriptor> node_;
     std::unique_ptr<transport::Transport> mock_;
     std::vector<ane_bo> buffers_;

@@ -148,9 +148,9 @@ INTERPOSE("mmap", void*, shim_mmap,
     return memory ? adjust_mapping(memory, address, bytes, protection, flags) : MAP_FAILED;
 }
 
-INTERPOSE_ALIAS("open64", "open", shim_open, shim_open64);
-INTERPOSE_ALIAS("openat64", "openat", shim_openat, shim_openat64);
-INTERPOSE_ALIAS("__open64_2", "__open_2", shim_fortified_open, shim_fortified_open64);
-INTERPOSE_ALIAS("__openat64_2", "__openat_2", shim_fortified_openat, shim_fortified_openat64);
-INTERPOSE_ALIAS("fopen64", "fopen", shim_fopen, shim_fopen64);
-INTERPOSE_ALIAS("mmap64", "mmap", shim_mmap, shim_mmap64);
+INTERPOSE_ALIAS("open64", "open", shim_open);
+INTERPOSE_ALIAS("openat64", "openat", shim_openat);
+INTERPOSE_ALIAS("__open64_2", "__open_2", shim_fortified_open);
+INTERPOSE_ALIAS("__openat64_2", "__openat_2", shim_fortified_openat);
+INTERPOSE_ALIAS("fopen64", "fopen", shim_fopen);
+INTERPOSE_ALIAS("mmap64", "mmap", shim_mmap);

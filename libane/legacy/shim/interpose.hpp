@@ -15,9 +15,9 @@ static_assert(sizeof(long) == 8, "each *64 function is taken to be the same as i
     Result name parameters
 
 /// Exports the function `original`, called `name` in this file, as `symbol` too.
-#define INTERPOSE_ALIAS(symbol, original, name, alias_name)                                        \
+#define INTERPOSE_ALIAS(symbol, original, name)                                                    \
     extern "C" [[gnu::visibility("default"),                                                       \
-                 gnu::alias(original)]] decltype(name) alias_name __asm__(symbol)
+                 gnu::alias(original)]] decltype(name) name##_alias __asm__(symbol)
 
 namespace ane::shim {
 

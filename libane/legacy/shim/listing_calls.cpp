@@ -160,6 +160,6 @@ INTERPOSE("glob", int, shim_glob,
     return next_glob(pattern, flags, on_error, found);
 }
 
-INTERPOSE_ALIAS("readdir64", "readdir", shim_readdir, shim_readdir64);
-INTERPOSE_ALIAS("scandir64", "scandir", shim_scandir, shim_scandir64);
-INTERPOSE_ALIAS("glob64", "glob", shim_glob, shim_glob64);
+INTERPOSE_ALIAS("readdir64", "readdir", shim_readdir);
+INTERPOSE_ALIAS("scandir64", "scandir", shim_scandir);
+INTERPOSE_ALIAS("glob64", "glob", shim_glob);

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
+#include <cstring>
 
 using namespace ane::shim;
 
@@ -23,6 +25,9 @@ constinit Next<ssize_t(const char*, const char*, void*, size_t)> next_getxattr("
     next_lgetxattr("lgetxattr");
 constinit Next<ssize_t(const char*, char*, size_t)> next_listxattr("listxattr"),
     next_llistxattr("llistxattr");
+constinit Next<ssize_t(const char*, char*, size_t)> next_readlink("readlink");
+constinit Next<char*(const char*, char*)> next_realpath("realpath");
+constinit Next<char*(const char*, char*, size_t)> next_fortified_realpath("__realpath_chk");
 
 int fail(int error) {
     errno = error;
@@ -62,6 +67,13 @@ int check_access(Entry entry, int wanted) {
 
 bool is_ours(const char* path) {
     return entry_at(AT_FDCWD, path) != Entry::None;
+}
+
+/// `room` is null, or has PATH_MAX bytes.
+char* resolve(Entry entry, char* room) {
+    const char* path = entry == Entry::Node ? node_path : directory_path;
+    return room ? static_cast<char*>(std::memcpy(room, path, std::strlen(path) + 1))
+                : ::strdup(path);
 }
 
 } // namespace
@@ -133,6 +145,21 @@ INTERPOSE("faccessat", int, shim_faccessat,
                                 : check_access(entry, wanted);
 }
 
+INTERPOSE("readlink", ssize_t, shim_readlink, (const char* path, char* target, size_t size)) {
+    return is_ours(path) ? fail(EINVAL) : next_readlink(path, target, size);
+}
+
+INTERPOSE("realpath", char*, shim_realpath, (const char* path, char* room)) {
+    const Entry entry = entry_at(AT_FDCWD, path);
+    return entry == Entry::None ? next_realpath(path, room) : resolve(entry, room);
+}
+
+INTERPOSE("__realpath_chk", char*, shim_fortified_realpath,
+          (const char* path, char* room, size_t size)) {
+    const Entry entry = size < PATH_MAX ? Entry::None : entry_at(AT_FDCWD, path);
+    return entry == Entry::None ? next_fortified_realpath(path, room, size) : resolve(entry, room);
+}
+
 // `ls -l` asks for these, and complains of a file that is not there.
 
 INTERPOSE("getxattr", ssize_t, shim_getxattr,
@@ -153,12 +180,12 @@ INTERPOSE("llistxattr", ssize_t, shim_llistxattr, (const char* path, char* names
     return is_ours(path) ? 0 : next_llistxattr(path, names, size);
 }
 
-INTERPOSE_ALIAS("stat64", "stat", shim_stat, shim_stat64);
-INTERPOSE_ALIAS("lstat64", "lstat", shim_lstat, shim_lstat64);
-INTERPOSE_ALIAS("fstat64", "fstat", shim_fstat, shim_fstat64);
-INTERPOSE_ALIAS("fstatat64", "fstatat", shim_fstatat, shim_fstatat64);
-INTERPOSE_ALIAS("__xstat64", "__xstat", shim_xstat, shim_xstat64);
-INTERPOSE_ALIAS("__lxstat64", "__lxstat", shim_lxstat, shim_lxstat64);
-INTERPOSE_ALIAS("__fxstat64", "__fxstat", shim_fxstat, shim_fxstat64);
-INTERPOSE_ALIAS("__fxstatat64", "__fxstatat", shim_fxstatat, shim_fxstatat64);
-INTERPOSE_ALIAS("eaccess", "euidaccess", shim_euidaccess, shim_eaccess);
+INTERPOSE_ALIAS("stat64", "stat", shim_stat);
+INTERPOSE_ALIAS("lstat64", "lstat", shim_lstat);
+INTERPOSE_ALIAS("fstat64", "fstat", shim_fstat);
+INTERPOSE_ALIAS("fstatat64", "fstatat", shim_fstatat);
+INTERPOSE_ALIAS("__xstat64", "__xstat", shim_xstat);
+INTERPOSE_ALIAS("__lxstat64", "__lxstat", shim_lxstat);
+INTERPOSE_ALIAS("__fxstat64", "__fxstat", shim_fxstat);
+INTERPOSE_ALIAS("__fxstatat64", "__fxstatat", shim_fxstatat);
+INTERPOSE_ALIAS("eaccess", "euidaccess", shim_euidaccess);

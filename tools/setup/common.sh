@@ -15,6 +15,8 @@ die() {
 
 have() { command -v "$1" >/dev/null; }
 
+project_version() { sed -n "/^project(/,/^)/s/^ *version: '\(.*\)',$/\1/p" "$root/meson.build"; }
+
 # accept_no_arguments USAGE ARGUMENT...
 accept_no_arguments() {
     (($# > 1)) || return 0
@@ -96,11 +98,15 @@ job_count() {
     echo "${ANE_JOBS:-$((fitting < 1 ? 1 : fitting < cores ? fitting : cores))}"
 }
 
-# build TARGET...
-build() {
-    # With paths relative to the checkout, every checkout shares ccache's entries.
-    CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 ninja -C "$build_dir" -j "$(job_count)" "$@"
+# sharing_ccache SOURCE_ROOT COMMAND...: with relative paths and one locale, every copy of the
+# sources shares ccache's entries.
+sharing_ccache() {
+    env -u LC_ALL -u LC_CTYPE -u LC_MESSAGES LANG=C.UTF-8 CCACHE_BASEDIR="$1" CCACHE_NOHASHDIR=1 \
+        "${@:2}"
 }
+
+# build TARGET...
+build() { sharing_ccache "$root" ninja -C "$build_dir" -j "$(job_count)" "$@"; }
 
 # attempt NAME COMMAND...: a failure is kept for `conclude`, so that one run shows them all.
 failures=()

@@ -21,8 +21,8 @@ ENTER = """
     mount --rbind /proc root/proc
     for device in null urandom; do mount --bind /dev/$device root/dev/$device; done
     mount --bind ccache root/ccache
-    exec /usr/sbin/chroot root env -i -C /home PATH=/usr/lib/ccache:/usr/local/bin:/usr/sbin:/usr/bin \
-        HOME=/home CCACHE_DIR=/ccache ANE_DEVICE=mock bash -e -o pipefail -c "$2"
+    exec /usr/sbin/chroot root env -i -C /home HOME=/home CCACHE_DIR=/ccache ANE_DEVICE=mock \
+        PATH=/usr/lib/ccache:/usr/local/bin:/usr/sbin:/usr/bin bash -e -o pipefail -c "$2"
 """
 
 

@@ -16,7 +16,9 @@ def entry(option: Option) -> str:
 
 
 def options(command: Command) -> str:
-    lines = [f".TP\n.I {operand.names[0]}\n{escaped(operand.help)}." for operand in command.operands]
+    lines = [
+        f".TP\n.I {operand.names[0]}\n{escaped(operand.help)}." for operand in command.operands
+    ]
     for index, group in enumerate(dict.fromkeys(option.group for option in command.options)):
         if index > 0:
             lines.append(f".SS {group}")

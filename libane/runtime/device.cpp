@@ -124,7 +124,8 @@ std::vector<DeviceDescription> list_devices() {
         } catch (const SystemError& error) {
             // On another chip, no remedy for a lesser obstacle would help.
             const std::string other = explain_other_chip(machine);
-            devices.push_back({path, other.empty() ? error.what() : path + ": " + other});
+            devices.push_back(
+                {path, other.empty() ? error.what() : fmt::format("{}: {}", path, other)});
         }
     }
     if (devices.empty() && !machine.chip().empty())

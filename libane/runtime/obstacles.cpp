@@ -127,8 +127,8 @@ std::string explain_absence(const Machine& machine) {
     const Chip chip = chip_of(code);
     const std::optional<EngineNode> engine = machine.engine();
     if (!engine)
-        return fmt::format("the device tree of this {} has no node for the Neural Engine; apply "
-                           "the overlay {}.dtbo and reboot ({})",
+        return fmt::format("the device tree of this {} has no node for the Neural Engine; merge "
+                           "{}.dtbo into it with ane-overlay, and reboot ({})",
                            chip.name, chip.overlay, manual);
     if (engine->status != "okay")
         return fmt::format("the Neural Engine's node in the device tree has the status \"{}\"; "

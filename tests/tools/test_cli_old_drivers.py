@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Every kind of program gives the same bits through an old driver's three ioctls as through ours."""
+"""Every kind of program gives the same bits through an old driver's ioctls as through ours."""
 
 import json
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The .anec format of the earlier Linux stack: a header, then the contents of BAR 0.
-#include "compiler/program/bytes.hpp"
+// Between a program and an .anec file.
+#include "compiler/program/anec_binding.hpp"
 #include "compiler/program/layout.hpp"
 #include "compiler/program/readers.hpp"
 #include "compiler/support/arithmetic.hpp"
@@ -8,79 +8,19 @@
 #include "compiler/support/half.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace ane::program {
 namespace {
 
-struct Geometry {
-    std::array<int64_t, 4> nchw;
-    int64_t plane_stride;
-    int64_t row_stride;
-};
-
-struct Counts {
-    uint64_t payload_bytes;
-    uint32_t first_task_bytes;
-    uint32_t task_count;
-    uint64_t stream_bytes;
-    uint64_t weight_bytes;
-    uint32_t inputs;
-    uint32_t outputs;
-};
-
-struct Header {
-    Counts counts;
-    std::array<uint32_t, ANE_BAR_COUNT> pages;
-    std::array<Geometry, ANE_BAR_COUNT> geometry;
-};
-static_assert(sizeof(Header) == 0x6a8);
-
-constexpr size_t short_header_bytes = 0x800;
-constexpr size_t long_header_bytes = 0x1000;
-constexpr int64_t small_unit_bytes = 512;
-constexpr uint32_t max_tensors = ANE_BAR_COUNT - ANE_BAR_FIRST_IO;
 constexpr int64_t element_bytes = sizeof(Half);
 
-uint64_t weights_offset(const Counts& counts) {
-    return align_up(static_cast<int64_t>(counts.stream_bytes), 16);
-}
-
-/// Some converters count buffers in smaller units than pages, and no field says so. The count for
-/// BAR 0 gives them away, since the payload's size is known.
-int64_t size_unit(const Header& header) {
-    const auto payload = static_cast<int64_t>(header.counts.payload_bytes);
-    const int64_t count = header.pages[ANE_BAR_TASKS];
-    const bool small =
-        count > ceil_div(payload, ANE_PAGE_BYTES) && count * small_unit_bytes >= payload;
-    return small ? small_unit_bytes : ANE_PAGE_BYTES;
-}
-
-std::array<Dimension, 4> axes_of(const Geometry& geometry) {
-    const auto [n, c, h, w] = geometry.nchw;
+std::array<Dimension, 4> axes_of(const AnecGeometry& geometry) {
+    const auto [n, c, h, w, plane_stride, row_stride] =
+        std::bit_cast<std::array<int64_t, 6>>(geometry);
     int64_t batch_stride = 0;
-    if (__builtin_mul_overflow(c, geometry.plane_stride, &batch_stride))
+    if (__builtin_mul_overflow(c, plane_stride, &batch_stride))
         throw InputError("the header is damaged: a tensor's stride is out of range");
-    return {{{n, batch_stride},
-             {c, geometry.plane_stride},
-             {h, geometry.row_stride},
-             {w, element_bytes}}};
-}
-
-/// The BAR of each output and then of each input. The format says that they ascend, but files
-/// converted from Apple's later compilers have tasks that write elsewhere.
-std::vector<uint32_t> tensor_bars(const Counts& counts, const target::TaskStream& stream) {
-    std::vector<uint32_t> bars(counts.outputs + counts.inputs);
-    std::iota(bars.begin(), bars.end(), ANE_BAR_FIRST_IO);
-    const std::vector<target::DecodedTask> tasks = target::decode(stream);
-    const auto written = [&](uint32_t bar) {
-        return std::ranges::any_of(tasks, [&](const target::DecodedTask& task) {
-            return task.registers.result.enable && task.header.result_bar == bar;
-        });
-    };
-    if (std::ranges::count_if(bars, written) == counts.outputs)
-        std::stable_partition(bars.begin(), bars.end(), written);
-    return bars;
+    return {{{n, batch_stride}, {c, plane_stride}, {h, row_stride}, {w, element_bytes}}};
 }
 
 /// The distance in bytes from a placement's first element to element `index`.
@@ -103,14 +43,15 @@ std::array<int64_t, 4> as_nchw(const graph::Shape& shape) {
     return nchw;
 }
 
-Geometry geometry_of(const Placement& placement, const graph::Shape& shape) {
-    Geometry geometry{as_nchw(shape)};
-    const auto [n, c, h, w] = geometry.nchw;
+AnecGeometry geometry_of(const Placement& placement, const graph::Shape& shape) {
+    const auto [n, c, h, w] = as_nchw(shape);
     // A placement need not mention an axis of length 1, but old readers divide by every stride.
     const int64_t single_row =
         n * c > 1 ? offset_of(placement, h * w) : align_up(w * element_bytes, ANE_DMA_ALIGNMENT);
-    geometry.row_stride = h > 1 ? offset_of(placement, w) : single_row;
-    geometry.plane_stride = n * c > 1 ? offset_of(placement, h * w) : h * geometry.row_stride;
+    const int64_t row_stride = h > 1 ? offset_of(placement, w) : single_row;
+    const int64_t plane_stride = n * c > 1 ? offset_of(placement, h * w) : h * row_stride;
+    const auto geometry =
+        std::bit_cast<AnecGeometry>(std::array{n, c, h, w, plane_stride, row_stride});
 
     const auto same = [](const Dimension& a, const Dimension& b) {
         return a.size == b.size && a.stride == b.stride;
@@ -133,15 +74,16 @@ const EngineSegment& only_job(const Program& program) {
     }
     if (std::ranges::count(entry.buffers, Buffer::Role::State, &Buffer::role) > 0)
         throw InputError("it keeps state between runs");
-    if (const size_t tensors = entry.inputs.size() + entry.outputs.size(); tensors > max_tensors)
-        throw InputError("it has {} inputs and outputs, and the limit is {}", tensors, max_tensors);
+    if (const size_t tensors = entry.inputs.size() + entry.outputs.size(); tensors > max_anec_ports)
+        throw InputError("it has {} inputs and outputs, and the limit is {}", tensors,
+                         max_anec_ports);
     if (entry.segments.size() != 1 || !std::holds_alternative<EngineSegment>(entry.segments[0]))
         throw InputError("it is not a single job for the engine");
     return std::get<EngineSegment>(entry.segments[0]);
 }
 
 /// Describes `ports`, which must be bound to `bar` and those after it.
-void describe_ports(Header& header, uint32_t bar, const Entry& entry, const EngineSegment& job,
+void describe_ports(AnecFields& header, uint32_t bar, const Entry& entry, const EngineSegment& job,
                     std::span<const graph::Port> ports, std::span<const Placement> placements) {
     for (const graph::Port& port : ports) {
         const auto binding = std::ranges::find(job.bindings, bar, &Binding::bar);
@@ -149,7 +91,7 @@ void describe_ports(Header& header, uint32_t bar, const Entry& entry, const Engi
             return binding != job.bindings.end() && each.buffer == binding->buffer &&
                    each.value == port.value;
         });
-        header.geometry[bar] = concerning(fmt::format("tensor '{}'", port.name), [&] {
+        header.tables.geometry[bar] = concerning(fmt::format("tensor '{}'", port.name), [&] {
             if (placement == placements.end())
                 throw InputError("the engine does not have it in a buffer of its own");
             return geometry_of(*placement, entry.values[port.value].shape);
@@ -158,10 +100,10 @@ void describe_ports(Header& header, uint32_t bar, const Entry& entry, const Engi
     }
 }
 
-Header header_of(const Program& program, const EngineSegment& job) {
+AnecFields header_of(const Program& program, const EngineSegment& job) {
     const Entry& entry = program.entries.front();
-    Header header = {};
-    Counts& counts = header.counts;
+    AnecFields header = {};
+    AnecCounts& counts = header.counts;
     counts.first_task_bytes = job.tasks.first_task_bytes;
     counts.task_count = job.tasks.task_count;
     // Drivers round this up to 16 to find the weights, and the DMA engine needs more than that.
@@ -172,10 +114,10 @@ Header header_of(const Program& program, const EngineSegment& job) {
     counts.inputs = entry.inputs.size();
     counts.outputs = entry.outputs.size();
 
-    header.pages[ANE_BAR_TASKS] =
+    header.tables.units[ANE_BAR_TASKS] =
         ceil_div(static_cast<int64_t>(counts.payload_bytes), ANE_PAGE_BYTES);
     for (const Binding& binding : job.bindings)
-        header.pages.at(binding.bar) =
+        header.tables.units.at(binding.bar) =
             ceil_div(entry.buffers.at(binding.buffer).bytes, ANE_PAGE_BYTES);
     describe_ports(header, ANE_BAR_FIRST_IO, entry, job, entry.outputs, job.outputs);
     describe_ports(header, ANE_BAR_FIRST_IO + counts.outputs, entry, job, entry.inputs, job.inputs);
@@ -184,44 +126,23 @@ Header header_of(const Program& program, const EngineSegment& job) {
 
 } // namespace
 
-bool is_anec(Bytes file) {
-    if (file.size() < sizeof(Counts))
-        return false;
-    const auto counts = load<Counts>(file, 0, "the header");
-    return counts.task_count > 0 && counts.stream_bytes <= UINT32_MAX &&
-           counts.weight_bytes <= UINT32_MAX && counts.inputs <= max_tensors &&
-           counts.outputs <= max_tensors - counts.inputs &&
-           counts.payload_bytes == weights_offset(counts) + counts.weight_bytes;
-}
-
 Parsed read_anec(Bytes file) {
-    const auto header = load<Header>(file, 0, "the header");
-    const Counts& counts = header.counts;
-    const uint64_t start = file.size() - counts.payload_bytes;
-    if (start != short_header_bytes && start != long_header_bytes)
-        throw InputError("the file is truncated or damaged: it has {} bytes, and its header calls "
-                         "for {} or {}; copy or compile it again",
-                         file.size(), counts.payload_bytes + short_header_bytes,
-                         counts.payload_bytes + long_header_bytes);
-    const Bytes stream = file.subspan(start, counts.stream_bytes);
-    target::TaskStream tasks{
-        {stream.begin(), stream.end()}, counts.first_task_bytes, counts.task_count};
-    const std::vector<uint32_t> bars = tensor_bars(counts, tasks);
-    const auto bytes_of = [&](uint32_t bar) { return header.pages[bar] * size_unit(header); };
+    AnecFile parts = split_anec(file);
+    const AnecBinding binding = bind_anec(parts);
+    const std::vector<uint32_t>& bars = binding.ports;
+    const uint32_t outputs = parts.header.counts.outputs;
+    const auto bytes_of = [&](uint32_t bar) { return static_cast<int64_t>(binding.bytes(bar)); };
 
-    SingleJob job(std::move(tasks));
+    SingleJob job(std::move(parts.tasks));
     for (uint32_t bar = ANE_BAR_CONSTANTS + 1; bar < ANE_BAR_COUNT; ++bar)
-        if (header.pages[bar] != 0 && std::ranges::count(bars, bar) == 0)
+        if (bytes_of(bar) != 0 && std::ranges::count(bars, bar) == 0)
             job.add_scratch(bar, bytes_of(bar));
-    for (uint32_t i = 0; i < bars.size(); ++i) {
-        const bool is_output = i < counts.outputs;
-        const uint32_t described_at = ANE_BAR_FIRST_IO + i;
-        job.add_port(is_output ? Buffer::Role::Output : Buffer::Role::Input,
-                     {std::to_string(is_output ? i : i - counts.outputs), bars[i],
-                      bytes_of(described_at), axes_of(header.geometry[described_at])});
-    }
+    for (uint32_t i = 0; i < bars.size(); ++i)
+        job.add_port(i < outputs ? Buffer::Role::Output : Buffer::Role::Input,
+                     {std::to_string(i < outputs ? i : i - outputs), bars[i], bytes_of(bars[i]),
+                      axes_of(binding.tables.geometry[bars[i]])});
 
-    Parsed parsed{Format::Anec, {}, file.last(counts.weight_bytes)};
+    Parsed parsed{Format::Anec, {}, binding.weights};
     parsed.program.entries.push_back(std::move(job).finish());
     if (!std::ranges::is_sorted(bars))
         parsed.program.warnings.emplace_back(
@@ -231,15 +152,16 @@ Parsed read_anec(Bytes file) {
 }
 
 std::vector<std::byte> write_anec(const Program& program, AnecHeader size) {
-    const size_t start = size == AnecHeader::Short ? short_header_bytes : long_header_bytes;
+    const size_t start =
+        size == AnecHeader::Short ? short_anec_header_bytes : long_anec_header_bytes;
     try {
         const EngineSegment& job = only_job(program);
-        const Header header = header_of(program, job);
+        const AnecFields header = header_of(program, job);
         std::vector<std::byte> file(start + header.counts.payload_bytes);
         store(file, 0, header);
         std::byte* payload = &file[start];
         std::ranges::copy(job.tasks.bytes, payload);
-        std::ranges::copy(program.weights, payload + weights_offset(header.counts));
+        std::ranges::copy(program.weights, payload + header.counts.weights_offset());
         return file;
     } catch (const InputError& error) {
         throw InputError("an .anec file cannot hold this model: {}; use the .anep format",

@@ -2,6 +2,8 @@ program_lib = static_library(
   'program',
   files(
     'anec.cpp',
+    'anec_binding.cpp',
+    'anec_file.cpp',
     'anep.cpp',
     'check.cpp',
     'formats.cpp',
@@ -10,6 +12,6 @@ program_lib = static_library(
     'manifest.cpp',
     'weight_check.cpp',
   ),
-  dependencies: [graph_dep, target_dep, json_dep, dependency('libxxhash')],
+  dependencies: [graph_dep, target_dep, json_dep, kernel_core_dep, dependency('libxxhash')],
 )
 program_dep = declare_dependency(link_with: program_lib, dependencies: [graph_dep, target_dep])

@@ -6,6 +6,7 @@
 #include "libane/legacy/include/ane_accel.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace ane::legacy {
@@ -57,7 +58,7 @@ std::span<std::byte> Network::buffer(Direction direction, uint32_t index) const 
 
 Geometry Network::geometry(Direction direction, uint32_t index) const {
     const uint32_t found = channel(direction, index);
-    const Geometry geometry = Geometry::of(anec.nchw[found]);
+    const auto geometry = std::bit_cast<Geometry>(anec.nchw[found]);
     if (!geometry.fits(chans[found].size))
         throw InputError("the header's nchw for {} {} is no fp16 tensor within its {} bytes; copy "
                          "the whole buffer, or give the shape with ane_set_oracle_nchw()",

@@ -10,17 +10,6 @@ constexpr uint64_t element_bytes = 2;
 
 } // namespace
 
-bool Geometry::fits(uint64_t bytes) const {
-    // Dividing cannot overflow, whatever a damaged header says.
-    return batch > 0 && channels > 0 && height > 0 && width > 0 &&
-           width <= row_bytes / element_bytes && row_bytes <= plane_bytes / height &&
-           plane_bytes <= bytes / batch / channels;
-}
-
-uint64_t Geometry::end() const {
-    return (batch * channels - 1) * plane_bytes + (height - 1) * row_bytes + width * element_bytes;
-}
-
 void tile(const Geometry& geometry, const void* dense, void* tiled) {
     const auto [batch, channels, height, width, plane_bytes, row_bytes] = geometry;
     const size_t used = width * element_bytes;

@@ -93,8 +93,7 @@ class Model:
             for name in settings.given():
                 found.append(ModelWarning(f"{name} has no effect on a compiled program"))
             if file.format == _abi.ANE_FILE_ANEC:
-                tensors = [*programs.outputs.values(), *programs.inputs.values()]
-                self._surfaces = surfaces_of(file, tensors)
+                self._surfaces = surfaces_of(file)
         else:
             model = OnnxModel(file, settings, limits, cache)
             del file  # Compiling needs the memory.

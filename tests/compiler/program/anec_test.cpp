@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "compiler/program/bytes.hpp"
+#include "compiler/program/anec_binding.hpp"
 #include "tests/compiler/program/sample.hpp"
 
 #include <algorithm>
@@ -20,6 +20,28 @@ std::string refusal_to_write(const std::function<void(Program&)>& change) {
 
 uint32_t bar_of(const EngineSegment& job, const Placement& placement) {
     return std::ranges::find(job.bindings, placement.buffer, &Binding::buffer)->bar;
+}
+
+std::string refusal_to_read(Bytes file) {
+    return unit::thrown_by<InputError>([&] { read(file); });
+}
+
+/// They end at the same byte, and have as many elements.
+constexpr AnecGeometry wide = {1, 1, 2, 64, 256, 128};
+constexpr AnecGeometry tall = {1, 1, 4, 32, 256, 64};
+
+target::Descriptor task_writing(uint32_t bar) {
+    return target::decode(sample::tasks_writing(bar)).front();
+}
+
+/// It has one output, and `rows` from BAR 4 on.
+AnecFile file_of(std::span<const target::Descriptor> tasks, const std::vector<AnecGeometry>& rows) {
+    AnecFile file{.tasks = target::encode(tasks)};
+    file.header.counts.outputs = 1;
+    file.header.counts.inputs = rows.size() - 1;
+    std::ranges::copy(rows, &file.header.tables.geometry[ANE_BAR_FIRST_IO]);
+    std::fill_n(&file.header.tables.units[ANE_BAR_FIRST_IO], rows.size(), 1);
+    return file;
 }
 
 } // namespace
@@ -90,15 +112,88 @@ TEST(anec_whose_tasks_write_an_input_is_bound_as_the_tasks_say) {
     unit::assert_contains(parsed.program.warnings.at(0), "guess");
 }
 
+TEST(anec_ports_need_not_be_adjacent) {
+    Program program = sample::plain();
+    sample::job(program).tasks = sample::tasks_writing(7);
+    std::vector<std::byte> file = write_anec(program);
+    auto header = load<AnecFields>(file, 0, "");
+    std::swap(header.tables.units[4], header.tables.units[7]);
+    std::swap(header.tables.geometry[4], header.tables.geometry[7]);
+    store(file, 0, header);
+    Parsed parsed = read(file);
+    const EngineSegment& job = sample::job(parsed.program);
+    assert_int_equal(bar_of(job, job.outputs.at(0)), 7);
+    assert_int_equal(bar_of(job, job.inputs.at(0)), 5);
+}
+
+TEST(anec_scratch_after_the_ports_is_not_an_output) {
+    const std::vector<target::Descriptor> tasks = {task_writing(6), task_writing(5)};
+    AnecFile file = file_of(tasks, {wide, wide});
+    file.header.tables.units[6] = 1;
+    assert_true(bind_anec(file).ports == std::vector<uint32_t>({5, 4}));
+}
+
+TEST(anec_shapes_are_taken_in_the_order_that_suits_the_tasks) {
+    const auto shapes = [](const target::Descriptor& task, std::vector<AnecGeometry> rows) {
+        const AnecBinding binding = bind_anec(file_of({&task, 1}, rows));
+        for (size_t port = 0; port < rows.size(); ++port)
+            rows[port] = binding.tables.geometry[binding.ports[port]];
+        return rows;
+    };
+    // With nothing to go by, the format holds.
+    assert_true(shapes(task_writing(5), {wide, tall}) == std::vector({wide, tall}));
+
+    target::Descriptor task = task_writing(5);
+    task.registers.result.row_stride = tall.row_bytes;
+    assert_true(shapes(task, {wide, tall}) == std::vector({tall, wide}));
+    assert_true(shapes(task, {tall, wide}) == std::vector({tall, wide}));
+
+    // The output is the same either way, so the second input decides.
+    task = task_writing(6);
+    task.header.source_bar[1] = 5;
+    task.registers.l2.second_source_streamed = 1;
+    task.registers.source.row_stride[1] = tall.row_bytes;
+    assert_true(shapes(task, {wide, tall, wide}) == std::vector({wide, wide, tall}));
+    assert_true(shapes(task, {wide, wide, tall}) == std::vector({wide, wide, tall}));
+}
+
+TEST(anec_payload_may_be_padded) {
+    const Program original = sample::plain();
+    const auto padded = [&](uint64_t payload, std::byte filler) {
+        std::vector<std::byte> file = write_anec(original);
+        file.resize(0x1000 + payload, filler);
+        store(file, 0, payload);
+        return file;
+    };
+    for (const auto& file : {padded(2048, std::byte{0}), padded(0x4000, std::byte{1})})
+        assert_true(std::ranges::equal(read(file).weights, original.weights));
+    unit::assert_contains(refusal_to_read(padded(2048, std::byte{1})), "not padding");
+    unit::assert_contains(refusal_to_read(Bytes(padded(0x4000, {})).first(0x2000)), "truncated");
+    // Neither the counts nor the length vouch for this one.
+    assert_false(identify(Bytes(padded(2048, {})).first(0x1700)).has_value());
+}
+
+TEST(anec_weights_are_never_taken_from_the_wrong_place) {
+    const Program original = sample::plain();
+    std::vector<std::byte> file = write_anec(original);
+    const auto aligned = load<uint64_t>(file, 0x10, "");
+    store(file, 0x10, aligned - 256);
+    unit::assert_contains(refusal_to_read(file), "damaged");
+
+    // A gap up to a multiple of 64 bytes that the header does not count.
+    file.insert(file.begin() + 0x1000 + static_cast<int64_t>(aligned), 64, std::byte{});
+    store(file, 0, uint64_t{file.size() - 0x1000});
+    store(file, 0x10, aligned + 4);
+    assert_true(std::ranges::equal(read(file).weights, original.weights));
+    assert_int_equal(split_anec(file).header.counts.weights_offset(), aligned + 64);
+}
+
 TEST(anec_that_is_cut_short_or_inconsistent_is_refused) {
     std::vector<std::byte> file = write_anec(sample::plain());
-    const auto refusal = [](Bytes bytes) {
-        return unit::thrown_by<InputError>([&] { read(bytes); });
-    };
-    unit::assert_contains(refusal(Bytes(file).first(file.size() - 1)), "truncated");
-    unit::assert_contains(refusal(Bytes(file).first(100)), "truncated");
+    unit::assert_contains(refusal_to_read(Bytes(file).first(file.size() - 1)), "truncated");
+    unit::assert_contains(refusal_to_read(Bytes(file).first(100)), "truncated");
     store(file, 0xa8 + 4 * 48 + 32, uint64_t{1} << 20);
-    unit::assert_contains(refusal(file), "outside its buffer");
+    unit::assert_contains(refusal_to_read(file), "outside its buffer");
 }
 
 TEST(anec_refuses_what_it_cannot_describe) {

@@ -12,7 +12,7 @@ PAGE = 0x4000
 FIRST_ADDRESS = 0x30000000
 SCRATCH_BAR, FIRST_IO_BAR = 3, 4
 SHORT_HEADER, LONG_HEADER = 0x800, 0x1000
-SIZES_OFFSET = 0x28
+SIZES_OFFSET, SHAPES_OFFSET, SHAPE_BYTES = 0x28, 0xA8, 48
 
 
 def rounded_up(size, unit):
@@ -38,6 +38,24 @@ def with_apples_bars(whole, trial):
     """The header puts the output first, while the tasks keep Apple's numbering of the BARs."""
     tasks = trial.case.stream()
     return whole[:LONG_HEADER] + tasks + whole[LONG_HEADER + len(tasks) :]
+
+
+def described_by_channel(whole, trial):
+    """Apple's tasks number the tensors by their sorted names, and now the header does too."""
+    moved = bytearray(whole)
+    order = [trial.output, *trial.names]
+    for port, name in enumerate(order, FIRST_IO_BAR):
+        channel = FIRST_IO_BAR + sorted(order).index(name)
+        for start, size in [(SIZES_OFFSET, 4), (SHAPES_OFFSET, SHAPE_BYTES)]:
+            entry = whole[start + size * port :][:size]
+            moved[start + size * channel : start + size * (channel + 1)] = entry
+    return bytes(moved)
+
+
+def with_padding(whole):
+    """The payload is whole pages, as Apple's segment is."""
+    size = rounded_up(len(whole) - LONG_HEADER, PAGE)
+    return (struct.pack("<Q", size) + whole[8:]).ljust(LONG_HEADER + size, b"\0")
 
 
 def command(kind, size, *fields):

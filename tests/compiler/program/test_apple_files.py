@@ -49,11 +49,14 @@ def test_every_container_gives_the_same_right_answer(trial, load):
     assert trial.judged.any()
     assert trial.fault(first) is None
 
+    padded = apple_files.with_padding(apple_files.with_apples_bars(whole, trial))
+    by_channel = apple_files.described_by_channel(padded, trial)
     converted = apple_files.with_small_units(apple_files.with_apples_bars(whole, trial), trial)
     output_is_first = trial.output < min(trial.names)
     for container, contents, names, rebound in [
         ("short header", apple_files.with_short_header(whole), numbers, False),
         ("converted", converted, numbers, not output_is_first),
+        ("padded, by channel", by_channel, numbers, not output_is_first),
         ("hwx", apple_files.as_compiler_9_hwx(trial), trial.names, False),
     ]:
         result = load(contents, names)

@@ -13,7 +13,7 @@ from support.paths import SHARED
 
 # Without the data, one stand-in case reports why.
 CASES = sorted(path.stem for path in SHARED.glob("apple-programs/cases/*.case")) or ["absent"]
-TILES, SHAPES, SHAPE_BYTES, FIRST_PORT = 0x28, 0xA8, 48, 4
+TILES, SHAPES, SHAPE_BYTES = 0x28, 0xA8, 48
 
 
 @pytest.fixture(scope="module")
@@ -105,25 +105,11 @@ def test_an_input_that_no_task_reads_still_has_its_channel(run, network, tmp_pat
     network.assert_right(run(tmp_path / "spare.anec", given=network.given + bytes(8)).stdout)
 
 
-def test_a_payload_may_have_padding_after_its_weights(run, network, tmp_path):
-    whole = network.path.read_bytes()
-    padding = bytes(-(len(whole) - 0x1000) % 0x4000)
-    assert padding
-    size = struct.pack("<Q", len(whole + padding) - 0x1000)
-    (tmp_path / "padded.anec").write_bytes(size + whole[8:] + padding)
+def test_a_payload_may_have_padding_after_its_weights(run, network, apple_files, tmp_path):
+    padded = apple_files.with_padding(network.path.read_bytes())
+    assert len(padded) > network.path.stat().st_size
+    (tmp_path / "padded.anec").write_bytes(padded)
     network.assert_right(run(tmp_path / "padded.anec", given=network.given).stdout)
-
-
-def described_by_channel(whole, trial):
-    """Apple's tasks number the tensors by their sorted names, and now the header does too."""
-    moved = bytearray(whole)
-    order = [trial.output, *trial.names]
-    for port, name in enumerate(order, FIRST_PORT):
-        channel = FIRST_PORT + sorted(order).index(name)
-        for start, size in [(TILES, 4), (SHAPES, SHAPE_BYTES)]:
-            entry = whole[start + size * port :][:size]
-            moved[start + size * channel : start + size * (channel + 1)] = entry
-    return bytes(moved)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -138,7 +124,7 @@ def test_apples_programs_in_every_container(run, apple, apple_files, name, tmp_p
     first = output_of(whole)
     assert trial.fault(np.frombuffer(first, np.float16)) is None
     rebound = apple_files.with_apples_bars(whole, trial)
-    forks = described_by_channel(apple_files.with_small_units(rebound, trial), trial)
+    forks = apple_files.described_by_channel(apple_files.with_small_units(rebound, trial), trial)
     assert output_of(apple_files.with_short_header(rebound), "mapped") == first
     assert output_of(forks, "padded") == first
 
@@ -244,7 +230,9 @@ def test_the_library_of_the_earlier_python_module(installed, network):
 
 def test_that_module_is_kept_from_overrunning_its_arrays(installed, apple, apple_files, tmp_path):
     trial = apple("conv_known_k1_c64_n128_s16_st2_g1_bias1_same")
-    whole = described_by_channel(apple_files.with_apples_bars(trial.anec(), trial), trial)
+    whole = apple_files.described_by_channel(
+        apple_files.with_apples_bars(trial.anec(), trial), trial
+    )
     (tmp_path / "m.anec").write_bytes(whole)
     arguments = THROUGH_CTYPES, installed.python_library, tmp_path / "m.anec"
     assert "wrong shapes" in only_line(installed.python(*arguments, status=2, ANE_DEVICE="mock"))

@@ -59,25 +59,25 @@ std::optional<Model> ask_compiler(const Graph& graph, const NodeSet& candidates,
     }
 }
 
-/// Arithmetic alone is not worth a job beside convolutions and products. In a model that has none,
-/// it is all that the user can have meant.
+/// Arithmetic alone is not worth a job beside heavier work. In a model that has none, it is all
+/// that the user can have meant.
 std::vector<Role> choose_roles(const Graph& graph, std::vector<Verdict>& verdicts,
                                bool must_claim_all) {
-    const bool has_layers = std::ranges::count(verdicts, ANE_NODE_LAYER, &Verdict::support) > 0;
+    const bool has_heavier = std::ranges::any_of(verdicts, [](const Verdict& verdict) {
+        return verdict.support == ANE_NODE_LAYER || verdict.support == ANE_NODE_HEAVY_HOST;
+    });
     std::vector<Role> roles;
     for (size_t index = 0; index < verdicts.size(); ++index) {
         auto& [support, reason] = verdicts[index];
         const bool computes = support == ANE_NODE_LAYER || support == ANE_NODE_ARITHMETIC;
         if (computes && has_type(graph.nodes[index], ANE_TYPE_FLOAT64))
             reason = "it asks for float64, and the engine has only fp16";
-        if (must_claim_all && support != ANE_NODE_REFUSED)
-            roles.push_back(Role::Anchor);
-        else if (!reason.empty())
-            roles.push_back(Role::Left);
-        else if (support == (has_layers ? ANE_NODE_LAYER : ANE_NODE_ARITHMETIC))
+        const bool is_forced = must_claim_all && support != ANE_NODE_REFUSED;
+        const bool is_worth_a_job = support == (has_heavier ? ANE_NODE_LAYER : ANE_NODE_ARITHMETIC);
+        if (is_forced || (reason.empty() && is_worth_a_job))
             roles.push_back(Role::Anchor);
         else
-            roles.push_back(Role::Optional);
+            roles.push_back(reason.empty() ? Role::Optional : Role::Left);
         if (reason.empty())
             reason = "by itself it is not worth a job";
     }

@@ -59,13 +59,14 @@ void Subgraph::compile_if_static() {
         const Shape shape = shape_of(input);
         if ((input.flags & ANE_TENSOR_UNKNOWN_RANK) || std::ranges::count(shape, -1) > 0)
             return;
-        inputs[input.name].shape = shape;
+        // The model's own copy of the name is about to go.
+        inputs[inputs_.find(input.name)->first].shape = shape;
     }
     std::string refusal;
     if (const auto compiled =
             attempt(Compiler(*model_), engine_.settings.compile_options(), refusal)) {
-        load(*compiled, inputs);
         model_.reset();
+        load(*compiled, inputs);
         return;
     }
     const auto awaits_values = [](const ane_node_info& node) { return !node.tried; };

@@ -7,6 +7,30 @@
 #include "tests/support/unit.hpp"
 
 using onnx_models::addition;
+using onnx_models::field;
+
+namespace {
+
+/// y = Tanh(Det(x) @ w), for x of float[N,2,3,3]. The data of w, float[2,2], is external.
+std::string partly_supported() {
+    const auto value = [](const char* name, const std::string& more_axes) {
+        const std::string shape = field(1, field(2, "N")) + field(1, field(1, 2)) + more_axes;
+        return field(1, name) + field(2, field(1, field(1, 1) + field(2, shape)));
+    };
+    const std::string three = field(1, field(1, 3));
+    const std::string weights = field(1, 2) + field(1, 2) + field(2, 1) + field(8, "w");
+    const std::string nodes =
+        field(1, field(1, "x") + field(2, "d") + field(4, "Det")) +
+        field(1, field(1, "d") + field(1, "w") + field(2, "p") + field(4, "MatMul")) +
+        field(1, field(1, "p") + field(2, "y") + field(4, "Tanh"));
+    // Protobuf merges a message that is given in parts.
+    return field(7, nodes + field(5, weights + field(14, 1))) +
+           field(7, field(11, value("x", three + three)) + field(12, value("y", "")) +
+                        field(13, value("d", ""))) +
+           field(8, field(2, 17));
+}
+
+} // namespace
 
 TEST(a_model_lists_its_inputs_as_declared) {
     const ane::Model model = addition();
@@ -46,4 +70,32 @@ TEST(the_compiler_names_a_mistake) {
     const ane::Array hollow{ANE_TYPE_FLOAT32, {1, 3}, {}};
     unit::assert_contains(unit::thrown_by<ane::Error>([&] { compiler.set_constant("a", hollow); }),
                           "cannot have 0 bytes");
+}
+
+TEST(a_model_says_which_nodes_are_supported_with_weights_from_memory) {
+    const std::string bytes = partly_supported();
+    std::vector<float> weights = {1, 2, 3, 4};
+    auto options = ANE_SIZED(ane_model_options);
+    options.find_data_context = &weights;
+    options.find_data = [](void* context, const char* name, const void** data, size_t* size) {
+        const auto& held = *static_cast<std::vector<float>*>(context);
+        *data = held.data();
+        *size = held.size() * sizeof(float);
+        return std::string_view(name) == "w";
+    };
+    const ane::Model model(bytes.data(), bytes.size(), options);
+    const std::vector nodes = model.nodes();
+
+    assert_int_equal(nodes.size(), 3);
+    assert_string_equal(nodes[0].op, "Det");
+    assert_int_equal(nodes[0].support, ANE_NODE_REFUSED);
+    assert_string_equal(nodes[0].reason, "the operator is not supported");
+    assert_int_equal(nodes[1].support, ANE_NODE_LAYER);
+    assert_int_equal(nodes[1].tried, 1);
+    assert_int_equal(nodes[2].support, ANE_NODE_ARITHMETIC);
+    assert_null(nodes[2].reason);
+
+    weights.pop_back();
+    const ane::Model cut_short(bytes.data(), bytes.size(), options);
+    unit::assert_contains(cut_short.nodes()[1].reason, "tensor 'w'");
 }

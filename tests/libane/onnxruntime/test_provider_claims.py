@@ -72,6 +72,9 @@ def test_integer_products_are_left_unless_that_is_ruled_out(tmp_path):
 
     assert placement(model, g.inputs, tmp_path) == ["MatMulInteger", "engine"]
     assert placement(model, g.inputs, tmp_path, alone=True) == ["engine"]
+    no_layer = g.model(g.Sqrt(g.Cast(product, to=onnx.TensorProto.FLOAT)))
+    del no_layer.graph.node[1:3]
+    assert "engine" not in placement(no_layer, g.inputs, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +131,9 @@ def test_control_flow_is_left_and_its_branches_are_taken(tmp_path):
     def branch(name):
         weights = g.constant(g.weights(4, 4, 1, 1))
         result = helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 4, 4, 4])
-        return helper.make_graph([helper.make_node("Conv", [x, weights], [name])], name, [], [result])
+        return helper.make_graph(
+            [helper.make_node("Conv", [x, weights], [name])], name, [], [result]
+        )
 
     flag = g.input_of(np.array(True), "flag")
     model = g.model(conv(g, g.If(flag, then_branch=branch("yes"), else_branch=branch("no"))))
@@ -152,9 +157,7 @@ def test_another_domain_and_strings_are_left(tmp_path):
     ("dynamic", "kernels", "saying"),
     [((), ["Conv"], "is left to ONNX Runtime: "), ((0,), ["engine"], "runs on the host for x0")],
 )
-def test_a_batch_beyond_the_engine_still_gets_its_answer(
-    tmp_path, capfd, dynamic, kernels, saying
-):
+def test_a_batch_beyond_the_engine_still_gets_its_answer(tmp_path, capfd, dynamic, kernels, saying):
     g = GraphBuilder(seed=14)
     model = make_dynamic(g.model(g.Conv(g.input(70000, 1, 3, 3), g.weights(1, 1, 3, 1))), *dynamic)
 

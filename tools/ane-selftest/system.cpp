@@ -43,7 +43,11 @@ fs::path state_file(const std::string& node) {
 } // namespace
 
 bool is_mock(const runtime::Device& device) {
-    return device.description().name.find('/') == std::string::npos;
+    // The name does not tell: under the shim, the mock is a device node.
+    std::array<char, 64> text = {};
+    drm_version version = {.desc_len = text.size() - 1, .desc = text.data()};
+    device.call(DRM_IOCTL_VERSION, &version, "read the driver's version");
+    return std::string_view(text.data()).ends_with("(mock)");
 }
 
 DriverFacts driver_facts(const runtime::Device& device) {

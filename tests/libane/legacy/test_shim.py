@@ -122,6 +122,16 @@ def test_our_own_command_through_libdrm(installed, network, device, switches, tm
     network.assert_right(halves(np.load(output["file"]) for output in report["outputs"]))
 
 
+@pytest.mark.parametrize("switches", ["", "driver=blocking"])
+def test_the_selftest_does_not_take_it_for_silicon(installed, switches, tmp_path):
+    selftest, report = installed.ane_run.with_name("ane-selftest"), tmp_path / "report.json"
+    installed.run(
+        selftest, "--device", NODE, "--only", "copy,clearing", "-o", report,
+        shim=True, ANE_SHIM_SWITCHES=switches,
+    )  # fmt: skip
+    assert json.loads(report.read_text())["mock"]
+
+
 def test_every_way_of_opening(python):
     python("""
         libc.fopen.restype = libc.fopen64.restype = ctypes.c_void_p

@@ -73,17 +73,25 @@ std::vector<SourceFile> unused_sources(const CompileFlags& flags) {
 }
 
 Program load(const Device& device, std::span<const std::byte> file, const std::string& path) {
+    const Progress progress("loading " + path);
     try {
-        const Progress progress("loading " + path);
         return {device, file.data(), file.size()};
     } catch (const Error& error) {
         throw Error(error.kind(), path + ": " + error.what());
     }
 }
 
+/// The library reads the weights straight to the device, but a pipe cannot be read again.
+Program load_file(const Device& device, std::span<const std::byte> file, const std::string& path) {
+    if (!std::filesystem::is_regular_file(path))
+        return load(device, file, path);
+    const Progress progress("loading " + path);
+    return {device, path};
+}
+
 Session open_compiled(const RunArguments& arguments, const Device& device,
                       std::span<const std::byte> file) {
-    Program program = load(device, file, arguments.model);
+    Program program = load_file(device, file, arguments.model);
     concerning(arguments.model, [&] { check_restrictions(program, arguments); });
     warn_of_unused_flags(arguments);
     std::vector<Input> inputs =

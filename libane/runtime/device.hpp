@@ -4,6 +4,8 @@
 
 #include "libane/transport/transport.hpp"
 
+#include <mutex>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +15,12 @@ struct DeviceDescription {
     std::string name;
     std::string problem; ///< Why it cannot be used or, once open, why "auto" took the mock.
     std::string notice;  ///< What its user should be told, such as that the driver is an old one.
+};
+
+/// A buffer has one handle however often it is imported, so only its last owner may close it.
+struct BufferOwners {
+    std::mutex mutex; ///< Held across importing and closing too.
+    std::multiset<uint32_t> handles;
 };
 
 class Device {
@@ -25,6 +33,7 @@ public:
     transport::Transport& transport() const { return *transport_; }
     const DeviceDescription& description() const { return description_; }
     bool has_old_driver() const { return has_old_driver_; }
+    BufferOwners& buffer_owners() { return buffer_owners_; }
     /// For host nodes; at least 1.
     unsigned threads() const { return threads_; }
 
@@ -43,6 +52,7 @@ private:
     DeviceDescription description_;
     unsigned threads_;
     bool has_old_driver_ = false;
+    BufferOwners buffer_owners_;
 };
 
 /// The machine's engines, usable or not, and then the mock. One without a device node is named

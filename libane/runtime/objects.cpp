@@ -9,30 +9,17 @@
 
 #include <algorithm>
 #include <bitset>
-#include <mutex>
-#include <set>
 
 namespace ane::runtime {
 namespace {
-
-/// A buffer has one handle however often it is imported, so only its last owner may close it.
-struct BufferOwners {
-    std::mutex mutex; ///< Held across importing and closing too.
-    std::multiset<std::pair<const Device*, uint32_t>> handles;
-};
-
-BufferOwners& buffer_owners() {
-    static auto* owners = new BufferOwners; // A caller's globals may outlive ours.
-    return *owners;
-}
 
 /// Updates `bytes` to what the driver gave.
 DriverObject create_memory(const std::shared_ptr<Device>& device, size_t& bytes) {
     drm_ane_bo_create create = {.size = std::max<size_t>(bytes, 1)};
     device->call(DRM_IOCTL_ANE_BO_CREATE, &create, fmt::format("allocate {} bytes", bytes));
     bytes = create.size;
-    const std::lock_guard lock(buffer_owners().mutex);
-    buffer_owners().handles.emplace(device.get(), create.handle);
+    const std::lock_guard lock(device->buffer_owners().mutex);
+    device->buffer_owners().handles.insert(create.handle);
     return {device, create.handle, DRM_IOCTL_GEM_CLOSE};
 }
 
@@ -51,14 +38,14 @@ DriverObject import_memory(const std::shared_ptr<Device>& device, int descriptor
         throw InputError("cannot import descriptor {}: it is not open", descriptor);
     bytes = status.st_size;
     drm_prime_handle prime = {.fd = descriptor};
-    const std::lock_guard lock(buffer_owners().mutex);
+    const std::lock_guard lock(device->buffer_owners().mutex);
     const int error = device->transport().ioctl(DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime);
     if (error == -EINVAL)
         throw InputError("cannot import descriptor {}: it must be a dma-buf of whole {}-byte "
                          "pages or, for the mock, such a memfd sealed against shrinking",
                          descriptor, ANE_PAGE_BYTES);
     check_sharing(*device, error, "import a dma-buf");
-    buffer_owners().handles.emplace(device.get(), prime.handle);
+    device->buffer_owners().handles.insert(prime.handle);
     return {device, prime.handle, DRM_IOCTL_GEM_CLOSE};
 }
 
@@ -67,12 +54,12 @@ DriverObject import_memory(const std::shared_ptr<Device>& device, int descriptor
 DriverObject::~DriverObject() {
     if (!device_)
         return;
-    std::unique_lock lock(buffer_owners().mutex, std::defer_lock);
+    std::unique_lock lock(device_->buffer_owners().mutex, std::defer_lock);
     if (destroy_ == DRM_IOCTL_GEM_CLOSE) {
         lock.lock();
-        auto& handles = buffer_owners().handles;
-        handles.extract({device_.get(), handle_});
-        if (handles.contains({device_.get(), handle_}))
+        auto& handles = device_->buffer_owners().handles;
+        handles.extract(handle_);
+        if (handles.contains(handle_))
             return;
     }
     // Every destroying ioctl takes a handle and a word of padding.

@@ -24,8 +24,9 @@ def library_path() -> str:
     path = locate("onnxruntime", "libane-onnxruntime.so")
     if not path.exists():
         raise Error(
-            f"there is no {path}: the plugin is built only where ONNX Runtime's headers are "
-            "found; run tools/setup/onnxruntime-headers in the sources, and build again"
+            f"there is no {path}: ONNX Runtime's headers were not found when this package was "
+            "built; install micromamba, through which pip fetches them, and build it again. "
+            "Before Meson, also run tools/setup/onnxruntime-headers"
         )
     return str(path)
 

@@ -18,6 +18,7 @@ __all__ = [
 ]
 
 PACKAGE_LIST = Path("tools/setup/packages.txt")
+HEADER_SCRIPT = Path("tools/setup/onnxruntime-headers")
 BYTES_PER_JOB = 1500 << 20
 
 
@@ -39,12 +40,19 @@ def job_count() -> str:
     return os.environ.get("ANE_JOBS") or str(max(1, min(fitting, len(os.sched_getaffinity(0)))))
 
 
+def fetch_plugin_headers(settings: dict[str, Any]) -> None:
+    """A user of a Git URL has no checkout to do this in. A failure costs only the plugin."""
+    if "-Donnxruntime" not in str(settings.get("setup-args")):
+        subprocess.run([HEADER_SCRIPT], check=False)
+
+
 def build_wheel(
     wheel_directory: str,
     config_settings: dict[str, Any] | None = None,
     metadata_directory: str | None = None,
 ) -> str:
     settings = {"compile-args": f"-j{job_count()}", **(config_settings or {})}
+    fetch_plugin_headers(settings)
     try:
         name = mesonpy.build_wheel(wheel_directory, settings, metadata_directory)
     except SystemExit:

@@ -44,7 +44,8 @@ def example(name, *arguments):
 
 def test_classify():
     shipped = [EXAMPLES / name for name in ["shapes.onnx", "star.jpg", "labels.txt"]]
-    assert example("classify.py", *shipped)[0].endswith("%  star")
+    share, label = example("classify.py", *shipped)[0].split("%")
+    assert label.strip() == "star" and float(share) > 90
     resnet = downloaded(exported, "resnet18")
     lines = example("classify.py", resnet.model, photograph_file("coffee"), resnet.labels)
     assert len(lines) == 3 and "espresso" in lines[0]

@@ -21,9 +21,10 @@ model = ane.Model(arguments.model)
 height, width = (size or 224 for size in (model.inputs[0].shape or (0, 0))[-2:])
 picture = ImageOps.fit(Image.open(arguments.picture).convert("RGB"), (width, height))
 pixels = (np.asarray(picture) / 255 - MEAN) / DEVIATION
-(logits,) = model.run(pixels.transpose(2, 0, 1)[np.newaxis]).values()
+((scores,),) = model.run(pixels.transpose(2, 0, 1)[np.newaxis]).values()
 
-shares = np.exp(logits[0] - logits.max())
+ends_in_softmax = scores.min() >= 0 and abs(scores.sum() - 1) < 0.01
+shares = scores if ends_in_softmax else np.exp(scores - scores.max())
 labels = arguments.labels.read_text().splitlines()
 for best in shares.argsort()[::-1][:3]:
     print(f"{shares[best] / shares.sum():6.1%}  {labels[best]}")

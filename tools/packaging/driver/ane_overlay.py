@@ -39,7 +39,7 @@ def read_nodes(tree: Path) -> Nodes:
     paths: list[str] = []
     for line in map(str.strip, run("dtc", "-q", "-I", "dtb", "-O", "dts", "--", tree).splitlines()):
         if line.endswith("{"):
-            paths.append(f"{paths[-1].rstrip('/')}/{line.split()[0]}" if paths else "/")
+            paths.append(f"{paths[-1].rstrip('/')}/{line.split()[-2]}" if paths else "/")
             nodes[paths[-1]] = {}
         elif line == "};":
             paths.pop()

@@ -31,6 +31,7 @@ void LoadedProgram::adopt(program::Parsed parsed) {
     entries_.reserve(program_.entries.size());
     for (program::Entry& entry : program_.entries)
         entries_.push_back(load(entry));
+    // Last: over an earlier driver, the next buffer after the programs is where they are kept.
     if (device_)
         weights_ = std::make_unique<Buffer>(device_, weight_bytes_);
 }

@@ -21,6 +21,7 @@ size_t Loop::admit(Request request) {
     if (vacant_.empty()) {
         requests_.emplace_back();
         vacant_.reserve(requests_.capacity());
+        unwatched_.reserve(requests_.capacity());
         arrived_.reserve(requests_.capacity());
         vacant_.push_back(requests_.size() - 1);
     }
@@ -31,12 +32,14 @@ size_t Loop::admit(Request request) {
 }
 
 void Loop::watch(Fence::Loan fence, void* tag) {
-    const size_t token = admit({tag, std::move(fence)});
+    watch_fence(admit({tag, std::move(fence)}));
+}
+
+void Loop::watch_fence(size_t token) {
     try {
         events_->watch(requests_[token].fence->descriptor(), token);
     } catch (const SystemError&) {
-        // The run has begun, so it must be reported, even if descriptors have run out.
-        arrived_.push_back({token, -EBADF});
+        unwatched_.push_back(token); // The run has begun, so it must be reported.
     }
 }
 
@@ -54,10 +57,13 @@ void Loop::load(std::shared_ptr<Device> device, const std::string& path, void* t
 
 bool Loop::advance_run(Fence& fence, const Event& event) {
     if (is_interruption(event.result)) {
-        events_->watch(fence.descriptor(), event.token);
+        watch_fence(event.token);
         return false;
     }
-    fence.wait(forever); // It blocks only if the fence could not be watched.
+    if (!fence.wait(0)) {
+        unwatched_.push_back(event.token);
+        return false;
+    }
     fence.rethrow();
     return true;
 }
@@ -94,6 +100,16 @@ std::optional<Completion> Loop::take_arrived() {
     return std::nullopt;
 }
 
+void Loop::collect(Deadline deadline) {
+    constexpr int64_t look_interval_ns = 1'000'000;
+    if (!unwatched_.empty())
+        deadline = std::min(deadline, deadline_after(look_interval_ns));
+    events_->wait(deadline, arrived_);
+    for (const size_t token : unwatched_)
+        arrived_.push_back({token, 0});
+    unwatched_.clear();
+}
+
 std::optional<Completion> Loop::wait(int64_t timeout_ns) {
     const Deadline deadline = deadline_after(timeout_ns);
     for (bool expired = false;; expired = Deadline::clock::now() >= deadline) {
@@ -101,13 +117,13 @@ std::optional<Completion> Loop::wait(int64_t timeout_ns) {
             return completion;
         if (expired || pending() == 0)
             return std::nullopt;
-        events_->wait(deadline, arrived_);
+        collect(deadline);
     }
 }
 
 std::shared_ptr<const LoadedProgram> load_program(std::shared_ptr<Device> device,
                                                   const std::string& path) {
-    Loop loop;
+    Loop loop(open_polled_events());
     loop.load(std::move(device), path, nullptr);
     const Completion completion = loop.wait(forever).value();
     if (completion.error)

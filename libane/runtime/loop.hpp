@@ -18,6 +18,7 @@ class Loop {
 public:
     /// Uses io_uring unless it cannot, or $ANE_IO_URING is 0.
     Loop();
+    explicit Loop(std::unique_ptr<Events> events) : events_(std::move(events)) {}
 
     /// Empty if it uses io_uring.
     const std::string& why_polled() const { return why_polled_; }
@@ -38,6 +39,8 @@ private:
     };
 
     size_t admit(Request request);
+    void watch_fence(size_t token);
+    void collect(Deadline deadline);
     std::optional<Completion> take_arrived();
     /// Each returns whether the request is over, and throws its error.
     bool advance_run(Fence& fence, const Event& event);
@@ -45,13 +48,15 @@ private:
 
     std::vector<Request> requests_; ///< By token.
     std::vector<size_t> vacant_;
+    std::vector<size_t> unwatched_; ///< Runs for whose fences there was no descriptor left.
     std::vector<Event> arrived_;
     size_t taken_ = 0; ///< Of those.
     std::string why_polled_;
     std::unique_ptr<Events> events_; ///< Last, so that it ends its reads before their memory goes.
 };
 
-/// Loads through a loop of its own. With a null device, the program can only be described.
+/// Blocks, and uses no ring: closing one interrupts the next system call of its thread.
+/// With a null device, the program can only be described.
 std::shared_ptr<const LoadedProgram> load_program(std::shared_ptr<Device> device,
                                                   const std::string& path);
 

@@ -160,6 +160,23 @@ TEST(loop_serves_more_runs_than_its_ring_holds_from_one_thread) {
     }
 }
 
+TEST(loop_serves_runs_when_descriptors_have_run_out) {
+    const ane::Program program = load(open(), programs::accumulate());
+    for (ane::Loop& loop : both_loops()) {
+        ane::Instance instance(program);
+        instance.set_input(0, Floats(6, 2));
+        rlimit files = {};
+        ::getrlimit(RLIMIT_NOFILE, &files);
+        const rlimit none = {0, files.rlim_max};
+        ::setrlimit(RLIMIT_NOFILE, &none);
+        loop.submit(instance);
+        const std::string error = error_of(next(loop));
+        ::setrlimit(RLIMIT_NOFILE, &files);
+        assert_string_equal(error.c_str(), "");
+        assert_true(output_of(instance) == Floats(6, 2));
+    }
+}
+
 TEST(loop_reports_a_failed_run_beside_a_sound_one) {
     const ane::Program program = load(open(), programs::shuffle());
     for (ane::Loop& loop : both_loops()) {

@@ -68,9 +68,10 @@ ane_error* ane_buffer_import(ane_device* device, int fd, const ane_buffer_option
     });
 }
 
-ane_error* ane_buffer_export(ane_buffer* buffer, int* fd) {
+ane_error* ane_buffer_export(ane_buffer* buffer, const ane_buffer_options* options, int* fd) {
     return guard([&] {
         *required(fd, "fd") = -1;
+        read_sized(options);
         *fd = object(buffer)->export_dma_buf();
     });
 }

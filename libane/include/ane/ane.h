@@ -158,7 +158,8 @@ ANE_CHECKED ane_error* ane_buffer_create(ane_device* device, size_t bytes,
 ANE_CHECKED ane_error* ane_buffer_import(ane_device* device, int fd,
                                          const ane_buffer_options* options, ane_buffer** buffer);
 /** Gives a new descriptor for the buffer as a dma-buf, which the caller closes. */
-ANE_CHECKED ane_error* ane_buffer_export(ane_buffer* buffer, int* fd);
+ANE_CHECKED ane_error* ane_buffer_export(ane_buffer* buffer, const ane_buffer_options* options,
+                                         int* fd);
 /** Coherent with the engine. Leave it alone while a run that uses it is in flight. */
 ANE_API void* ane_buffer_data(const ane_buffer* buffer);
 ANE_API size_t ane_buffer_size(const ane_buffer* buffer);

@@ -183,7 +183,7 @@ public:
     /// The caller closes the descriptor.
     int export_dma_buf() const {
         int fd = -1;
-        detail::check(ane_buffer_export(get(), &fd));
+        detail::check(ane_buffer_export(get(), nullptr, &fd));
         return fd;
     }
 

@@ -113,10 +113,12 @@ void Decoder::refuse_open_lengths(std::vector<DeclaredInput> inputs) const {
                !dynamic_length(input);
     });
     const auto is_shaped = [&](const auto& input) { return options.shapes.contains(input.name); };
-    if (!inputs.empty() && std::ranges::none_of(inputs, is_shaped))
-        throw InputError("input '{}' has a dynamic length, but is not state; name it in --state, "
-                         "or fix it with --shape",
-                         inputs.front().name);
+    if (inputs.empty() || std::ranges::any_of(inputs, is_shaped))
+        return;
+    options.note({.shape_of = inputs.front().name});
+    throw InputError("input '{}' has a dynamic length, but is not state; name it in --state, "
+                     "or fix it with --shape",
+                     inputs.front().name);
 }
 
 bool Decoder::is_state(const std::string& input) const {
@@ -138,10 +140,12 @@ graph::Graph Decoder::import(int64_t length) const {
             return; // which the importer refuses
         shape[0] = declared[0] < 0 ? batch : declared[0];
         shape[axis] = size;
-        if (std::ranges::min(shape) < 0)
-            throw InputError("input '{0}' has several dynamic axes; give their sizes with "
-                             "--shape {0}=AxBx...",
-                             input);
+        if (std::ranges::min(shape) >= 0)
+            return;
+        options.note({.shape_of = input});
+        throw InputError("input '{0}' has several dynamic axes; give their sizes with "
+                         "--shape {0}=AxBx...",
+                         input);
     };
     fix(mask, 1, length);
     for (const std::string& input : per_token)
@@ -181,6 +185,7 @@ bool states_grow(const importer::Model& model, const importer::Options& given,
         // Lengths are mostly left open. Any other fault shows again once they are fixed.
         if (!find_mask(inputs))
             throw InputError("{}. Note that {}", error.what(), mask_needed);
+        given.note({});
         return true;
     }
 }

@@ -39,31 +39,6 @@ bool is_within(const fs::path& path, const fs::path& folder) {
                folder.end();
 }
 
-/// Links are followed first, so that a model cannot read anything beyond its own folder. A model
-/// that is itself a link, as in a download cache, also owns the folder that it really lies in.
-fs::path locate(const Entries& entries, const fs::path& model_file) {
-    const auto location = entries.find("location");
-    if (location == entries.end() || location->second.empty())
-        throw InputError("its external data has no location");
-    if (model_file.empty())
-        throw InputError("its data is in '{}', but there is no folder to look in; load the model "
-                         "from a file, or save it without external data",
-                         location->second);
-    std::error_code error;
-    const fs::path root = fs::canonical(model_file.parent_path(), error);
-    fs::path path = error ? fs::path() : fs::weakly_canonical(root / location->second, error);
-    if (error)
-        throw InputError("data file '{}' cannot be opened: {}", location->second, error.message());
-    if (!is_within(path, root) && !is_within(path, fs::canonical(model_file, error).parent_path()))
-        throw InputError("data file '{}' is outside the model's folder; put a copy of it, not a "
-                         "link, beside the model",
-                         location->second);
-    if (!fs::is_regular_file(path, error))
-        throw InputError("data file '{}' is missing; put it beside the model, in {}",
-                         location->second, root.string());
-    return path;
-}
-
 /// A decoder is imported at several lengths, whose equal parts would each count as resident. Gives
 /// nothing if the file system cannot map files.
 std::optional<SharedBytes> map_part(const FileDescriptor& file, const struct stat& status,
@@ -102,9 +77,33 @@ bool read_part(const FileDescriptor& file, uint64_t offset, std::span<std::byte>
 
 } // namespace
 
+/// Links are followed first, so that a model cannot read anything beyond its own folder. A model
+/// that is itself a link, as in a download cache, also owns the folder that it really lies in.
+fs::path locate_external(const std::string& location, const fs::path& model_file) {
+    if (location.empty())
+        throw InputError("its external data has no location");
+    if (model_file.empty())
+        throw InputError("its data is in '{}', but there is no folder to look in; load the model "
+                         "from a file, or save it without external data",
+                         location);
+    std::error_code error;
+    const fs::path root = fs::canonical(model_file.parent_path(), error);
+    fs::path path = error ? fs::path() : fs::weakly_canonical(root / location, error);
+    if (error)
+        throw InputError("data file '{}' cannot be opened: {}", location, error.message());
+    if (!is_within(path, root) && !is_within(path, fs::canonical(model_file, error).parent_path()))
+        throw InputError("data file '{}' is outside the model's folder; put a copy of it, not a "
+                         "link, beside the model",
+                         location);
+    if (!fs::is_regular_file(path, error))
+        throw InputError("data file '{}' is missing; put it beside the model, in {}", location,
+                         root.string());
+    return path;
+}
+
 SharedBytes read_external(const Entries& entries, const fs::path& model_file, uint64_t size) {
-    const fs::path path = locate(entries, model_file);
-    const std::string& name = entries.at("location");
+    const std::string name = entries.contains("location") ? entries.at("location") : "";
+    const fs::path path = locate_external(name, model_file);
     const uint64_t offset = number_entry(entries, "offset", 0);
     if (const uint64_t length = number_entry(entries, "length", size); length != size)
         throw InputError("it takes {} bytes, but its external data has {}", size, length);

@@ -10,6 +10,10 @@
 
 namespace ane::importer {
 
+/// Throws InputError unless it is a regular file that the model may read.
+std::filesystem::path locate_external(const std::string& location,
+                                      const std::filesystem::path& model_file);
+
 /// `entries` are the tensor's `external_data`. A large tensor is mapped, and may be unaligned.
 SharedBytes read_external(const std::map<std::string, std::string>& entries,
                           const std::filesystem::path& model_file, uint64_t size);

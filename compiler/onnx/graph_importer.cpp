@@ -21,14 +21,11 @@ struct HintsNeeded : std::exception {
     std::set<std::string> inputs;
 };
 
-/// A larger input is data: to compile for each of its values would be to compile for every run.
-constexpr int64_t most_deciding_elements = 64;
-
 /// What the scopes of one attempt at importing share.
 struct Attempt {
     const Document& document;
     const Options& options;
-    bool is_trial = false;
+    const Trial* trial = nullptr;
     graph::Graph graph;
     Notes notes;
     size_t nodes_in_branches = 0;
@@ -167,15 +164,17 @@ public:
         std::set<std::string> inputs = inputs_behind(attempt_.graph, attempt_.notes, x);
         ensure(!inputs.empty(), "a value that is not constant depends on an input");
         for (const graph::Port& input : attempt_.graph.inputs)
-            if (attempt_.is_trial && inputs.contains(input.name) &&
-                element_count(attempt_.graph[input.value].shape) > most_deciding_elements)
+            if (attempt_.trial && inputs.contains(input.name) &&
+                attempt_.trial->is_data(input.name))
                 throw InputError("its {} must be known at compile time, but depends on the data",
                                  role);
         for (const std::string& input : inputs)
-            if (!attempt_.is_trial && !attempt_.options.hints.contains(input))
+            if (!attempt_.trial && !attempt_.options.hints.contains(input)) {
+                attempt_.options.note({.value_of = input});
                 throw InputError("its {0} must be known at compile time, but depends on input "
                                  "'{1}'; fix that with --const {1}=FILE",
                                  role, input);
+            }
         throw HintsNeeded(std::move(inputs));
     }
 
@@ -311,7 +310,7 @@ graph::Graph import_graph(const Document& document, const Options& options) {
 
 graph::Graph try_import(const Document& document, Trial& trial) {
     const Options none;
-    Attempt attempt{document, none, true};
+    Attempt attempt{document, none, &trial};
     GraphScope(attempt, document.graph, nullptr).try_nodes(trial);
     for (graph::Port& output : attempt.graph.outputs)
         if (attempt.notes.lengths.contains(output.value))

@@ -50,23 +50,27 @@ void match(const PortDescription& input, const Shape& shape, NamedSizes& sizes) 
             sizes.emplace(name, shape[axis]);
 }
 
-Shape default_shape(const PortDescription& input, const NamedSizes& sizes) {
-    if (!input.dimensions)
+Shape default_shape(const PortDescription& input, const NamedSizes& sizes, const Options& options) {
+    if (!input.dimensions) {
+        options.note({.shape_of = input.name});
         throw InputError("input '{0}' has no declared shape; give one with --shape {0}=AxBx...",
                          input.name);
+    }
     Shape shape;
     for (const auto& [size, name] : *input.dimensions) {
-        if (size >= 0)
+        if (size >= 0) {
             shape.push_back(size);
-        else if (sizes.contains(name))
+        } else if (sizes.contains(name)) {
             shape.push_back(sizes.at(name));
-        else if (shape.empty())
+        } else if (shape.empty()) {
             shape.push_back(1);
-        else
+        } else {
+            options.note({.shape_of = input.name});
             throw InputError("input '{0}' has dynamic dimensions, [{1}]; give their sizes with "
                              "--shape {0}={2}",
                              input.name, join(*input.dimensions, ","),
                              join(*input.dimensions, "x"));
+        }
     }
     return shape;
 }
@@ -117,8 +121,9 @@ std::map<std::string, ValueId> add_inputs(graph::Graph& graph, const GraphDescri
             values[input.name] = Builder(graph, none, {}).constant(value->cast(type));
             continue;
         }
-        const Shape shape = options.shapes.contains(input.name) ? options.shapes.at(input.name)
-                                                                : default_shape(input, sizes);
+        const Shape shape = options.shapes.contains(input.name)
+                                ? options.shapes.at(input.name)
+                                : default_shape(input, sizes, options);
         values[input.name] = within(fmt::format("input '{}'", input.name),
                                     [&] { return graph.add_input(input.name, type, shape); });
     }

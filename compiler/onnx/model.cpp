@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/onnx/model.hpp"
 
+#include "compiler/onnx/external_data.hpp"
 #include "compiler/onnx/graph_importer.hpp"
 #include "compiler/onnx/inputs.hpp"
+#include "compiler/support/file.hpp"
 
 #include <set>
 
@@ -28,19 +30,16 @@ void add_locations(const GraphDescription& graph, std::set<std::string>& locatio
 }
 
 void adopt_external_data(Document& document, const DataFinder& find_data) {
-    std::vector<StoredTensor*> tensors;
-    std::vector<std::span<const std::byte>> parts;
-    for (auto& [name, tensor] : document.graph.initializers)
-        if (const auto data = tensor.external ? find_data(name) : std::nullopt) {
-            tensors.push_back(&tensor);
-            parts.push_back(*data);
-        }
-    const std::vector copies = copy_aligned(parts);
-    for (size_t i = 0; i < tensors.size(); ++i) {
-        tensors[i]->external.reset();
-        tensors[i]->data = copies[i];
-        document.outline.add(tensors[i]->name);
-        document.raw_data.push_back(copies[i]);
+    for (auto& [name, tensor] : document.graph.initializers) {
+        const auto data = tensor.external ? find_data(name) : std::nullopt;
+        if (!data)
+            continue;
+        tensor.external.reset();
+        tensor.data = data->size() < least_buffered_bytes
+                          ? share(std::vector(data->begin(), data->end()))
+                          : copy_aligned({&*data, 1}).front();
+        document.outline.add(tensor.name);
+        document.raw_data.push_back(tensor.data);
     }
 }
 
@@ -91,6 +90,10 @@ Digest Model::digest() const {
     Digest digest = contents_->document.outline;
     for (const SharedBytes& data : contents_->document.raw_data)
         digest.add(data.bytes);
+    std::set<std::string> locations;
+    add_locations(contents_->document.graph, locations);
+    for (const std::string& location : locations)
+        digest.add(FileBytes(locate_external(location, contents_->document.model_file)).bytes());
     return digest;
 }
 

@@ -18,6 +18,12 @@ struct DeclaredInput {
     std::optional<graph::Shape> shape; ///< -1 for a dynamic dimension; absent if the rank is too.
 };
 
+/// What an import failed for want of. Each is an input's name, or empty.
+struct Missing {
+    std::string shape_of;
+    std::string value_of;
+};
+
 struct Options {
     /// Fixes dynamic dimensions. A lone dynamic batch defaults to 1.
     std::map<std::string, graph::Shape> shapes;
@@ -25,6 +31,12 @@ struct Options {
     std::map<std::string, graph::Tensor> constants;
     /// Used like `constants`, but only for an input that turns out to decide a shape or an axis.
     std::map<std::string, graph::Tensor> hints;
+    Missing* missing = nullptr;
+
+    void note(Missing what) const {
+        if (missing)
+            *missing = std::move(what);
+    }
 };
 
 /// Gives the raw data of the initializer of this name, if it has it.
@@ -45,7 +57,7 @@ public:
     std::vector<std::string> output_names() const;
     /// The files that hold its external data, whether or not they exist.
     std::vector<std::string> data_files() const;
-    /// Of the bytes that it was read from. It takes a pass over the weights.
+    /// Of the bytes that it was read from, and of its data files. It takes a pass over the weights.
     Digest digest() const;
     graph::Graph import(const Options& options) const;
     const Document& document() const;

@@ -34,6 +34,19 @@ std::optional<graph::ValueId> Trial::stand_in(graph::Graph& graph, const std::st
     }
 }
 
+bool Trial::is_data(const std::string& name) const {
+    // Shapes, axes and scales are short lists, whose length the model knows.
+    constexpr int64_t most_deciding_elements = 64;
+    int64_t elements = 1;
+    for (const Dimension& dimension : *declared_.at(name)->dimensions) {
+        if (dimension.size < 0 || dimension.size > most_deciding_elements)
+            return true;
+        if ((elements *= dimension.size) > most_deciding_elements)
+            return true;
+    }
+    return false;
+}
+
 std::string Trial::refusal_untried(const NodeDescription& node) const {
     const Operator* op = find_operator(node.origin.op);
     if (!op)

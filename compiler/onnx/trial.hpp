@@ -27,6 +27,8 @@ public:
 
     /// Adds an input to `graph` in place of a named value, if the model declares its type and rank.
     std::optional<graph::ValueId> stand_in(graph::Graph& graph, const std::string& name);
+    /// Whether compiling for each value of this stand-in would be compiling for every run.
+    bool is_data(const std::string& name) const;
     /// Judges a node by its operator, opset and declared types alone. Empty if they will do.
     std::string refusal_untried(const NodeDescription& node) const;
 

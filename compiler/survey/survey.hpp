@@ -6,7 +6,7 @@
 
 namespace ane::survey {
 
-/// In the order of ane_node_support, which describes them.
+/// ane_node_support describes them.
 enum class Support { Refused, HeavyOnHost, Light, Arithmetic, Layer };
 
 struct Verdict {

@@ -108,6 +108,22 @@ const char* text_at(const std::vector<std::string>& texts, size_t index) {
     return index < texts.size() ? texts[index].c_str() : nullptr;
 }
 
+ane_node_support public_support(survey::Support support) {
+    switch (support) {
+    case survey::Support::Refused:
+        break;
+    case survey::Support::HeavyOnHost:
+        return ANE_NODE_HEAVY_HOST;
+    case survey::Support::Light:
+        return ANE_NODE_LIGHT;
+    case survey::Support::Arithmetic:
+        return ANE_NODE_ARITHMETIC;
+    case survey::Support::Layer:
+        return ANE_NODE_LAYER;
+    }
+    return ANE_NODE_REFUSED;
+}
+
 void set_dump(const ane_compile_options& given, compiler::Options& options) {
     if (!given.dump_phase)
         return;
@@ -155,10 +171,29 @@ ByteBuffer file_of(program::Program compiled, const ane_compile_options& given) 
         program::write_anec(compiled, given.flags & ANE_COMPILE_SHORT_ANEC_HEADER ? Short : Long)};
 }
 
+void report_missing(const Request& request, const importer::Missing& missing,
+                    ane_missing_info* info) {
+    const auto lasting = [&](const std::string& name) {
+        return name.empty() ? nullptr : request.input(name).name.c_str();
+    };
+    if (info)
+        write_sized(info,
+                    {.shape_of = lasting(missing.shape_of), .value_of = lasting(missing.value_of)});
+}
+
 Storage compile(const Request& request, const ane_compile_options& given) {
+    report_missing(request, {}, given.missing);
     const compiler::Options options = options_of(given);
     const decode::Lengths lengths = lengths_of(given);
-    const auto afresh = [&] { return share(file_of(request.compile(options, lengths), given)); };
+    const auto afresh = [&] {
+        importer::Missing missing;
+        try {
+            return share(file_of(request.compile(options, lengths, missing), given));
+        } catch (const InputError&) {
+            report_missing(request, missing, given.missing);
+            throw;
+        }
+    };
     // An .anec file has no checksum by which to tell a damaged entry.
     if (!(given.flags & ANE_COMPILE_CACHED) || given.format == ANE_FILE_ANEC || given.dump_phase)
         return {afresh()};
@@ -252,7 +287,7 @@ ane_error* ane_model_describe_node(const ane_model* model, size_t index, ane_nod
         const survey::Verdict& verdict = runtime::pick(object(model)->verdicts(), index, "node");
         write_sized(info, {.name = verdict.node.name.c_str(),
                            .op = verdict.node.op.c_str(),
-                           .support = static_cast<uint64_t>(verdict.support),
+                           .support = public_support(verdict.support),
                            .reason = text_or_null(verdict.reason),
                            .tried = verdict.tried});
     });

@@ -2,7 +2,7 @@
 #include "libane/compiler/cache_key.hpp"
 
 #include "compiler/support/arithmetic.hpp"
-#include "compiler/support/file.hpp"
+#include "compiler/support/error.hpp"
 
 #include <link.h>
 
@@ -83,15 +83,12 @@ void add(Digest& key, const std::map<std::string, Setting>& by_input) {
 Digest cache_key(const Request& request, const ane_compile_options& options) {
     // Naming every member makes a new setting an error here, until it is in the key.
     const auto& [model, import, state_patterns, samples] = request;
-    const auto& [shapes, constants, hints] = import;
+    const auto& [shapes, constants, hints, import_missing] = import;
+    const auto& [size, format, host_use, flags, dump_phase, dump, dump_context, weights, context,
+                 bucket_count, buckets, cache_directory, cache_bytes, missing] = options;
 
     Digest key = model->model.digest();
     key.add(build_id());
-    for (const std::string& file : model->data_files) {
-        if (std::error_code error; !std::filesystem::is_regular_file(file, error))
-            throw InputError("{}: there is no such data file", file);
-        key.add(FileBytes(file).bytes());
-    }
     add(key, shapes);
     add(key, constants);
     add(key, hints);
@@ -101,11 +98,11 @@ Digest cache_key(const Request& request, const ane_compile_options& options) {
         key.add(pattern.input);
         key.add(pattern.output);
     }
-    key.add(options.host_use);
-    key.add(options.flags);
-    key.add(options.weights);
-    key.add(options.context);
-    key.add(std::span(options.buckets, options.bucket_count));
+    key.add(host_use);
+    key.add(flags);
+    key.add(weights);
+    key.add(context);
+    key.add(std::span(buckets, bucket_count));
     return key;
 }
 

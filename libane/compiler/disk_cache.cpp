@@ -22,6 +22,7 @@ constexpr const char* extension = ".cached.anep";
 constexpr const char* draft_pattern = ".ane-????????.tmp";
 /// A draft this old was left by a process that was killed.
 constexpr std::chrono::hours draft_lifetime{1};
+constexpr std::chrono::seconds longest_wait{30};
 
 fs::path users_directory() {
     const auto variable = [](const char* name) {
@@ -38,13 +39,17 @@ fs::path users_directory() {
 }
 
 /// Excludes others from one key, by locking one byte of a file that is never removed. It only
-/// saves work, so where locks fail it does nothing.
+/// saves work, so it gives up where locks fail, on a signal, and on a holder that may be stopped.
 class Turn {
 public:
     Turn(const fs::path& directory, const Digest& key)
         : file_(::open((directory / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)),
           byte_(std::stoll(key.text().substr(0, 7), nullptr, 16)) {
-        set(F_WRLCK);
+        const auto deadline = std::chrono::steady_clock::now() + longest_wait;
+        const timespec pause = {.tv_nsec = 10'000'000};
+        while (!set(F_WRLCK) && errno == EAGAIN && std::chrono::steady_clock::now() < deadline)
+            if (::nanosleep(&pause, nullptr) != 0)
+                break;
     }
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
@@ -52,10 +57,9 @@ public:
     ~Turn() { set(F_UNLCK); }
 
 private:
-    void set(short type) const {
+    bool set(short type) const {
         struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte_, .l_len = 1};
-        while (::fcntl(file_.get(), F_OFD_SETLKW, &range) != 0 && errno == EINTR) {
-        }
+        return ::fcntl(file_.get(), F_OFD_SETLK, &range) == 0;
     }
 
     FileDescriptor file_;
@@ -130,6 +134,8 @@ CachedProgram find_or_compile(const CacheSettings& settings, const std::function
             fs::absolute(settings.directory.empty() ? users_directory() : settings.directory);
         wanted = key();
         path = directory / (wanted.text() + extension);
+        if ((stored = read_entry(path)))
+            return;
         make_directory(directory);
         turn = std::make_unique<Turn>(directory, wanted);
         stored = read_entry(path);

@@ -144,7 +144,10 @@ const importer::DeclaredInput& Request::input(const std::string& name) const {
     return *found;
 }
 
-program::Program Request::compile(compiler::Options options, const decode::Lengths& lengths) const {
+program::Program Request::compile(compiler::Options options, const decode::Lengths& lengths,
+                                  importer::Missing& missing) const {
+    importer::Options noting = import;
+    noting.missing = &missing;
     std::vector<std::string> inputs = input_names(*model);
     std::erase_if(inputs, [&](const std::string& name) { return import.constants.contains(name); });
     for (const compiler::StatePair& pattern : state_patterns)
@@ -152,12 +155,12 @@ program::Program Request::compile(compiler::Options options, const decode::Lengt
             std::ranges::move(expand(pattern, inputs, model->output_names),
                               std::back_inserter(options.states));
         });
-    if (decode::states_grow(model->model, import, options.states))
-        return decode::compile(model->model, import, std::move(options), lengths, samples);
+    if (decode::states_grow(model->model, noting, options.states))
+        return decode::compile(model->model, noting, std::move(options), lengths, samples);
     if (lengths.context != 0 || !lengths.buckets.empty())
         throw InputError("a context length and buckets apply only to state that grows, as with "
                          "--state 'past_key_values.*=present.*'");
-    graph::Graph graph = model->model.import(import);
+    graph::Graph graph = model->model.import(noting);
     if (!samples.empty())
         add_calibration(*this, graph, options);
     const auto has_hint = [&](const graph::Port& input) {

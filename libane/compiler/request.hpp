@@ -36,7 +36,8 @@ struct Request {
     /// Throws InputError, which lists the model's inputs, if it has no such one.
     const importer::DeclaredInput& input(const std::string& name) const;
     /// Sets `states` and `calibration` in `options`, and compiles.
-    program::Program compile(compiler::Options options, const decode::Lengths& lengths) const;
+    program::Program compile(compiler::Options options, const decode::Lengths& lengths,
+                             importer::Missing& missing) const;
 };
 
 } // namespace ane::api

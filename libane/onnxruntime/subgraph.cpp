@@ -27,21 +27,21 @@ std::string describe(const Inputs& inputs) {
     return parts.empty() ? "no input" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-/// As shapes, axes and scales are.
-bool is_short_list(const Tensor& tensor) {
-    return tensor.shape.empty() || (tensor.shape.size() == 1 && tensor.shape[0] <= 64);
-}
+struct Attempt {
+    std::optional<Blob> compiled; ///< Nothing, if the model or the compiler is at fault.
+    std::string refusal;
+    const char* awaited_input = nullptr; ///< Its value would have helped.
+};
 
-/// Nothing, if the model or the compiler is at fault.
-std::optional<Blob> attempt(const Compiler& compiler, const ane_compile_options& options,
-                            std::string& refusal) {
+Attempt attempt(const Compiler& compiler, ane_compile_options options) {
+    auto missing = ANE_SIZED(ane_missing_info);
+    options.missing = &missing;
     try {
-        return compiler.compile(options);
+        return {compiler.compile(options)};
     } catch (const Error& error) {
         if (error.kind() == ANE_ERROR_SYSTEM)
             throw;
-        refusal = error.what();
-        return std::nullopt;
+        return {std::nullopt, error.what(), missing.value_of};
     }
 }
 
@@ -62,16 +62,13 @@ void Subgraph::compile_if_static() {
         // The model's own copy of the name is about to go.
         inputs[inputs_.find(input.name)->first].shape = shape;
     }
-    std::string refusal;
-    if (const auto compiled =
-            attempt(Compiler(*model_), engine_.settings.compile_options(), refusal)) {
+    const Attempt outcome = attempt(Compiler(*model_), engine_.settings.compile_options());
+    if (outcome.compiled) {
         model_.reset();
-        load(*compiled, inputs);
-        return;
+        load(*outcome.compiled, inputs);
+    } else if (!outcome.awaited_input) {
+        throw Error(ANE_ERROR_INPUT, outcome.refusal);
     }
-    const auto awaits_values = [](const ane_node_info& node) { return !node.tried; };
-    if (std::ranges::none_of(model_->nodes(), awaits_values))
-        throw Error(ANE_ERROR_INPUT, refusal);
 }
 
 void Subgraph::connect(const OrtNode* fused) {
@@ -109,47 +106,36 @@ std::shared_ptr<Variant> Subgraph::find_or_compile(const Inputs& inputs) {
         if (!model_)
             throw Error(ANE_ERROR_INPUT, "the model declares other shapes for these values; "
                                          "correct or remove its value_info");
-        std::shared_ptr variant = load(compile(inputs), inputs);
-        for (const auto& [name, value] : variant->fixed_values())
-            deciding_.insert(name);
-        return variant;
+        return load(compile(inputs), inputs);
     } catch (const Error& error) {
         throw Error(error.kind(),
                     fmt::format("{} cannot take {}: {}", title_, describe(inputs), error.what()));
     }
 }
 
-Blob Subgraph::compile(const Inputs& inputs) const {
+Blob Subgraph::compile(const Inputs& inputs) {
     Compiler compiler(*model_);
     for (const auto& [name, tensor] : inputs) {
+        compiler.set_shape(std::string(name), tensor.shape);
         if (deciding_.contains(name))
-            compiler.set_constant(std::string(name), copy_of(tensor));
-        else
-            compiler.set_shape(std::string(name), tensor.shape);
+            compiler.set_hint(std::string(name), copy_of(tensor));
     }
     ane_compile_options options = engine_.settings.compile_options();
-    std::string refusal;
-    std::optional compiled = attempt(compiler, options, refusal);
-    // A hint is part of the key in the cache on disk, so as few are given as will do.
-    for (const bool short_lists : {true, false}) {
-        bool hinted = false;
-        for (const auto& [name, tensor] : inputs)
-            if (!compiled && !deciding_.contains(name) && is_short_list(tensor) == short_lists) {
-                compiler.set_hint(std::string(name), copy_of(tensor));
-                hinted = true;
-            }
-        if (hinted)
-            compiled = attempt(compiler, options, refusal);
+    Attempt outcome = attempt(compiler, options);
+    // A hint is part of the key in the cache on disk, so only those asked for are given.
+    while (outcome.awaited_input && deciding_.insert(outcome.awaited_input).second) {
+        compiler.set_hint(outcome.awaited_input, copy_of(inputs.at(outcome.awaited_input)));
+        outcome = attempt(compiler, options);
     }
-    if (compiled)
-        return std::move(*compiled);
+    if (outcome.compiled)
+        return std::move(*outcome.compiled);
 
     // It is too late to give the nodes back to ONNX Runtime.
     options.host_use = ANE_HOST_ALWAYS;
     options.flags &= ~uint64_t{ANE_COMPILE_CACHED};
     Blob for_host = compiler.compile(options);
     engine_.log.warn(fmt::format("{} runs on the host for {}, as the engine cannot take it: {}",
-                                 title_, describe(inputs), refusal));
+                                 title_, describe(inputs), outcome.refusal));
     return for_host;
 }
 
@@ -178,8 +164,10 @@ std::shared_ptr<Variant> Subgraph::load(const Blob& compiled, const Inputs& inpu
 }
 
 void Subgraph::keep_only(size_t count) {
+    std::list<std::shared_ptr<Variant>> dropped; // Freed after the lock, as that takes time.
     const std::scoped_lock lock(listing_);
-    variants_.resize(std::min(count, variants_.size()));
+    while (variants_.size() > count)
+        dropped.splice(dropped.end(), variants_, std::prev(variants_.end()));
 }
 
 } // namespace ane::ort

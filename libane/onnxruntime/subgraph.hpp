@@ -24,7 +24,7 @@ public:
 private:
     std::shared_ptr<Variant> find(const Inputs& inputs);
     std::shared_ptr<Variant> find_or_compile(const Inputs& inputs);
-    Blob compile(const Inputs& inputs) const;
+    Blob compile(const Inputs& inputs);
     std::shared_ptr<Variant> load(const Blob& compiled, const Inputs& inputs);
     void keep_only(size_t count);
 

@@ -25,18 +25,19 @@ public:
 
     bool suits(const Inputs& inputs) const;
     const Program& program() const { return program_; }
-    const std::map<std::string, std::string>& fixed_values() const { return fixed_values_; }
 
     void run(const Inputs& inputs, OrtKernelContext* context, const Positions& outputs);
 
 private:
     Instance take_instance();
+    void warn_once(const std::string& subject, std::string_view what);
     void report_overflows(Instance& instance);
 
     const Engine& engine_;
     Program program_;
     std::vector<ane_tensor_info> inputs_ = program_.inputs();
     std::vector<ane_tensor_info> outputs_ = program_.outputs();
+    bool uses_engine_ = program_.describe_entry().task_count > 0;
     std::map<std::string, Shape> shapes_;
     std::map<std::string, std::string> fixed_values_;
 

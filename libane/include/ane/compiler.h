@@ -49,7 +49,8 @@ typedef struct ane_model_options {
      * for beside it. Without it, a model with external data is refused. */
     const char* path;
     /** If not NULL, it is asked for each initializer of the main graph whose data is external. If
-     * it returns true, the raw data that it gives is copied, and no file is read for that one. */
+     * it returns true, the raw data that it gives is copied before the next call, and no file is
+     * read for that one. */
     bool (*find_data)(void* context, const char* initializer, const void** data, size_t* bytes);
     void* find_data_context;
 } ane_model_options;
@@ -132,6 +133,13 @@ enum {
     ANE_WEIGHTS_PALETTE4 = 2, /**< Likewise: 4-bit indices into a palette. */
 };
 
+/** What a compilation failed for want of. The names last as long as the model. */
+typedef struct ane_missing_info {
+    size_t size;
+    const char* shape_of; /**< An input with dimensions that have to be fixed, or NULL. */
+    const char* value_of; /**< An input that decides a shape or an axis but has no hint, or NULL. */
+} ane_missing_info;
+
 typedef struct ane_compile_options {
     size_t size;
     ane_file_format format; /**< ANE_FILE_ANEP, the default, or ANE_FILE_ANEC. */
@@ -150,6 +158,8 @@ typedef struct ane_compile_options {
     /** With ANE_COMPILE_CACHED. By default $ANE_CACHE_DIR, or $XDG_CACHE_HOME/ane/programs. */
     const char* cache_directory;
     uint64_t cache_bytes; /**< Beyond this the least recently used go. 0 is 4 GiB. */
+    /** If not NULL, it is filled in, whether or not the compilation succeeds. */
+    ane_missing_info* missing;
 } ane_compile_options;
 
 /** The name of each phase in turn, and then NULL. */

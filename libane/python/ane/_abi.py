@@ -97,6 +97,18 @@ class TensorInfo(Sized):
     )
 
 
+class TensorLayout(Sized):
+    _fields_ = (
+        ("slot", c_size_t),
+        ("slot_bytes", c_uint64),
+        ("offset", c_uint64),
+        ("type", c_uint64),
+        ("rank", c_size_t),
+        ("sizes", Sizes),
+        ("strides", Sizes),
+    )
+
+
 class HostNodeInfo(Sized):
     _fields_ = (("name", c_char_p), ("op", c_char_p), ("reason", c_char_p))
 
@@ -141,6 +153,10 @@ class ModelOptions(Sized):
     _fields_ = (("path", c_char_p),)
 
 
+class MissingInfo(Sized):
+    _fields_ = (("shape_of", c_char_p), ("value_of", c_char_p))
+
+
 class CompileOptions(Sized):
     _fields_ = (
         ("format", c_uint32),
@@ -154,6 +170,8 @@ class CompileOptions(Sized):
         ("bucket_count", c_size_t),
         ("buckets", Sizes),
         ("cache_directory", c_char_p),
+        ("cache_bytes", c_uint64),
+        ("missing", POINTER(MissingInfo)),
     )
 
 
@@ -187,6 +205,8 @@ RUNTIME: Prototypes = {
     "ane_program_describe_entry": (Failure, _AT, _SIZE, POINTER(EntryInfo)),
     "ane_program_describe_input": (Failure, _AT, _SIZE, _SIZE, POINTER(TensorInfo)),
     "ane_program_describe_output": (Failure, _AT, _SIZE, _SIZE, POINTER(TensorInfo)),
+    "ane_program_locate_input": (Failure, _AT, _SIZE, _SIZE, POINTER(TensorLayout)),
+    "ane_program_locate_output": (Failure, _AT, _SIZE, _SIZE, POINTER(TensorLayout)),
     "ane_program_describe_host_node": (Failure, _AT, _SIZE, _SIZE, POINTER(HostNodeInfo)),
     "ane_program_describe_task": (Failure, _AT, _SIZE, _SIZE, POINTER(TaskInfo)),
     "ane_instance_create": (Failure, _AT, POINTER(InstanceOptions), _NEW),

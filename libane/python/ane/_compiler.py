@@ -11,7 +11,7 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from . import _abi
-from ._errors import InputError
+from ._errors import InputError, UnsettledError
 from ._files import Location, ModelFile
 from ._library import Handle, c_integer, c_string, compiler, describe, text
 from ._tensors import Array, Arrays, dense, named, prepared, tensor_of, type_numbers
@@ -83,6 +83,14 @@ def _options(settings: Settings, limits: Restrictions, cache: bool | Location) -
     )
 
 
+def _version_of(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 class Blob:
     """The contents of a program's file."""
 
@@ -117,8 +125,9 @@ class OnnxModel:
             info = describe(_abi.TensorInfo, c.ane_model_describe_input, self._handle, index)
             declared[text(info.name)] = tensor_of(info)
         self.output_names = self._strings(c.ane_model_output_name)
-        names = [os.fsdecode(file.path), *self._strings(c.ane_model_data_file)]
-        self.files = [Path(name).absolute() for name in names if name]
+        data_files = [Path(name) for name in self._strings(c.ane_model_data_file)]
+        self._data_versions = {path: _version_of(path) for path in data_files}
+        self.files = [Path(os.fsdecode(file.path)).absolute(), *data_files] if file.path else []
 
         self.state = dict(settings.state)
         self._shapes = {
@@ -155,5 +164,21 @@ class OnnxModel:
         for past, present in self.state.items():
             c.ane_compiler_add_state(request, c_string(past), c_string(present))
         options = _abi.CompileOptions.from_buffer_copy(self._options)
-        options.format = file_format
-        return Blob(request, options)
+        missing = _abi.MissingInfo()
+        options.format, options.missing = file_format, ctypes.pointer(missing)
+        try:
+            blob = Blob(request, options)
+        except InputError as error:
+            if missing.shape_of is None and missing.value_of is None:
+                raise
+            unsettled = UnsettledError(*error.args)
+            unsettled.value_of = text(missing.value_of)
+            raise unsettled from None
+        self._refuse_changed_data()
+        return blob
+
+    def _refuse_changed_data(self) -> None:
+        """Each compilation reads the data files anew, and all must see the same weights."""
+        for path, version in self._data_versions.items():
+            if _version_of(path) != version:
+                raise InputError(f"{path} has changed since the model was opened; open it again")

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Finds and opens engines."""
 
+import os
 from dataclasses import dataclass
 
 from . import _abi
@@ -29,9 +30,13 @@ def devices() -> list[Device]:
 
 def numbered_engine(number: int) -> str:
     """The device that the earlier Linux stack's `dev_id` means."""
-    engines = [device.name for device in devices() if device.name.startswith("/")]
+    if (preset := os.environ.get("ANE_DEVICE", "")) not in ("", "auto"):
+        engines = [preset] * 2  # The earlier libraries took 0 or 1.
+    else:
+        engines = [each.name for each in devices() if each.name[0] == "/" and not each.problem]
     if not 0 <= number < len(engines):
-        raise DeviceError(f"there is no engine {number}: this machine has {len(engines)}")
+        most = max(len(engines) - 1, 0)
+        raise DeviceError(f"there is no engine {number}; dev_id goes from 0 to {most} here")
     return engines[number]
 
 

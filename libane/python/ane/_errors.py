@@ -29,6 +29,12 @@ class InputError(Error, ValueError):
     __module__ = "ane"
 
 
+class UnsettledError(InputError):
+    """Compiling needs the value of input `value_of` or, if that is empty, some input's shape."""
+
+    value_of = ""
+
+
 class DeviceError(Error, OSError):
     """The device or the operating system failed."""
 

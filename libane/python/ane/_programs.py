@@ -10,7 +10,7 @@ from pathlib import Path
 from . import _abi
 from ._compiler import Blob, OnnxModel, Restrictions, Shapes
 from ._devices import OpenDevice
-from ._errors import Error, InputError, ModelWarning
+from ._errors import InputError, ModelWarning, UnsettledError
 from ._files import ModelFile, write_whole
 from ._library import Handle, runtime
 from ._program import Program
@@ -45,7 +45,7 @@ def load_file(file: ModelFile, device: OpenDevice, limits: Restrictions, priorit
 
 
 @dataclass(frozen=True)
-class _Variant:
+class Variant:
     program: Program
     shapes: Shapes
     hints: Arrays
@@ -57,7 +57,7 @@ class Variants:
     def __init__(self, model: OnnxModel, device: OpenDevice, priority: int, limit: int) -> None:
         self._model, self._device, self._priority = model, device, priority
         self._limit = 1 if model.state else limit
-        self._kept: list[_Variant] = []  # The latest first.
+        self._kept: list[Variant] = []  # The latest first.
         self._deciding: set[str] = set()
         self._keeping = threading.Lock()
         self._compiling = threading.Lock()
@@ -75,23 +75,21 @@ class Variants:
     def obtain(self, arrays: Arrays) -> Program:
         """With no arrays: the latest program, or else one for the model's own shapes."""
         with self._compiling:
-            if found := self.find(arrays):
-                return found
-            variant = self._compile(arrays)
-            with self._keeping:
-                self._kept.insert(0, variant)
-                dropped, self._kept = self._kept[self._limit :], self._kept[: self._limit]
-            del dropped  # Releasing one can take time, which find() must not wait for.
-            return variant.program
+            return self.find(arrays) or self.keep(self.compile(arrays))
+
+    def keep(self, variant: Variant) -> Program:
+        with self._keeping:
+            self._kept.insert(0, variant)
+            dropped, self._kept = self._kept[self._limit :], self._kept[: self._limit]
+        del dropped  # Releasing one can take time, which find() must not wait for.
+        return variant.program
 
     def obtain_if_settled(self) -> Program | None:
         """None if only a run's arrays can tell how to compile the model."""
         try:
             return self.obtain({})
-        except InputError as error:
-            if self._undecided(error) or (self.is_dynamic and "--shape" in str(error)):
-                return None
-            raise
+        except UnsettledError:
+            return None
 
     @property
     def is_dynamic(self) -> bool:
@@ -108,11 +106,7 @@ class Variants:
         blob = self._model.compile(latest.shapes, latest.hints, file_format)
         write_whole(path, blob.view(), self._model.files)
 
-    def _undecided(self, error: Error) -> str | None:
-        """The input whose value the compiler asks for."""
-        return next((n for n in self.inputs if f"fix that with --const {n}=" in str(error)), None)
-
-    def _compile(self, arrays: Arrays) -> _Variant:
+    def compile(self, arrays: Arrays) -> Variant:
         # Hints are part of the key on disk, so only inputs that decide a shape get one. Beside
         # state, a hint also says that a shape is one run's, and not the longest.
         shapes = {name: array.shape for name, array in arrays.items()}
@@ -125,14 +119,13 @@ class Variants:
             }
             try:
                 blob = self._model.compile(shapes, hints)
-            except InputError as error:
-                name = self._undecided(error)
-                if name is None or name not in arrays or name in hints:
+            except UnsettledError as error:
+                if error.value_of not in arrays or error.value_of in hints:
                     raise
-                self._deciding.add(name)
+                self._deciding.add(error.value_of)
         handle = _load(self._device, runtime().ane_program_load_memory, blob.address, blob.size)
         report = report_of(handle, self._device.name, blob.from_cache)
         program = Program(handle, report, self._priority, hints)
         if blob.warning:
             program.unshown.append(ModelWarning(blob.warning))
-        return _Variant(program, shapes, hints)
+        return Variant(program, shapes, hints)

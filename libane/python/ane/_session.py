@@ -103,11 +103,18 @@ class Session:
             return program
         if self._state_in_use and (program := self.latest()):
             raise _mismatch(program, arrays, "the state belongs to that; call reset() first")
-        compiling = Work(lambda: variants.obtain(arrays))
-        yield compiling
-        if not compiling.result.takes(arrays):
-            raise _mismatch(compiling.result, arrays, "change the array, or shapes=")
-        return compiling.result
+        if variants.has_state:
+            # A cancelled run's compilation goes on, and must not displace a later run's state.
+            compiling = Work(lambda: variants.compile(arrays))
+            yield compiling
+            program = variants.keep(compiling.result)
+        else:
+            obtaining = Work(lambda: variants.obtain(arrays))
+            yield obtaining
+            program = obtaining.result
+        if not program.takes(arrays):
+            raise _mismatch(program, arrays, "change the array, or shapes=")
+        return program
 
 
 def _mismatch(program: Program, arrays: Arrays, remedy: str) -> InputError:

@@ -6,39 +6,19 @@ header's own row for that layout is looked up.
 """
 
 from collections.abc import Iterator
-from ctypes import CDLL, POINTER, c_size_t, c_uint64, c_void_p
-from functools import cache
 
 import numpy as np
 
 from . import _abi
+from ._abi import TensorLayout
 from ._files import ModelFile
-from ._library import Handle, _load, describe, runtime
+from ._library import Handle, describe, runtime
 
 Surfaces = tuple[tuple[int, ...], ...]
 
 _TABLE_OFFSET = 0xA8
 _FIRST_BAR = 4
 _BAR_COUNT = 32
-
-
-class TensorLayout(_abi.Sized):
-    _fields_ = (
-        ("slot", c_size_t),
-        ("slot_bytes", c_uint64),
-        ("offset", c_uint64),
-        ("type", c_uint64),
-        ("rank", c_size_t),
-        ("sizes", _abi.Sizes),
-        ("strides", _abi.Sizes),
-    )
-
-
-@cache
-def _locator() -> CDLL:
-    prototype = _abi.Failure, c_void_p, c_size_t, c_size_t, POINTER(TensorLayout)
-    names = "ane_program_locate_input", "ane_program_locate_output"
-    return _load("libane.so.0", dict.fromkeys(names, prototype))
 
 
 def _offset_of(layout: TensorLayout, element: int) -> int:
@@ -63,7 +43,7 @@ def _ports(program: Handle) -> Iterator[tuple[tuple[int, ...], TensorLayout]]:
     entry = describe(_abi.EntryInfo, runtime().ane_program_describe_entry, program, 0)
     for kind, count in [("output", entry.output_count), ("input", entry.input_count)]:
         describe_port = getattr(runtime(), f"ane_program_describe_{kind}")
-        locate_port = getattr(_locator(), f"ane_program_locate_{kind}")
+        locate_port = getattr(runtime(), f"ane_program_locate_{kind}")
         for index in range(count):
             info = describe(_abi.TensorInfo, describe_port, program, 0, index)
             layout = describe(TensorLayout, locate_port, program, 0, index)

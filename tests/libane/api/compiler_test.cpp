@@ -72,6 +72,29 @@ TEST(the_compiler_names_a_mistake) {
                           "cannot have 0 bytes");
 }
 
+TEST(a_failed_compilation_names_the_input_whose_value_it_wants) {
+    using onnx_models::field;
+    const auto port = [](const char* name, int type, int size) {
+        const std::string shape = field(2, field(1, field(1, size)));
+        return field(1, name) + field(2, field(1, field(1, type) + shape));
+    };
+    const std::string node = field(1, "x") + field(1, "to") + field(2, "y") + field(4, "Reshape");
+    const std::string graph = field(1, node) + field(11, port("x", ANE_TYPE_FLOAT32, 6)) +
+                              field(11, port("to", ANE_TYPE_INT64, 2)) + field(12, field(1, "y"));
+    const std::string bytes = field(1, 8) + field(7, graph) + field(8, field(2, 17));
+    ane::Compiler compiler(ane::Model(bytes.data(), bytes.size()));
+    auto missing = ANE_SIZED(ane_missing_info);
+    ane_compile_options options = ane::Compiler::default_options();
+    options.missing = &missing;
+
+    unit::thrown_by<ane::Error>([&] { compiler.compile(options); });
+    assert_string_equal(missing.value_of, "to");
+    assert_null(missing.shape_of);
+    compiler.set_hint("to", ane::Array::of<int>(ANE_TYPE_INT64, {2}, {2, 3}));
+    compiler.compile(options);
+    assert_null(missing.value_of);
+}
+
 TEST(a_model_says_which_nodes_are_supported_with_weights_from_memory) {
     const std::string bytes = partly_supported();
     std::vector<float> weights = {1, 2, 3, 4};

@@ -92,6 +92,19 @@ TEST(every_setting_is_part_of_the_key) {
         }
 }
 
+TEST(an_entry_does_not_hide_that_lengths_are_refused) {
+    const int64_t bucket = 8;
+    for (const bool by_bucket : {false, true}) {
+        Cache cache;
+        cache.compile(1);
+        cache.options.context = by_bucket ? 0 : bucket;
+        cache.options.bucket_count = by_bucket;
+        cache.options.buckets = &bucket;
+        unit::assert_contains(unit::thrown_by<ane::Error>([&] { cache.compile(1); }),
+                              "only to state that grows");
+    }
+}
+
 TEST(a_damaged_entry_is_compiled_again) {
     const Cache cache;
     const ane::Blob sound = cache.compile(1);

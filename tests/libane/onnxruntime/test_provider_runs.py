@@ -63,6 +63,27 @@ def test_an_input_that_decides_a_shape_compiles_once_for_each_value(capfd):
     assert loads(capfd) == ["compiled"] * 2
 
 
+def test_a_value_that_made_room_comes_back_from_the_disk(tmp_path, capfd):
+    g = GraphBuilder(seed=2)
+    shape = g.input_of(np.array([2, 8]), "shape")
+    model = make_dynamic(g.model(g.Reshape(g.MatMul(g.input(4, 4), g.weights(4, 4)), shape)))
+    session = open_session(model, alone=True, log=INFO, cache_dir=tmp_path, max_shapes=1)
+    for sizes in ([2, 8], [8, 2], [2, 8]):
+        check(session, model, g.inputs | {shape: np.array(sizes)})
+    assert loads(capfd) == ["compiled", "compiled", "cache"]
+
+
+def test_a_mask_of_dynamic_size_is_not_compiled_in(capfd):
+    g = GraphBuilder(seed=2)
+    x, mask = g.input(1, 20, 8), g.input_of(np.ones((1, 20), np.int64), "mask")
+    length = g.Unsqueeze(g.ReduceSum(mask, keepdims=0), [0])
+    model = make_dynamic(g.model(g.Slice(g.MatMul(x, g.weights(8, 8)), [0], length, [1])), 0, 1)
+    session = open_session(model, log=INFO, cache=False)
+    for kept in (5, 9, 12):
+        check(session, model, g.inputs | {mask: np.int64([np.arange(20) < kept])})
+    assert loads(capfd) == ["compiled"]
+
+
 def test_dimensions_that_must_agree_are_not_refused_for_the_guesses():
     g = GraphBuilder(seed=3)
     joined = g.Concat(g.input(1, 3, 8), g.input(1, 2, 8), axis=1)
@@ -167,6 +188,22 @@ def test_an_overflow_is_logged_once(capfd):
     for _ in range(2):
         run(session, {"x": np.full((4, 64), 30000, np.float32)})
     assert capfd.readouterr().err.count("node 'sums' overflowed") == 1
+
+
+@pytest.mark.parametrize("value", [-1e6, np.nan])
+def test_an_input_beyond_fp16_and_what_it_gives_are_logged_once(capfd, value):
+    g = GraphBuilder()
+    y = g.MatMul(g.input(1, 8, name="x"), np.eye(8, dtype="f4") / 1000)
+    session = open_session(g.model(y), alone=True)
+    x = np.full((1, 8), -1000, np.float32)
+    run(session, {"x": x})
+    assert "may be wrong" not in capfd.readouterr().err
+
+    x[0, -1] = value
+    for _ in range(2):
+        run(session, {"x": x})
+    log = capfd.readouterr().err
+    assert log.count("input 'x' has a NaN or") == log.count(f"output '{y}' has infinite") == 1
 
 
 def test_a_cache_that_cannot_be_used_is_a_warning(tmp_path, capfd):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import onnx
 import pytest
-from python_models import assert_same, picture
+from python_models import any_size, assert_same, picture
 
 import ane
 from support.reference import assert_close, run_reference
@@ -62,3 +62,43 @@ def test_several_processes_at_once(python, network):
     model = ane.Model(network)
     assert model.report.from_cache
     assert printed == {str([a.tolist() for a in model.run(np.ones((3, 8, 8))).values()])}
+
+
+def save_apart(model, path):
+    path.with_name("weights").unlink(missing_ok=True)
+    onnx.save(model, path, save_as_external_data=True, location="weights", size_threshold=0)
+
+
+def test_an_entry_does_not_admit_a_model_whose_data_cannot_be_found(network, monkeypatch):
+    save_apart(onnx.load(network), network)
+    ane.Model(network)
+    monkeypatch.chdir(network.parent)
+    with pytest.raises(ane.InputError, match="no folder to look in"):
+        ane.Model(network.read_bytes())
+
+
+def test_one_model_never_runs_two_sets_of_weights(tmp_path):
+    path = tmp_path / "model.onnx"
+    save_apart(any_size(), path)
+    model = ane.Model(path)
+    before = model.run(picture())
+    with path.with_name("weights").open("ab") as weights:
+        weights.write(b"changed")
+    with pytest.raises(ane.InputError, match="weights has changed since"):
+        model.run(picture(shape=(2, 3, 8, 8)))
+    assert_same(model.run(picture()), before)
+
+
+def test_a_stopped_holder_of_the_lock_delays_no_hit_and_lets_a_signal_in(python, network):
+    script = """if True:
+        import fcntl, os, signal, sys, ane
+        ane.Model(sys.argv[1])
+        with open(os.environ["ANE_CACHE_DIR"] + "/.lock", "r+") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_EX)
+            print(ane.Model(sys.argv[1]).report.from_cache)
+            signal.signal(signal.SIGALRM, lambda *_: None)
+            signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
+            print(ane.Model(sys.argv[1], rescale=False).report.from_cache)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    """
+    assert python(script, network).split() == ["True", "False"]

@@ -9,7 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import onnx
 import pytest
-from python_models import any_size, assert_same, only, picture, running_sum, with_host_node
+from python_models import (
+    any_size,
+    assert_same,
+    only,
+    picture,
+    running_sum,
+    with_free_axes,
+    with_host_node,
+)
 
 import ane
 from ane import _compiler, _waiting
@@ -171,3 +179,26 @@ def test_the_interpreter_may_end_during_runs(python, network):
         print(all(started.acquire() for _ in range(9)))
     """
     assert python(script, network) == "True"
+
+
+def test_a_cancelled_compilation_leaves_a_later_runs_state_alone(monkeypatch):
+    source, state = running_sum()
+    model = ane.Model(with_free_axes(source, 0).SerializeToString(), state=state)
+    began, may_end, compile_now = threading.Event(), threading.Event(), _compiler.OnnxModel.compile
+
+    def held_back(*arguments):
+        began.set()
+        assert may_end.wait(HANG_SECONDS)
+        return compile_now(*arguments)
+
+    async def cancel_and_run():
+        abandoned = asyncio.create_task(model.run_async({"x0": np.ones((7, 4))}))
+        await asyncio.to_thread(began.wait, HANG_SECONDS)
+        abandoned.cancel()
+        await asyncio.wait([abandoned])
+        await model.run_async({"x0": np.ones((1, 4))})
+        may_end.set()
+
+    monkeypatch.setattr(_compiler.OnnxModel, "compile", held_back)
+    asyncio.run(cancel_and_run())  # It waits for the executor's threads.
+    assert only(model.run({"x0": np.ones((1, 4))}))[0, 0] == -2

@@ -295,6 +295,16 @@ def test_closing_frees_threads_and_descriptors():
     assert all(now <= then - len(models) for now, then in zip(held(), before, strict=True))
 
 
+def test_loading_a_program_interrupts_no_later_system_call(python, network, tmp_path):
+    ane.Model(network).save(tmp_path / "model.anep")
+    script = """if True:
+        import ctypes, ane
+        libc, model = ctypes.CDLL(None), ane.Model("model.anep")
+        print(libc.epoll_wait(libc.epoll_create1(0), ctypes.create_string_buffer(64), 1, 200))
+    """
+    assert python(script) == "0"
+
+
 def test_the_earlier_stacks_interface(network, tmp_path):
     path = tmp_path / "model.anec"
     ane.Model(network).save(path)
@@ -308,5 +318,6 @@ def test_the_earlier_stacks_interface(network, tmp_path):
     assert_close(actual, {name: array.astype("f2") for name, array in expected.items()}, 0.01)
     with pytest.raises(RuntimeError, match="list of 1 arrays, not 2"):
         model.predict([x, x])
+    assert ane.model(path, 1).device == "mock"
     with pytest.raises(RuntimeError, match="no engine 63"):
         ane.model(path, 63)

@@ -249,9 +249,10 @@ TEST(each_run_after_a_hang_reaches_the_engine) {
 
 TEST(another_engine_is_refused) {
     auto spy = std::make_unique<Spy>();
-    spy->after = [](unsigned long, void* argument) {
-        reinterpret_cast<drm_ane_device_info*>(static_cast<drm_ane_query*>(argument)->pointer)
-            ->architecture = 14;
+    spy->after = [](unsigned long request, void* argument) {
+        if (request == DRM_IOCTL_ANE_QUERY)
+            reinterpret_cast<drm_ane_device_info*>(static_cast<drm_ane_query*>(argument)->pointer)
+                ->architecture = 14;
     };
     unit::assert_contains(
         unit::thrown_by<SystemError>([&] { const Device device(std::move(spy), {"spy"}, 1); }),

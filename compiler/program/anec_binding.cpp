@@ -103,6 +103,7 @@ struct Misfit {
     size_t result_strides = 0;
     size_t source_strides = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 sees the 0 that it compares with.
     auto operator<=>(const Misfit&) const = default;
 };
 

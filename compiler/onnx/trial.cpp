@@ -41,7 +41,8 @@ bool Trial::is_data(const std::string& name) const {
     for (const Dimension& dimension : *declared_.at(name)->dimensions) {
         if (dimension.size < 0 || dimension.size > most_deciding_elements)
             return true;
-        if ((elements *= dimension.size) > most_deciding_elements)
+        elements *= dimension.size;
+        if (elements > most_deciding_elements)
             return true;
     }
     return false;

@@ -4,18 +4,20 @@
 import argparse
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from support.cache import key_of
 from support.paths import BUILD, CACHE, ROOT
 
 CLEAN_RESULTS = CACHE / "clang-tidy"
-# The flags are GCC's, and not all are known to Clang.
-TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+# It passes over system headers, and so takes under half the time of earlier versions.
+FASTER_TIDY = "clang-tidy-22"
 OUTPUT_OPTIONS = {"-o", "-MF", "-MQ"}
 # Comments and macro definitions are kept, since checks read them.
 PREPROCESS = ["-E", "-C", "-dD", "-fno-working-directory", "-w"]
@@ -55,15 +57,28 @@ def output_of(*command: str | Path) -> bytes:
     return subprocess.run(command, cwd=BUILD, capture_output=True, check=True).stdout
 
 
+@cache
+def tidy_command() -> list[str]:
+    """The distribution's usual version decides which checks there are, whichever runs them."""
+    _heading, *listed = output_of(
+        "clang-tidy", "--list-checks", ROOT / "any.cpp", "--"
+    ).splitlines()
+    checks = ",".join(["-*", *b" ".join(listed).decode().split()])
+    program = FASTER_TIDY if shutil.which(FASTER_TIDY) else "clang-tidy"
+    # The flags are GCC's, and not all are known to Clang.
+    return [program, "--quiet", f"--checks={checks}", "--extra-arg=-Wno-unknown-warning-option"]
+
+
 def fingerprint(source: Path, commands: list[list[str]]) -> str:
     """Covers what decides the result, but not where the checkout is."""
     # The rest of the version text names the host's processor.
-    version = [line for line in output_of(*TIDY, "--version").splitlines() if b"version" in line]
+    tidy = tidy_command()
+    version = [line for line in output_of(tidy[0], "--version").splitlines() if b"version" in line]
     configurations = [folder / ".clang-tidy" for folder in source.parents]
     inputs = [
         *version,
         *(path.read_bytes() for path in configurations if path.is_file()),
-        repr([TIDY, commands]).encode(),
+        repr([tidy, commands]).encode(),
         source.read_bytes(),
         *(output_of(*command, *PREPROCESS) for command in commands),
     ]
@@ -79,7 +94,8 @@ def check(source: Path, commands: list[list[str]]) -> Verdict:
         return Verdict(f"{source} cannot be preprocessed:\n{error.stderr.decode()}")
     if marker.exists():
         return Verdict(from_cache=True)
-    done = subprocess.run([*TIDY, "-p", BUILD, source], capture_output=True, text=True, check=False)
+    command = [*tidy_command(), "-p", BUILD, source]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return Verdict(done.stdout or f"{source}: exit status {done.returncode}\n{done.stderr}")
     CLEAN_RESULTS.mkdir(parents=True, exist_ok=True)

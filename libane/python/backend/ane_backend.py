@@ -2,6 +2,7 @@
 """What pip calls to build the package: meson-python, with a truer tag and a helpful failure."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -42,7 +43,7 @@ def job_count() -> str:
 
 def fetch_plugin_headers(settings: dict[str, Any]) -> None:
     """A user of a Git URL has no checkout to do this in. A failure costs only the plugin."""
-    if "-Donnxruntime" not in str(settings.get("setup-args")):
+    if not re.search("-Donnxruntime(=disabled|_headers=)", str(settings.get("setup-args"))):
         subprocess.run([HEADER_SCRIPT], check=False)
 
 

@@ -22,7 +22,10 @@ public:
         GetVersion = [](const OrtEpFactory*) noexcept { return ane_version(); };
         GetSupportedDevices = offer_device;
         CreateEp = create_provider;
-        ReleaseEp = [](OrtEpFactory*, OrtEp* ep) noexcept { delete static_cast<Provider*>(ep); };
+        ReleaseEp = [](OrtEpFactory*, OrtEp* ep) noexcept {
+            if (ep && !static_cast<Provider*>(ep)->is_forked())
+                delete static_cast<Provider*>(ep);
+        };
 
         // Tensors stay in ordinary memory, so there is no allocator, copier or stream.
         CreateAllocator = [](OrtEpFactory*, const OrtMemoryInfo*, const OrtKeyValuePairs*,

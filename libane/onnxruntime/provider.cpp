@@ -67,7 +67,9 @@ Provider::Provider(const OrtSessionOptions* session, const OrtLogger* logger)
                 kernels[i] = static_cast<Provider*>(self)->hand_over(graphs[i], fused[i]);
         });
     };
-    ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo** kernels, size_t count) noexcept {
+    ReleaseNodeComputeInfos = [](OrtEp* self, OrtNodeComputeInfo** kernels, size_t count) noexcept {
+        if (static_cast<Provider*>(self)->is_forked())
+            return;
         for (size_t i = 0; i < count; ++i)
             delete static_cast<Kernel*>(kernels[i]);
     };

@@ -10,6 +10,9 @@ class Provider : public OrtEp {
 public:
     Provider(const OrtSessionOptions* session, const OrtLogger* logger);
 
+    /// Then nothing of it may be run or freed.
+    bool is_forked() const { return engine_.is_forked(); }
+
 private:
     void offer(const OrtGraph* graph, OrtEpGraphSupportInfo* support);
     OrtNodeComputeInfo* hand_over(const OrtGraph* members, const OrtNode* fused);

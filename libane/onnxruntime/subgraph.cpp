@@ -81,6 +81,9 @@ void Subgraph::connect(const OrtNode* fused) {
 }
 
 void Subgraph::run(OrtKernelContext* context) {
+    if (engine_.is_forked())
+        throw Error(ANE_ERROR_INPUT,
+                    "this session was created before a fork; create it again in this process");
     Inputs inputs;
     for (const auto& [name, position] : inputs_)
         inputs.emplace(name, get<const OrtValue*>(api->KernelContext_GetInput, context, position));

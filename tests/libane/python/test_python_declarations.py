@@ -110,6 +110,29 @@ def test_one_line_puts_the_engine_behind_onnx_runtime(python, network, tmp_path)
     assert_close(dict(np.load(tmp_path / "out.npz")), run_reference(network, picture()), 0.01)
 
 
+def test_a_forked_child_is_refused_its_parents_session_and_can_free_it(python, network):
+    script = """if True:
+        import os, sys, numpy, onnxruntime, ane
+        onnxruntime.set_default_logger_severity(4)
+        options = ane.onnxruntime.session_options(device="mock")
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        session = onnxruntime.InferenceSession(sys.argv[1], options, enable_fallback=False)
+        inputs = {"x0": numpy.ones((1, 3, 8, 8), "f4")}
+        session.run(None, inputs)
+        if os.fork() == 0:
+            try:
+                session.run(None, inputs)
+            except Exception as error:
+                print(error, flush=True)
+            del session
+            onnxruntime.InferenceSession(sys.argv[1], options).run(None, inputs)
+            os._exit(0)
+        assert os.wait()[1] == 0
+        session.run(None, inputs)
+    """
+    assert "created before a fork" in python(script, network)
+
+
 def test_what_the_plugin_lacks_is_explained(monkeypatch):
     monkeypatch.setitem(_locations._RECORDED, "onnxruntime", "absent")
     with pytest.raises(ane.Error, match="headers"):

@@ -131,7 +131,9 @@ class OnnxModel:
 
         self.state = dict(settings.state)
         self._shapes = {
-            named(declared, name).name: tuple(c_integer("a dimension", size) for size in shape)
+            named(declared, name).name: tuple(
+                c_integer("a dimension in shapes=", size) for size in shape
+            )
             for name, shape in settings.shapes.items()
         }
         # Later compilations must not see the caller's changes to these.

@@ -55,9 +55,9 @@ class Instance:
 
     def settle(self) -> Steps[None]:
         """Wait for an abandoned run, and take back its tokens."""
-        if self._in_flight:
+        if self._in_flight and self._in_flight.is_submitted:
             yield self._in_flight
-            self._in_flight = None
+        self._in_flight = None
         if self._length_to_restore is not None:
             self.rewind(self._length_to_restore)
             self._length_to_restore = None
@@ -90,7 +90,8 @@ class Instance:
         for token in range(fed):
             for port, array in per_token:
                 self._set(port, np.ascontiguousarray(array[:, token]))
-            self._in_flight = Fence(self._handle)
+            self._in_flight = Fence()
+            self._in_flight.submit(self._handle)
             yield self._in_flight
             self._in_flight.check()
             self._in_flight = None

@@ -57,12 +57,24 @@ def compiler() -> ctypes.CDLL:
 class Handle:
     """Owns what `create` makes. A call that takes it keeps it alive, so no thread can lose it."""
 
+    _process = 0  # Ctrl-C may cut __init__ short.
+
     def __init__(
-        self, release: Callable[[object], None], create: Callable[..., None], *arguments: object
+        self,
+        release: Callable[[object], None],
+        create: Callable[..., None] | None = None,
+        *arguments: object,
     ) -> None:
         self._as_parameter_ = ctypes.c_void_p()
         self._release = release
         self._process = os.getpid()
+        if create:
+            self.fill(create, *arguments)
+
+    def __bool__(self) -> bool:
+        return bool(self._as_parameter_)
+
+    def fill(self, create: Callable[..., None], *arguments: object) -> None:
         create(*arguments, self._as_parameter_)
 
     def __del__(self, getpid: Callable[[], int] = os.getpid) -> None:
@@ -92,7 +104,10 @@ def c_string(string: str) -> bytes:
 
 def c_integer(name: str, value: SupportsIndex, least: int = 0) -> int:
     """ctypes would let a number that is out of range wrap around."""
-    number = operator.index(value)
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is a whole number, not {value!r}") from None
     if not least <= number < 1 << 63:
         raise InputError(f"{name} cannot be {number}")
     return number

@@ -59,6 +59,9 @@ class Program:
     @contextmanager
     def instance(self) -> Iterator[Instance]:
         """Lend one that nobody is using. Callers with state take turns, and so share the first."""
+        if self.has_state:
+            yield self._idle[0]
+            return
         try:
             instance = self._idle.pop()
         except IndexError:

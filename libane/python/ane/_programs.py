@@ -66,9 +66,9 @@ class Variants:
 
     def find(self, arrays: Arrays) -> Program | None:
         with self._keeping:
-            for index, variant in enumerate(self._kept):
+            for variant in self._kept:
                 if variant.program.takes(arrays):
-                    self._kept.insert(0, self._kept.pop(index))
+                    self._kept = [variant, *(each for each in self._kept if each is not variant)]
                     return variant.program
         return None
 

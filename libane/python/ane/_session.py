@@ -2,7 +2,7 @@
 """Chooses the program for each run, and has runs with state take turns."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -48,39 +48,46 @@ class Session:
         *,
         on_loop: bool,
     ) -> Steps[Arrays]:
+        steps = self._run(values, outputs, warnings)
         # Threads limit themselves: each has one run.
-        with Turn(self._gate) if on_loop or self.programs.has_state else nullcontext() as turn:
-            if turn:
-                yield turn
-            arrays = prepared(self._by_name(values), self.programs.inputs)
-            program = yield from self._program_for(arrays)
-            warnings += take_warnings(program)
-            require(arrays, [*program.required, *program.fixed])
-            if outputs is None:
-                wanted = [name for name, t in program.outputs.items() if not t.is_state]
-            else:
-                names = [outputs] if isinstance(outputs, str) else outputs
-                wanted = [named(program.outputs, name, "output").name for name in names]
-            # A model whose only outputs are state would otherwise give nothing.
-            if outputs is None and not wanted:
-                wanted = list(program.outputs)
-            with program.instance() as instance:
-                self._state_in_use = program.has_state
-                return (yield from instance.run(arrays, wanted, warnings))
+        return Turn(self._gate).around(steps) if on_loop or self.programs.has_state else steps
 
     def on_state(self, action: Callable[[Instance], T]) -> Steps[T | None]:
         """None if nothing has been compiled, and so there is no state yet."""
-        with Turn(self._gate) as turn:
-            yield turn
-            if (program := self.latest()) is None:
-                return None
-            with program.instance() as instance:
-                yield from instance.settle()
-                return action(instance)
+        return Turn(self._gate).around(self._on_state(action))
 
     def reset(self, instance: Instance) -> None:
         instance.reset()
         self._state_in_use = False
+
+    def _run(
+        self,
+        values: Mapping[str, ArrayLike] | ArrayLike,
+        outputs: Iterable[str] | None,
+        warnings: list[Warning],
+    ) -> Steps[Arrays]:
+        arrays = prepared(self._by_name(values), self.programs.inputs)
+        program = yield from self._program_for(arrays)
+        warnings += take_warnings(program)
+        require(arrays, [*program.required, *program.fixed])
+        if outputs is None:
+            wanted = [name for name, t in program.outputs.items() if not t.is_state]
+        else:
+            names = [outputs] if isinstance(outputs, str) else outputs
+            wanted = [named(program.outputs, name, "output").name for name in names]
+        # A model whose only outputs are state would otherwise give nothing.
+        if outputs is None and not wanted:
+            wanted = list(program.outputs)
+        with program.instance() as instance:
+            self._state_in_use = program.has_state
+            return (yield from instance.run(arrays, wanted, warnings))
+
+    def _on_state(self, action: Callable[[Instance], T]) -> Steps[T | None]:
+        if (program := self.latest()) is None:
+            return None
+        with program.instance() as instance:
+            yield from instance.settle()
+            return action(instance)
 
     def _by_name(self, values: Mapping[str, ArrayLike] | ArrayLike) -> Mapping[str, ArrayLike]:
         if isinstance(values, Mapping):

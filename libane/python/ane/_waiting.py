@@ -55,11 +55,17 @@ async def finish_async(steps: Steps[T]) -> T:
 
 
 class Fence:
-    """Submits an instance's run, and stands for its end."""
+    """The end of a run. Its owner has it before the run begins, so Ctrl-C cannot part them."""
 
-    def __init__(self, instance: Handle) -> None:
-        c = runtime()
-        self._handle = Handle(c.ane_fence_release, c.ane_instance_submit, instance, None)
+    def __init__(self) -> None:
+        self._handle = Handle(runtime().ane_fence_release)
+
+    def submit(self, instance: Handle) -> None:
+        self._handle.fill(runtime().ane_instance_submit, instance, None)
+
+    @property
+    def is_submitted(self) -> bool:
+        return bool(self._handle)
 
     def check(self, timeout_ns: int = 0) -> bool:
         """Whether the run has ended. It raises the error of one that failed."""
@@ -110,24 +116,35 @@ class Gate:
 
 
 class Turn:
-    """A place at a gate, held for a `with` block. Waiting for it is waiting to be admitted."""
+    """A place at a gate. Waiting for it is waiting to be admitted."""
 
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._thread = threading.get_ident()
         self._admitted: Future[None] = Future()
 
-    def __enter__(self) -> "Turn":
+    def around(self, steps: Steps[T]) -> Steps[T]:
+        try:
+            try:
+                self._join()
+                yield self
+                return (yield from steps)
+            finally:
+                self._leave()
+        finally:
+            self._leave()  # Ctrl-C may have cut the first one short.
+
+    def _join(self) -> None:
         with self._gate.lock:
             self._gate.queue.append(self)
             if len(self._gate.queue) <= self._gate.width:
                 self._admitted.set_result(None)
-        return self
 
-    def __exit__(self, *_exception: object) -> None:
+    def _leave(self) -> None:
         gate = self._gate
         with gate.lock:
-            gate.queue.remove(self)
+            with suppress(ValueError):
+                gate.queue.remove(self)
             if len(gate.queue) >= gate.width:
                 # It may have been admitted already, or cancelled.
                 with suppress(InvalidStateError):

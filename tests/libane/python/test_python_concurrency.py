@@ -2,7 +2,10 @@
 """Threads, event loops, signals and processes."""
 
 import asyncio
+import itertools
+import linecache
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -202,3 +205,33 @@ def test_a_cancelled_compilation_leaves_a_later_runs_state_alone(monkeypatch):
     monkeypatch.setattr(_compiler.OnnxModel, "compile", held_back)
     asyncio.run(cancel_and_run())  # It waits for the executor's threads.
     assert only(model.run({"x0": np.ones((1, 4))}))[0, 0] == -2
+
+
+def test_ctrl_c_at_any_line_of_a_run_leaves_the_state_usable():
+    source, state = running_sum()
+    model, one = ane.Model(source.SerializeToString(), state=state), np.ones((1, 4))
+    model.run(one)
+
+    def interrupt_after(lines):
+        def trace(frame, event, _):
+            nonlocal lines
+            # A signal is not handled between a `with` block and the release of its lock.
+            text = linecache.getline(frame.f_code.co_filename, frame.f_lineno or 0).lstrip()
+            if event == "line" and not text.startswith("with ") and (lines := lines - 1) < 0:
+                raise KeyboardInterrupt
+            is_ours = frame.f_globals["__name__"].startswith("ane.")
+            return trace if is_ours and frame.f_code.co_name != "__del__" else None
+
+        return trace
+
+    for lines in itertools.count():
+        sys.settrace(interrupt_after(lines))
+        try:
+            model.run(0 * one)
+            break
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.settrace(None)
+        assert only(model.run(0 * one))[0, 0] == -1
+    assert lines > 50

@@ -21,7 +21,8 @@ model = ane.Model(arguments.model)
 height, width = (size or 224 for size in (model.inputs[0].shape or (0, 0))[-2:])
 picture = ImageOps.fit(Image.open(arguments.picture).convert("RGB"), (width, height))
 pixels = (np.asarray(picture) / 255 - MEAN) / DEVIATION
-((scores,),) = model.run(pixels.transpose(2, 0, 1)[np.newaxis]).values()
+(output,) = model.run(pixels.transpose(2, 0, 1)[np.newaxis]).values()
+scores = output.ravel().astype(np.float32)
 
 ends_in_softmax = scores.min() >= 0 and abs(scores.sum() - 1) < 0.01
 shares = scores if ends_in_softmax else np.exp(scores - scores.max())

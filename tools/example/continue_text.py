@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Continue a prompt with a compiled language model, through libane's C API.
 
-It needs `numpy` and `tokenizers`. Documentation/decoding.md says how to make the program.
+It needs `numpy` and `tokenizers<1`. Documentation/decoding.md says how to make the program.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Rank sentences by their likeness to a query, with a model like MiniLM. It needs `tokenizers`."""
+"""Rank sentences by likeness to a query, with a model like MiniLM. It needs `tokenizers<1`."""
 
 import argparse
 

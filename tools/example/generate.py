@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Continue a prompt with a decoder exported with past keys and values. It needs `tokenizers`."""
+"""Continue a prompt with a decoder exported with past keys and values. It needs `tokenizers<1`."""
 
 import argparse
 

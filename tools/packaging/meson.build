@@ -63,6 +63,10 @@ configure_file(
 
 install_subdir('../../Documentation', strip_directory: true, install_dir: datadir / 'doc/libane')
 install_data(
+  '../example/classify.py',
+  '../example/detect.py',
+  '../example/embed.py',
+  '../example/generate.py',
   '../example/labels.txt',
   '../example/shapes.onnx',
   '../example/star.jpg',

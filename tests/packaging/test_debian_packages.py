@@ -150,7 +150,8 @@ def test_every_binary_finds_its_libraries_in_the_system(debian, debs):
 def test_the_packages_keep_to_usr_and_purge_without_a_trace(debian, debs):
     def files():
         found = debian("find / -xdev ! -type d").stdout.splitlines()
-        not_ours = ("/usr/lib/python3.11/", "/var/cache/", "/var/lib/dpkg/", "/var/log/")
+        pythons_own = "/usr/lib/python3.11/", "/usr/share/python3/debpython/"
+        not_ours = (*pythons_own, "/var/cache/", "/var/lib/dpkg/", "/var/log/")
         return {file for file in found if not file.startswith(not_ours)}
 
     debian("ldconfig")

@@ -175,7 +175,8 @@ static void ane_fill_half_of_l2(struct ane_task *task, u32 base)
 /* The validator fills in the task's number and its events. */
 static void ane_encode(struct ane_task *task, u32 *descriptors, u32 index, bool last)
 {
-	u32 *words = descriptors + index * ANE_TASK_STRIDE / sizeof(u32);
+	const u32 stride_words = ANE_TASK_STRIDE / sizeof(u32);
+	u32 *words = descriptors + index * stride_words;
 
 	task->header.switch_ready = last;
 	task->header.switch_enable = last;

@@ -36,6 +36,7 @@ struct Formula {
             {*unknowns.begin(), Tensor::of_integers({1}, {chosen})}};
         for (const Node* node : nodes) {
             std::vector<const Tensor*> inputs;
+            inputs.reserve(node->inputs.size());
             for (const ValueId id : node->inputs)
                 inputs.push_back(graph[id].constant ? graph[id].constant.get() : &results.at(id));
             results[node->output] = evaluate(*node, inputs);

@@ -121,6 +121,7 @@ Chain best_schedule(Chain layers, bool allow_rings) {
 void plan_memory(Chain& chain, bool allow_rings) {
     // Each plan works on a copy of the chain, which need not hold the constants.
     std::vector<std::vector<Half>> contents;
+    contents.reserve(chain.buffers.size());
     for (Buffer& buffer : chain.buffers)
         contents.push_back(std::exchange(buffer.contents, {}));
     Chain best = best_schedule(std::move(chain), allow_rings);

@@ -18,6 +18,8 @@ from support.paths import BUILD, CACHE, ROOT
 CLEAN_RESULTS = CACHE / "clang-tidy"
 # It passes over system headers, and so takes under half the time of earlier versions.
 FASTER_TIDY = "clang-tidy-22"
+# That version reports libstdc++'s own uses. The build refuses ours.
+NO_DEPRECATIONS = "--extra-arg=-Wno-deprecated-declarations"
 OUTPUT_OPTIONS = {"-o", "-MF", "-MQ"}
 # Comments and macro definitions are kept, since checks read them.
 PREPROCESS = ["-E", "-C", "-dD", "-fno-working-directory", "-w"]
@@ -94,7 +96,7 @@ def check(source: Path, commands: list[list[str]]) -> Verdict:
         return Verdict(f"{source} cannot be preprocessed:\n{error.stderr.decode()}")
     if marker.exists():
         return Verdict(from_cache=True)
-    command = [*tidy_command(), "-p", BUILD, source]
+    command = [*tidy_command(), NO_DEPRECATIONS, "-p", BUILD, source]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return Verdict(done.stdout or f"{source}: exit status {done.returncode}\n{done.stderr}")

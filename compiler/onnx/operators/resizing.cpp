@@ -40,6 +40,7 @@ std::vector<Stretch> by_sizes(const Shape& shape, const Integers& axes, const In
     check_length("sizes", sizes.size(), axes.size());
     check_bounds("sizes", sizes, 0);
     std::vector<Stretch> stretches;
+    stretches.reserve(axes.size());
     for (size_t i = 0; i < axes.size(); ++i)
         stretches.push_back({axes[i], shape[axes[i]], sizes[i], static_cast<double>(sizes[i]),
                              static_cast<double>(std::max<int64_t>(shape[axes[i]], 1))});

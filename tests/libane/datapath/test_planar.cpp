@@ -188,6 +188,7 @@ TEST(reductions_match_at_awkward_lengths) {
         Bits sums, maxima;
         for (size_t plane = 0; plane < 6; ++plane) {
             std::vector<double> row;
+            row.reserve(size_t{3} * width);
             for (size_t i = 0; i < size_t{3} * width; ++i)
                 row.push_back(value_of(values[plane * 3 * width + i]));
             sums.push_back(bits_of(summed_in_fours(row)));

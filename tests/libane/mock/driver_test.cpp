@@ -70,6 +70,7 @@ void assert_all_copied(const std::vector<const Job*>& jobs) {
 void run_traffic(Machine& rig) {
     std::array<Space, 2> spaces;
     std::vector<const Job*> jobs;
+    jobs.reserve(6 * ANE_QUEUE_COUNT);
     for (uint32_t i = 0; i < 6 * ANE_QUEUE_COUNT; ++i)
         jobs.push_back(
             &submit_copy(rig, spaces[i % ANE_QUEUE_COUNT == 7], 1 + i % 7, i % ANE_QUEUE_COUNT));
@@ -145,6 +146,7 @@ TEST(early_doorbells_work_if_they_are_held) {
         Machine rig(switches, {.ring_early = true});
         bool context = false;
         std::vector<const Job*> jobs;
+        jobs.reserve(12);
         for (uint32_t i = 0; i < 12; ++i)
             jobs.push_back(&submit_copy(rig, rig.host_space, 1 + i % 7, 2, &context));
         assert_ptr_equal(rig.engine.following, jobs[1]);

@@ -52,6 +52,12 @@ void ane_describe_device(struct drm_ane_device_info *info, u32 chip, u32 slot_co
 		.error_history = ANE_ERROR_HISTORY,
 		.address_space_size = ANE_IOVA_BYTES,
 		.max_job_ns = ANE_MAX_JOB_NS,
+		.max_buffer_bytes = ane_quota(ANE_BUFFER_BYTES),
+		.max_import_bytes = ane_quota(ANE_IMPORT_BYTES),
+		.max_program_bytes = ane_quota(ANE_PROGRAM_BYTES),
+		.max_pending_jobs = ane_quota(ANE_PENDING_JOBS),
+		.max_contexts = ane_quota(ANE_CONTEXTS),
+		.max_sync_objects = ane_quota(ANE_SYNC_OBJECTS),
 	};
 }
 

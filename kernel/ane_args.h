@@ -3,12 +3,13 @@
 #define ANE_ARGS_H
 
 #include "ane_job.h"
+#include "ane_quota.h"
 #include "ane_refusal.h"
 #include "uapi/drm/ane_accel.h"
 
 #define ANE_DRIVER_NAME		"ane"
 #define ANE_DRIVER_MAJOR	1
-#define ANE_DRIVER_MINOR	1
+#define ANE_DRIVER_MINOR	2
 
 /* Page 0 stays unmapped, as does one at the top, where the engine may read ahead. */
 #define ANE_IOVA_START		ANE_PAGE_BYTES

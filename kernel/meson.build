@@ -19,6 +19,7 @@ kernel_core = static_library(
   'ane_history.c',
   'ane_program.c',
   'ane_queue.c',
+  'ane_quota.c',
   'ane_refusal.c',
   'ane_settings.c',
   'ane_slot.c',

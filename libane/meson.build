@@ -32,6 +32,7 @@ runtime_lib = static_library(
     'runtime/planes.cpp',
     'runtime/polled_events.cpp',
     'runtime/program_load.cpp',
+    'runtime/quotas.cpp',
     'runtime/ring_events.cpp',
     'runtime/routes.cpp',
     'runtime/workspace.cpp',

@@ -17,9 +17,6 @@
 #include "ane_sched.h"
 #include "ane_vm.h"
 
-/* Each can have two jobs in the state machine, whose calls walk them all. */
-#define ANE_MAX_CONTEXTS	1024
-
 /* On the module's workqueue, which unloading drains, so this code outlasts the reference. */
 static void ane_context_free(struct work_struct *work)
 {
@@ -169,6 +166,7 @@ int ane_ioctl_context_create(struct ane_file *file, struct drm_ane_context_creat
 {
 	bool privileged = args->priority > DRM_ANE_PRIORITY_NORMAL && capable(CAP_SYS_NICE);
 	struct ane_context *context __free(ane_context) = NULL;
+	const u32 most = ane_quota(ANE_CONTEXTS);
 	int ret;
 
 	ret = ane_check_context_create(args, privileged, why);
@@ -181,11 +179,10 @@ int ane_ioctl_context_create(struct ane_file *file, struct drm_ane_context_creat
 
 	/* Another thread could guess the handle and destroy it at once. */
 	ane_context_get(context);
-	ret = xa_alloc(&file->contexts, &context->handle, context,
-		       XA_LIMIT(1, ANE_MAX_CONTEXTS), GFP_KERNEL);
+	ret = xa_alloc(&file->contexts, &context->handle, context, XA_LIMIT(1, most), GFP_KERNEL);
 	if (ret) {
 		ane_context_put(context);
-		return ret == -EBUSY ? ane_refuse(why, -ENOSPC, "too many contexts") : ret;
+		return ret == -EBUSY ? ane_check_quota(ANE_CONTEXTS, most, 1, why) : ret;
 	}
 
 	args->handle = context->handle;

@@ -44,6 +44,7 @@ static int ane_file_open(struct drm_device *drm, struct drm_file *drm_file)
 	xa_init_flags(&file->contexts, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&file->images, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	mutex_init(&file->legacy_lock);
+	mutex_init(&file->syncobj_lock);
 	drm_file->driver_priv = file;
 	return 0;
 }
@@ -70,6 +71,7 @@ static void ane_file_close(struct drm_device *drm, struct drm_file *drm_file)
 		ane_context_put(file->legacy_context);
 
 	mutex_destroy(&file->legacy_lock);
+	mutex_destroy(&file->syncobj_lock);
 	ane_vm_put(file->vm);
 	kfree(file);
 }
@@ -151,11 +153,15 @@ static const struct drm_ioctl_desc ane_ioctls[] = {
  */
 static long ane_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 {
-	unsigned int flags;
+	unsigned int flags, nr = DRM_IOCTL_NR(cmd);
 
-	if (DRM_IOCTL_TYPE(cmd) == DRM_IOCTL_BASE && drm_ioctl_flags(DRM_IOCTL_NR(cmd), &flags) &&
-	    !(flags & DRM_RENDER_ALLOW))
+	if (DRM_IOCTL_TYPE(cmd) != DRM_IOCTL_BASE)
+		return -ENOTTY;
+	if (drm_ioctl_flags(nr, &flags) && !(flags & DRM_RENDER_ALLOW))
 		return -EACCES;
+	if (nr == DRM_IOCTL_NR(DRM_IOCTL_SYNCOBJ_CREATE) ||
+	    nr == DRM_IOCTL_NR(DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE))
+		return ane_syncobj_add(filp, cmd, arg);
 
 	return drm_ioctl(filp, cmd, arg);
 }

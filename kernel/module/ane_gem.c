@@ -9,6 +9,7 @@
 #include <linux/iommu.h>
 
 #include <drm/drm_file.h>
+#include <drm/drm_print.h>
 
 #include "ane_device.h"
 #include "ane_file.h"
@@ -72,6 +73,7 @@ static void ane_mapping_release(struct kref *refcount)
 	if (pinned)
 		drm_gem_shmem_unpin(shmem);
 	drm_gem_object_put(&shmem->base);
+	ane_charge_release(&mapping->charge);
 	kfree(mapping);
 }
 
@@ -79,6 +81,21 @@ static void ane_mapping_release(struct kref *refcount)
 void ane_mapping_put(struct ane_mapping *mapping)
 {
 	kref_put(&mapping->refcount, ane_mapping_release);
+}
+
+static int ane_charge_import(struct ane_mapping *mapping, struct ane_vm *vm)
+{
+	struct ane_refusal why;
+	int ret;
+
+	if (mapping->bo->charge.account == vm->account)
+		return 0;
+
+	ret = ane_charge_take(&mapping->charge, vm->account, ANE_IMPORT_BYTES,
+			      ane_mapping_size(mapping), &why);
+	if (ret)
+		drm_dbg_driver(&vm->ane->drm, "import: %pe: %s\n", ERR_PTR(ret), why.text);
+	return ret;
 }
 
 static struct ane_mapping *ane_mapping_create(struct ane_bo *bo, struct ane_vm *vm)
@@ -94,7 +111,7 @@ static struct ane_mapping *ane_mapping_create(struct ane_bo *bo, struct ane_vm *
 	drm_gem_object_get(obj);
 	mapping->bo = bo;
 
-	ret = ane_range_reserve(&mapping->range, vm, obj->size);
+	ret = ane_charge_import(mapping, vm) ?: ane_range_reserve(&mapping->range, vm, obj->size);
 	if (!ret)
 		ret = drm_gem_is_imported(obj) ? ane_map_import(mapping) : ane_map_shmem(mapping);
 	if (ret) {
@@ -187,6 +204,7 @@ static enum drm_gem_object_status ane_gem_status(struct drm_gem_object *obj)
 
 static void ane_gem_free(struct drm_gem_object *obj)
 {
+	ane_charge_release(&to_ane_bo(obj)->charge);
 	mutex_destroy(&to_ane_bo(obj)->lock);
 	drm_gem_shmem_object_free(obj);
 }
@@ -223,17 +241,22 @@ int ane_ioctl_bo_create(struct ane_file *file, struct drm_ane_bo_create *args,
 			struct ane_refusal *why)
 {
 	struct drm_gem_shmem_object *shmem;
+	struct ane_charge charge;
 	int ret;
 
-	ret = ane_check_bo_create(args, why);
+	ret = ane_check_bo_create(args, why) ?:
+	      ane_charge_take(&charge, file->vm->account, ANE_BUFFER_BYTES, args->size, why);
 	if (ret)
 		return ret;
 
 	shmem = drm_gem_shmem_create(&file->vm->ane->drm, args->size);
-	/* shmem says ENOSPC for want of an inode, which here would mean the address space. */
-	if (IS_ERR(shmem))
+	if (IS_ERR(shmem)) {
+		ane_charge_release(&charge);
+		/* shmem says ENOSPC for want of an inode, which here would mean the quota. */
 		return PTR_ERR(shmem) == -ENOSPC ? -ENOMEM : PTR_ERR(shmem);
+	}
 
+	to_ane_bo(&shmem->base)->charge = charge;
 	ret = drm_gem_handle_create(file->drm, &shmem->base, &args->handle);
 	drm_gem_object_put(&shmem->base);
 	return ret;

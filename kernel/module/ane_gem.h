@@ -13,11 +13,13 @@ struct ane_file;
  * @base: Its pages, or the dma-buf that has them.
  * @lock: Guards @mappings, and their handle counts.
  * @mappings: One for each file that has a handle to it.
+ * @charge: To the file that created it, if one did.
  */
 struct ane_bo {
 	struct drm_gem_shmem_object base;
 	struct mutex lock; /* see above */
 	struct list_head mappings;
+	struct ane_charge charge;
 };
 
 /**
@@ -25,6 +27,7 @@ struct ane_bo {
  * @refcount: Held by the file's handles together, and by each job's binding.
  * @bo: The buffer, which it keeps and pins.
  * @range: The addresses.
+ * @charge: For a buffer that the file did not create.
  * @handles: How many handles the file has to it.
  * @link: In &ane_bo.mappings while there are any.
  */
@@ -32,6 +35,7 @@ struct ane_mapping {
 	struct kref refcount;
 	struct ane_bo *bo;
 	struct ane_range range;
+	struct ane_charge charge;
 	u32 handles;
 	struct list_head link;
 };

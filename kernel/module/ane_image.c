@@ -15,6 +15,7 @@ static void ane_image_release(struct kref *refcount)
 
 	ane_range_release(&image->range);
 	vfree(image->descriptors);
+	ane_charge_release(&image->charge);
 	kfree(image);
 }
 
@@ -27,10 +28,12 @@ void ane_image_put(struct ane_image *image)
  * ane_image_alloc() - Make room for a program
  * @vm: The address space that it will run in.
  * @args: Arguments that ane_check_program_create() accepts.
+ * @why: Receives the reason for an error.
  *
  * Return: An image of zeros for the caller to fill and seal, or an ERR_PTR().
  */
-struct ane_image *ane_image_alloc(struct ane_vm *vm, const struct drm_ane_program_create *args)
+struct ane_image *ane_image_alloc(struct ane_vm *vm, const struct drm_ane_program_create *args,
+				  struct ane_refusal *why)
 {
 	struct ane_image *image __free(ane_image) = kzalloc_obj(*image, GFP_KERNEL_ACCOUNT);
 	size_t size = PAGE_ALIGN(ane_program_image_bytes(args));
@@ -40,7 +43,8 @@ struct ane_image *ane_image_alloc(struct ane_vm *vm, const struct drm_ane_progra
 		return ERR_PTR(-ENOMEM);
 
 	kref_init(&image->refcount);
-	ret = ane_range_reserve(&image->range, vm, size);
+	ret = ane_charge_take(&image->charge, vm->account, ANE_PROGRAM_BYTES, size, why) ?:
+	      ane_range_reserve(&image->range, vm, size);
 	if (ret)
 		return ERR_PTR(ret);
 
@@ -92,7 +96,7 @@ int ane_ioctl_program_create(struct ane_file *file, struct drm_ane_program_creat
 	if (ret)
 		return ret;
 
-	image = ane_image_alloc(file->vm, args);
+	image = ane_image_alloc(file->vm, args, why);
 	if (IS_ERR(image))
 		return PTR_ERR(image);
 

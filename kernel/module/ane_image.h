@@ -12,12 +12,14 @@ struct ane_file;
  * @refcount: Held by its handle and by each job.
  * @descriptors: The kernel's mapping.
  * @range: The engine's, which is read-only.
+ * @charge: For its pages.
  * @program: What validation learned.
  */
 struct ane_image {
 	struct kref refcount;
 	u32 *descriptors;
 	struct ane_range range;
+	struct ane_charge charge;
 	struct ane_program program;
 };
 
@@ -26,7 +28,8 @@ static inline void ane_image_init_job(const struct ane_image *image, struct ane_
 	ane_job_init(job, &image->program, ane_range_address(&image->range), queue);
 }
 
-struct ane_image *ane_image_alloc(struct ane_vm *vm, const struct drm_ane_program_create *args);
+struct ane_image *ane_image_alloc(struct ane_vm *vm, const struct drm_ane_program_create *args,
+				  struct ane_refusal *why);
 int ane_image_seal(struct ane_image *image, const struct drm_ane_program_create *args,
 		   struct ane_refusal *why);
 struct ane_image *ane_image_lookup(struct ane_file *file, u32 handle);

@@ -74,7 +74,7 @@ static struct ane_image *ane_legacy_image(struct ane_file *file,
 	if (ret)
 		return ERR_PTR(ret);
 
-	image = ane_image_alloc(file->vm, &create);
+	image = ane_image_alloc(file->vm, &create, why);
 	if (IS_ERR(image))
 		return image;
 
@@ -138,7 +138,7 @@ int ane_ioctl_legacy_submit(struct ane_file *file, struct drm_ane_legacy_submit 
 	if (ret)
 		return ret;
 
-	job = ane_sched_job_create(context, image);
+	job = ane_sched_job_create(context, image, why);
 	if (IS_ERR(job))
 		return PTR_ERR(job);
 

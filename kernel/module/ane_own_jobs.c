@@ -25,9 +25,9 @@ static struct ane_row *ane_row(const struct ane_own_jobs *jobs, u32 row)
 static int ane_own_image_create(struct ane_image **image, struct ane_vm *vm, enum ane_builtin which)
 {
 	const struct drm_ane_program_create args = ane_builtin_describe(which);
-	struct ane_image *new __free(ane_image) = ane_image_alloc(vm, &args);
-	struct ane_task *task __free(kfree) = kzalloc_obj(*task);
 	struct ane_refusal why;
+	struct ane_image *new __free(ane_image) = ane_image_alloc(vm, &args, &why);
+	struct ane_task *task __free(kfree) = kzalloc_obj(*task);
 	int ret;
 
 	if (IS_ERR(new) || !task)

@@ -20,6 +20,8 @@ static void ane_sched_job_done(struct ane_run *run, int error)
 	struct dma_fence *fence = dma_fence_get(&job->fence->base);
 	struct ane_context *context = job->context;
 
+	/* Whoever waits for the fence may count on the room. */
+	ane_charge_release(&job->charge);
 	scoped_guard(spinlock_irqsave, &context->lock) {
 		ane_history_end_job(&context->history, error);
 		if (error)
@@ -63,7 +65,8 @@ const struct drm_sched_backend_ops ane_sched_ops = {
 	.free_job = ane_sched_free_job,
 };
 
-struct ane_sched_job *ane_sched_job_create(struct ane_context *context, struct ane_image *image)
+struct ane_sched_job *ane_sched_job_create(struct ane_context *context, struct ane_image *image,
+					   struct ane_refusal *why)
 {
 	struct ane_sched_job *job __free(kfree) = kzalloc_obj(*job, GFP_KERNEL_ACCOUNT);
 	struct ane_fence *fence __free(kfree) = kzalloc_obj(*fence, GFP_KERNEL_ACCOUNT);
@@ -72,9 +75,12 @@ struct ane_sched_job *ane_sched_job_create(struct ane_context *context, struct a
 	if (!job || !fence)
 		return ERR_PTR(-ENOMEM);
 
-	ret = drm_sched_job_init(&job->base, &context->entity, 1, context, context->client_id);
-	if (ret)
+	ret = ane_charge_take(&job->charge, context->vm->account, ANE_PENDING_JOBS, 1, why) ?:
+	      drm_sched_job_init(&job->base, &context->entity, 1, context, context->client_id);
+	if (ret) {
+		ane_charge_release(&job->charge);
 		return ERR_PTR(ret);
+	}
 
 	kref_get(&image->refcount);
 	job->image = image;
@@ -141,6 +147,7 @@ void ane_sched_job_destroy(struct ane_sched_job *job)
 	for (u32 bar = 0; bar < ANE_BAR_COUNT; bar++)
 		if (job->mappings[bar])
 			ane_mapping_put(job->mappings[bar]);
+	ane_charge_release(&job->charge);
 	ane_image_put(job->image);
 	ane_context_put(job->context);
 	kfree(job);

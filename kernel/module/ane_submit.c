@@ -112,7 +112,8 @@ static int ane_draft_add_signals(struct ane_draft *draft, struct ane_file *file,
 
 		signal->point = sync.point;
 		if (signal->point) {
-			signal->chain = dma_fence_chain_alloc();
+			/* As dma_fence_chain_alloc(), but charged: a job can have 256. */
+			signal->chain = kmalloc_obj(*signal->chain, GFP_KERNEL_ACCOUNT);
 			if (!signal->chain)
 				return -ENOMEM;
 		}
@@ -130,7 +131,7 @@ static int ane_draft_prepare(struct ane_draft *draft, struct ane_file *file,
 	if (!image)
 		return ane_refuse(why, -ENOENT, "there is no program %u", args->program);
 
-	job = ane_sched_job_create(context, image);
+	job = ane_sched_job_create(context, image, why);
 	if (IS_ERR(job))
 		return PTR_ERR(job);
 
@@ -207,7 +208,7 @@ int ane_ioctl_job_submit(struct ane_file *file, struct drm_ane_job_submit *args,
 	if (READ_ONCE(context->guilty))
 		return ane_refuse(why, -ECANCELED, "the context is banned because a job hung");
 
-	drafts = kvzalloc_objs(*drafts, args->jobs.count);
+	drafts = kvzalloc_objs(*drafts, args->jobs.count, GFP_KERNEL_ACCOUNT);
 	if (!drafts)
 		return -ENOMEM;
 

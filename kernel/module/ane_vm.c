@@ -19,9 +19,13 @@ struct ane_vm *ane_vm_create(struct ane_device *ane)
 	if (!vm)
 		return ERR_PTR(-ENOMEM);
 
+	vm->account = ane_account_create();
+	if (!vm->account)
+		goto err_free_vm;
+
 	vm->zeros = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	if (!vm->zeros)
-		goto err_free_vm;
+		goto err_put_account;
 
 	vm->domain = iommu_paging_domain_alloc(ane->drm.dev);
 	if (IS_ERR(vm->domain)) {
@@ -38,6 +42,8 @@ struct ane_vm *ane_vm_create(struct ane_device *ane)
 
 err_free_page:
 	__free_page(vm->zeros);
+err_put_account:
+	ane_account_put(vm->account);
 err_free_vm:
 	kfree(vm);
 	return ERR_PTR(ret);
@@ -61,6 +67,7 @@ static void ane_vm_release(struct kref *refcount)
 	drm_mm_takedown(&vm->mm);
 	mutex_destroy(&vm->lock);
 	__free_page(vm->zeros);
+	ane_account_put(vm->account);
 	kfree(vm);
 	drm_dev_put(&ane->drm);
 }
@@ -96,14 +103,14 @@ int ane_range_map(struct ane_range *range, struct page **pages, bool writable)
 	if (ret)
 		return ret;
 
-	mapped = iommu_map_sgtable(domain, range->node.start, &table,
-				   writable ? readable | IOMMU_WRITE : readable);
+	mapped = iommu_map_sg(domain, range->node.start, table.sgl, table.orig_nents,
+			      writable ? readable | IOMMU_WRITE : readable, GFP_KERNEL_ACCOUNT);
 	sg_free_table(&table);
 	if (mapped < 0)
 		return mapped;
 
 	ret = iommu_map(domain, range->node.start + size, page_to_phys(range->vm->zeros), PAGE_SIZE,
-			readable, GFP_KERNEL);
+			readable, GFP_KERNEL_ACCOUNT);
 	if (ret)
 		iommu_unmap(domain, range->node.start, size);
 	range->mapped = !ret;

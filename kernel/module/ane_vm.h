@@ -7,6 +7,7 @@
 
 #include <drm/drm_mm.h>
 
+#include "ane_account.h"
 #include "ane_job.h"
 
 struct ane_device;
@@ -15,6 +16,7 @@ struct ane_device;
  * struct ane_vm - An address space: an open file's, or the driver's own
  * @refcount: Held by its owner, its ranges and its contexts.
  * @ane: The device, which it keeps.
+ * @account: What its owner holds of its quotas.
  * @domain: Its page tables.
  * @lock: Guards @mm.
  * @mm: Which addresses are taken.
@@ -24,6 +26,7 @@ struct ane_device;
 struct ane_vm {
 	struct kref refcount;
 	struct ane_device *ane;
+	struct ane_account *account;
 	struct iommu_domain *domain;
 	struct mutex lock; /* see above */
 	struct drm_mm mm;

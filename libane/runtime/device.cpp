@@ -4,6 +4,7 @@
 #include "compiler/support/error.hpp"
 #include "libane/runtime/driver.hpp"
 #include "libane/runtime/obstacles.hpp"
+#include "libane/runtime/quotas.hpp"
 
 #include <algorithm>
 #include <thread>
@@ -85,18 +86,18 @@ Device::Device(std::unique_ptr<transport::Transport> transport, DeviceDescriptio
 
 void Device::call(unsigned long request, void* argument, std::string_view action) const {
     if (const int error = transport_->ioctl(request, argument))
-        fail(action, error);
+        fail(action, error, request);
 }
 
 void Device::offer(unsigned long request, void* argument, std::string_view action) const {
-    check_offer(transport_->ioctl(request, argument), action);
+    check_offer(request, transport_->ioctl(request, argument), action);
 }
 
-void Device::check_offer(int error, std::string_view action) const {
+void Device::check_offer(unsigned long request, int error, std::string_view action) const {
     if (error == -EINVAL || error == -E2BIG)
         throw InputError("the driver refused to {}: {}", action, explain(error));
     if (error != 0)
-        fail(action, error);
+        fail(action, error, request);
 }
 
 std::string Device::explain(int error) const {
@@ -107,10 +108,10 @@ std::string Device::explain(int error) const {
                              : diagnosis;
 }
 
-void Device::fail(std::string_view action, int error) const {
+void Device::fail(std::string_view action, int error, unsigned long request) const {
+    const std::string quota = explain_quota(*transport_, request, error);
     throw SystemError("{}: cannot {}: {}", description_.name, action,
-                      error == -ENOSPC ? "the engine's address space is full"
-                                       : std::generic_category().message(-error));
+                      quota.empty() ? std::generic_category().message(-error) : quota);
 }
 
 std::vector<DeviceDescription> list_devices() {

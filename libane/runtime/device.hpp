@@ -42,10 +42,11 @@ public:
     /// The same, for a call in which the driver judges a program: its refusal is an InputError.
     void offer(unsigned long request, void* argument, std::string_view action) const;
     /// Throws as offer() does, given what the ioctl returned.
-    void check_offer(int error, std::string_view action) const;
+    void check_offer(unsigned long request, int error, std::string_view action) const;
     /// A negative errno in words, with the driver's diagnosis if it has one.
     std::string explain(int error) const;
-    [[noreturn]] void fail(std::string_view action, int error) const;
+    /// The ioctl's `request` lets the message name a limit that it met.
+    [[noreturn]] void fail(std::string_view action, int error, unsigned long request = 0) const;
 
 private:
     std::unique_ptr<transport::Transport> transport_;

@@ -23,12 +23,13 @@ DriverObject create_memory(const std::shared_ptr<Device>& device, size_t& bytes)
     return {device, create.handle, DRM_IOCTL_GEM_CLOSE};
 }
 
-void check_sharing(const Device& device, int error, std::string_view action) {
+void check_sharing(const Device& device, unsigned long request, int error,
+                   std::string_view action) {
     if (error == -EOPNOTSUPP)
         throw SystemError("{}: cannot {}: {}", device.description().name, action,
                           device.explain(error));
     if (error != 0)
-        device.fail(action, error);
+        device.fail(action, error, request);
 }
 
 /// Sets `bytes` to its size.
@@ -44,7 +45,7 @@ DriverObject import_memory(const std::shared_ptr<Device>& device, int descriptor
         throw InputError("cannot import descriptor {}: it must be a dma-buf of whole {}-byte "
                          "pages or, for the mock, such a memfd sealed against shrinking",
                          descriptor, ANE_PAGE_BYTES);
-    check_sharing(*device, error, "import a dma-buf");
+    check_sharing(*device, DRM_IOCTL_PRIME_FD_TO_HANDLE, error, "import a dma-buf");
     device->buffer_owners().handles.insert(prime.handle);
     return {device, prime.handle, DRM_IOCTL_GEM_CLOSE};
 }
@@ -115,7 +116,8 @@ Buffer::Buffer(const std::shared_ptr<Device>& device, DmaBuf dma_buf)
 int Buffer::export_dma_buf() const {
     const Device& device = *object_.device();
     drm_prime_handle prime = {.handle = object_.handle(), .flags = DRM_CLOEXEC | DRM_RDWR};
-    check_sharing(device, device.transport().ioctl(DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime),
+    check_sharing(device, DRM_IOCTL_PRIME_HANDLE_TO_FD,
+                  device.transport().ioctl(DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime),
                   "export a dma-buf");
     return prime.fd;
 }

@@ -228,7 +228,7 @@ void Workspace::submit(const program::EngineSegment& segment, size_t job, JobFen
         open_context();
         error = attempt();
     }
-    device()->check_offer(error, "run the program");
+    device()->check_offer(DRM_IOCTL_ANE_JOB_SUBMIT, error, "run the program");
     ++submits_;
     job_numbers_[job] = submission.first_job;
     fence.follow(context_, submission.first_job);

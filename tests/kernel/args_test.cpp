@@ -45,7 +45,8 @@ TEST(request_numbers_and_sizes_never_change) {
     assert_int_equal(sizeof(drm_ane_job), 56);
     assert_int_equal(sizeof(drm_ane_binding), 24);
     assert_int_equal(sizeof(drm_ane_sync), 16);
-    assert_int_equal(sizeof(drm_ane_device_info), 64);
+    assert_int_equal(offsetof(drm_ane_device_info, max_buffer_bytes), 64);
+    assert_int_equal(sizeof(drm_ane_device_info), 104);
 }
 
 TEST(priorities_above_normal_need_privilege) {

@@ -22,7 +22,8 @@ extern "C" {
  *
  * Buffers are closed with DRM_IOCTL_GEM_CLOSE and shared with the PRIME
  * ioctls. Jobs are waited for with the sync object ioctls. A handle that names
- * nothing gives ENOENT, and an unreadable pointer EFAULT.
+ * nothing gives ENOENT, and an unreadable pointer EFAULT. A call that would take
+ * a file past a limit of &struct drm_ane_device_info does nothing, and fails.
  */
 
 /**
@@ -86,6 +87,8 @@ enum drm_ane_query_type {
 
 /**
  * struct drm_ane_device_info - The device, and the limits set for this file
+ *
+ * The members from @max_buffer_bytes on are since version 1.2.
  */
 struct drm_ane_device_info {
 	/** @architecture: Generation of the descriptor format; 13 on the M1 family. */
@@ -119,6 +122,27 @@ struct drm_ane_device_info {
 	 * A job that runs longer counts as hung, as does one that stalls sooner.
 	 */
 	__u64 max_job_ns;
+	/**
+	 * @max_buffer_bytes: Most bytes in the buffers that this file has created,
+	 * or ENOSPC. One counts for as long as a handle, a job, a mapping or a
+	 * dma-buf keeps it.
+	 */
+	__u64 max_buffer_bytes;
+	/** @max_import_bytes: Most bytes in the buffers that it has imported, or EDQUOT. */
+	__u64 max_import_bytes;
+	/**
+	 * @max_program_bytes: Most bytes in all its programs, or EDQUOT. Each takes
+	 * its size and its first task's, in whole pages.
+	 */
+	__u64 max_program_bytes;
+	/** @max_pending_jobs: Most jobs that have not ended, in all its contexts, or EDQUOT. */
+	__u32 max_pending_jobs;
+	/** @max_contexts: Most contexts, or ENOSPC. */
+	__u32 max_contexts;
+	/** @max_sync_objects: Most handles of sync objects, or EDQUOT. */
+	__u32 max_sync_objects;
+	/** @pad: Zero. */
+	__u32 pad;
 };
 
 /**
@@ -140,7 +164,8 @@ struct drm_ane_query {
  * struct drm_ane_bo_create - Argument of DRM_IOCTL_ANE_BO_CREATE
  *
  * The buffer starts as zeros, and its CPU mappings are coherent with the
- * engine. ENOSPC means that the file's address space has no room for it.
+ * engine. ENOSPC means that the file's address space has no room for it, or
+ * that its buffers would exceed &drm_ane_device_info.max_buffer_bytes.
  */
 struct drm_ane_bo_create {
 	/** @size: In: bytes wanted, not 0. Out: rounded up to whole pages. */

@@ -62,7 +62,7 @@ Outcome Datapath::State::compute(const Task& task, Bus& bus) {
     result.reshape(task.output_shape());
     OverflowFlags flags;
     if (task.on_ne()) {
-        kernel_memories.load(task, bus, workers);
+        kernel_memories.load(task, stale_l2_allowed, bus, workers);
         neural_engine.run(task, kernel_memories, sources[0], workers, result, flags);
     } else {
         planar_engine.run(task, sources, workers, result, flags);

@@ -61,7 +61,8 @@ public:
     /// Fills the registers and L2 with a marker, and empties the kernel memories.
     void reset();
 
-    /// Lets a job read L2 that it never wrote, as silicon does: for tests of what leaks that way.
+    /// Lets a job read L2 that it never wrote, as silicon does, and coefficients that it never
+    /// loaded, as silicon might: for tests of what leaks that way.
     void allow_stale_l2(bool allowed);
 
     /// What earlier tasks have left behind. The host of a real engine cannot look at these.

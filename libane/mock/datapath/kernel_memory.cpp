@@ -25,9 +25,10 @@ void check_length(const Task& task, size_t core) {
 
 } // namespace
 
-void KernelMemories::load(const Task& task, Bus& bus, Workers& workers) {
+void KernelMemories::load(const Task& task, bool allow_stale, Bus& bus, Workers& workers) {
     const ane_kernel_dma& dma = task.kernel_dma;
-    loaded_bytes_.fill(0);
+    if (!allow_stale)
+        loaded_bytes_.fill(0);
     if (!dma.enable)
         return;
     workers.each(ANE_CORE_COUNT, dma.stream_bytes[0] / sizeof(Half), [&](size_t core) {

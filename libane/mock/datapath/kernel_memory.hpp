@@ -9,8 +9,9 @@ namespace ane::mock {
 
 class KernelMemories {
 public:
-    /// Runs the task's enabled streams. Nothing of an earlier task stays usable.
-    void load(const Task& task, Bus& bus, Workers& workers);
+    /// Runs the task's enabled streams. Nothing of an earlier task stays usable, unless stale
+    /// data is allowed: a core whose stream is off then takes its latest again.
+    void load(const Task& task, bool allow_stale, Bus& bus, Workers& workers);
     /// Throws Fault if the core's stream is off.
     std::span<const std::byte> stream(size_t core) const;
     /// All that streams have written, those of earlier tasks included.

@@ -60,7 +60,7 @@ private:
     HandleTable<Buffer> buffers_{"buffer"};
     std::multimap<void*, std::shared_ptr<Buffer>> mappings_;
     HandleTable<Program> programs_{"program"};
-    HandleTable<Context> contexts_{"context"};
+    HandleTable<Context> contexts_{"context", ANE_CONTEXTS};
     SyncObjects sync_objects_{lock_};
     Worker worker_{*driver_, lock_, sync_objects_, diagnosis_};
 };
@@ -136,6 +136,7 @@ void File::query(drm_ane_query& args) {
     drm_ane_device_info info;
     ane_describe_device(&info, 0, 1, privileged);
     info.queue_count = 1;
+    info.max_import_bytes = 0;
     info.max_job_ns = max_job_ns;
     answer_query(args, info);
 }

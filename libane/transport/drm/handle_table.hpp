@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 
 namespace ane::transport {
@@ -14,9 +15,12 @@ namespace ane::transport {
 template <typename Object>
 class HandleTable {
 public:
-    explicit HandleTable(const char* kind) : kind_(kind) {}
+    explicit HandleTable(const char* kind, std::optional<ane_resource> quota = {})
+        : kind_(kind), quota_(quota) {}
 
     uint32_t add(std::shared_ptr<Object> object) {
+        if (quota_)
+            require(ane_check_quota, *quota_, objects_.size(), 1);
         do
             ++latest_;
         while (latest_ == 0 || objects_.contains(latest_));
@@ -42,6 +46,7 @@ public:
 
 private:
     std::string kind_;
+    std::optional<ane_resource> quota_;
     std::unordered_map<uint32_t, std::shared_ptr<Object>> objects_;
     uint32_t latest_ = 0;
 };

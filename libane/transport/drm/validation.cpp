@@ -5,12 +5,15 @@
 
 namespace ane::transport {
 
-std::vector<uint32_t> validated_image(const drm_ane_program_create& args, ane_program& facts) {
+size_t image_bytes(const drm_ane_program_create& args) {
     require(ane_check_program_create, &args);
-    const auto descriptors = user_span<const std::byte>(args.descriptors, args.size);
-
     const size_t pages = (ane_program_image_bytes(&args) + ANE_PAGE_BYTES - 1) / ANE_PAGE_BYTES;
-    std::vector<uint32_t> image(pages * ANE_PAGE_BYTES / sizeof(uint32_t));
+    return pages * ANE_PAGE_BYTES;
+}
+
+std::vector<uint32_t> validated_image(const drm_ane_program_create& args, ane_program& facts) {
+    std::vector<uint32_t> image(image_bytes(args) / sizeof(uint32_t));
+    const auto descriptors = user_span<const std::byte>(args.descriptors, args.size);
     std::memcpy(image.data(), descriptors.data(), descriptors.size());
 
     ane_task task;

@@ -37,8 +37,9 @@ FileDescriptor create_memory_file(size_t bytes) {
     return file;
 }
 
-Buffer::Buffer(AddressSpace& space, FileDescriptor file)
-    : file_(std::move(file)), status_(checked_status(file_)), memory_(map(bytes()), Unmap{bytes()}),
+Buffer::Buffer(AddressSpace& space, FileDescriptor file, const Account& account, ane_resource quota)
+    : file_(std::move(file)), status_(checked_status(file_)),
+      charge_(account.charge(quota, bytes())), memory_(map(bytes()), Unmap{bytes()}),
       mapping_(space, {memory_.get(), bytes()}, AddressSpace::Access::ReadWrite) {}
 
 bool Buffer::is_backed_by(const FileDescriptor& file) const {

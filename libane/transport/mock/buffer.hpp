@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libane/transport/file_descriptor.hpp"
+#include "libane/transport/mock/account.hpp"
 #include "libane/transport/mock/address_space.hpp"
 
 #include <sys/stat.h>
@@ -14,8 +15,9 @@ FileDescriptor create_memory_file(size_t bytes);
 
 class Buffer {
 public:
-    /// Throws Refusal unless `file` is a memfd of whole device pages that cannot shrink.
-    Buffer(AddressSpace& space, FileDescriptor file);
+    /// Throws Refusal unless `file` is a memfd of whole device pages that cannot shrink, and
+    /// fits in `quota`.
+    Buffer(AddressSpace& space, FileDescriptor file, const Account& account, ane_resource quota);
 
     uint32_t address() const { return mapping_.address(); }
     size_t bytes() const { return static_cast<size_t>(status_.st_size); }
@@ -34,6 +36,7 @@ private:
 
     FileDescriptor file_;
     struct stat status_;
+    Account::Charge charge_;
     std::unique_ptr<std::byte, Unmap> memory_;
     AddressSpace::Mapping mapping_;
 };

@@ -50,8 +50,8 @@ void MockFile::query(drm_ane_query& args) {
 
 void MockFile::create_buffer(drm_ane_bo_create& args) {
     require(ane_check_bo_create, &args);
-    args.handle =
-        buffers_.add(std::make_shared<Buffer>(address_space_, create_memory_file(args.size)));
+    args.handle = buffers_.add(std::make_shared<Buffer>(
+        address_space_, create_memory_file(args.size), account_, ANE_BUFFER_BYTES));
     scheduler_.note_mapping();
 }
 
@@ -87,7 +87,8 @@ void MockFile::import_buffer(drm_prime_handle& args) {
             return;
         }
     }
-    args.handle = buffers_.add(std::make_shared<Buffer>(address_space_, std::move(file)));
+    args.handle = buffers_.add(
+        std::make_shared<Buffer>(address_space_, std::move(file), account_, ANE_IMPORT_BYTES));
 }
 
 void MockFile::create_context(drm_ane_context_create& args) {
@@ -103,7 +104,7 @@ void MockFile::destroy_context(drm_ane_context_destroy& args) {
 }
 
 void MockFile::create_program(drm_ane_program_create& args) {
-    auto program = std::make_shared<Program>(address_space_, args);
+    auto program = std::make_shared<Program>(address_space_, account_, args);
     args.used_bars = program->facts().used_bars;
     args.written_bars = program->facts().written_bars;
     args.handle = programs_.add(std::move(program));
@@ -117,6 +118,7 @@ void MockFile::destroy_program(drm_ane_program_destroy& args) {
 Job MockFile::prepare_job(const drm_ane_job& args, Context& context) const {
     require(ane_check_job, &args);
     Job job(programs_.get(args.program), context);
+    job.resources.push_back(account_.charge(ANE_PENDING_JOBS, 1));
     for (const drm_ane_binding& binding : copy_array<drm_ane_binding>(args.bindings))
         job.bind(binding, buffers_.get(binding.handle));
     require(ane_job_check_bound, &job);

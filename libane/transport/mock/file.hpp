@@ -61,12 +61,13 @@ private:
     Job prepare_job(const drm_ane_job& args, Context& context) const;
 
     const MockedDriver driver_;
+    Account account_;
     AddressSpace address_space_;
     mutable std::mutex lock_; ///< Guards all that follows.
     std::string diagnosis_;
     HandleTable<Buffer> buffers_{"buffer"};
     HandleTable<Program> programs_{"program"};
-    HandleTable<Context> contexts_{"context"};
+    HandleTable<Context> contexts_{"context", ANE_CONTEXTS};
     std::shared_ptr<Context> legacy_context_;
     bool wedged_ = false; ///< An earlier driver has not recovered from a hang.
     SyncObjects sync_objects_{lock_};

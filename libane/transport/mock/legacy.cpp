@@ -30,7 +30,7 @@ std::shared_ptr<Program> MockFile::legacy_program(const drm_ane_legacy_submit& a
     std::vector<std::byte> descriptors(tasks.data(), tasks.data() + create.size);
     std::ranges::copy(bootstrap.first(create.first_task_size), descriptors.begin());
     create.descriptors = reinterpret_cast<uintptr_t>(descriptors.data());
-    return std::make_shared<Program>(address_space_, create);
+    return std::make_shared<Program>(address_space_, account_, create);
 }
 
 std::shared_ptr<Context> MockFile::legacy_context() {
@@ -45,6 +45,7 @@ void MockFile::legacy_submit(drm_ane_legacy_submit& args) {
     const std::shared_ptr<Context> context = legacy_context();
     std::list<Job> jobs;
     Job& job = jobs.emplace_back(legacy_program(args), *context);
+    job.resources.push_back(account_.charge(ANE_PENDING_JOBS, 1));
     drm_ane_binding binding;
     for (uint32_t bar = 0; bar < ANE_BAR_COUNT; ++bar)
         if (ane_legacy_binding(&args, job.program, bar, &binding))

@@ -23,11 +23,13 @@ void ane_watch_looked(struct ane_watch *watch, bool progress, u64 now)
 		watch->hang_time = min(now + ANE_WATCHDOG_NS, watch->start_time + ANE_MAX_JOB_NS);
 }
 
-/* The first call for a job starts the grace. */
+/* The first call for a job starts the grace, which the watchdog must not cut short. */
 bool ane_watch_grace_is_over(struct ane_watch *watch, u64 now)
 {
-	if (!watch->grace_end)
+	if (!watch->grace_end) {
 		watch->grace_end = now + ANE_EVENT_GRACE_NS;
+		ane_watch_looked(watch, true, now);
+	}
 	return now >= watch->grace_end;
 }
 

@@ -41,6 +41,8 @@ void ane_fault_settle(struct ane_fault *fault)
 int ane_fault_clear(struct ane_fault *fault)
 {
 	for (u32 i = 0; i < ANE_UNMASK_ATTEMPTS && ane_fault_is_pending(fault); i++) {
+		/* The handler sets the flag first, and may not have masked the line yet. */
+		synchronize_irq(fault->irq);
 		atomic_set(&fault->masked, 0);
 		enable_irq(fault->irq);
 		ane_fault_settle(fault);

@@ -2,6 +2,7 @@
 // The graph as text. Values are numbered as they appear, so equal graphs print alike.
 #include "compiler/graph/graph.hpp"
 #include "compiler/graph/names.hpp"
+#include "compiler/support/printable.hpp"
 
 #include <fmt/format.h>
 
@@ -136,7 +137,7 @@ public:
             std::string value = use(output.value);
             if (output.length)
                 value += fmt::format(" length={} axis={}", use(*output.length), output.length_axis);
-            text_ += fmt::format("output {}  # {}\n", value, output.name);
+            text_ += fmt::format("output {}  # {}\n", value, printable(output.name));
         }
         return text_;
     }
@@ -167,9 +168,9 @@ private:
 
     void define(ValueId id, const std::string& definition, const std::string& comment) {
         const size_t number = numbers_.try_emplace(id, numbers_.size()).first->second;
-        text_ +=
-            fmt::format("%{} = {} : {}{}{}{}\n", number, definition, type_name(graph_[id].type),
-                        to_string(graph_[id].shape), comment.empty() ? "" : "  # ", comment);
+        text_ += fmt::format("%{} = {} : {}{}{}{}\n", number, definition,
+                             type_name(graph_[id].type), to_string(graph_[id].shape),
+                             comment.empty() ? "" : "  # ", printable(comment));
     }
 
     const Graph& graph_;

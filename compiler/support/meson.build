@@ -1,6 +1,6 @@
 support_lib = static_library(
   'support',
-  files('byte_buffer.cpp', 'digest.cpp', 'file.cpp', 'half.cpp', 'parallel.cpp'),
+  files('byte_buffer.cpp', 'digest.cpp', 'file.cpp', 'half.cpp', 'parallel.cpp', 'printable.cpp'),
   include_directories: root_include,
   dependencies: [eigen_dep, fmt_dep, threads_dep, dependency('libxxhash')],
 )

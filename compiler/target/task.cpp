@@ -4,6 +4,7 @@
 #include "compiler/graph/names.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/error.hpp"
+#include "compiler/support/printable.hpp"
 
 #include <fmt/ranges.h>
 
@@ -75,7 +76,7 @@ std::string describe(const Task& task) {
         line += " transposed";
     if (task.tiling.height != 0)
         line += fmt::format(" tile={}", task.tiling.height);
-    return fmt::format("{}  # {}\n", line, task.layer);
+    return fmt::format("{}  # {}\n", line, printable(task.layer));
 }
 
 std::string describe(const Buffer& buffer) {

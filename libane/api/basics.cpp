@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The C functions for the version, errors and elements.
+#include "compiler/support/printable.hpp"
 #include "libane/api/boundary.hpp"
 #include "libane/runtime/elements.hpp"
 
@@ -28,7 +29,7 @@ const char* ane_version() {
 
 ane_error* ane_error_create(ane_error_kind kind, const char* message) {
     try {
-        return reinterpret_cast<ane_error*>(new Failure{kind, message ? message : ""});
+        return reinterpret_cast<ane_error*>(new Failure{kind, printable(message ? message : "")});
     } catch (const std::bad_alloc&) {
         return reinterpret_cast<ane_error*>(&out_of_memory);
     }

@@ -37,6 +37,7 @@ struct DescribedProgram {
     explicit DescribedProgram(std::shared_ptr<const runtime::LoadedProgram> program);
 
     std::shared_ptr<const runtime::LoadedProgram> loaded;
+    std::vector<std::string> printable_warnings;
     std::vector<const char*> warnings;
     std::map<const program::Placement*, Walk> walks;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The C functions that load and describe programs.
+#include "compiler/support/printable.hpp"
 #include "libane/api/handles.hpp"
 #include "libane/runtime/loop.hpp"
 
@@ -114,6 +115,8 @@ Port output(const ane_program* program, size_t entry, size_t index) {
 DescribedProgram::DescribedProgram(std::shared_ptr<const runtime::LoadedProgram> program)
     : loaded(std::move(program)) {
     for (const std::string& warning : loaded->warnings())
+        printable_warnings.push_back(printable(warning));
+    for (const std::string& warning : printable_warnings)
         warnings.push_back(warning.c_str());
     for (const runtime::LoadedEntry& entry : loaded->entries()) {
         add_walks(*this, entry.routes.inputs);

@@ -39,7 +39,7 @@ shared_module(
     root_include,
     include_directories(search.stdout().strip(), is_system: true),
   ],
-  dependencies: [libane_compiler_dep, onnx_schema_dep, fmt_dep, threads_dep],
+  dependencies: [libane_compiler_dep, onnx_schema_dep, support_dep],
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
     '-Wl,--no-undefined',

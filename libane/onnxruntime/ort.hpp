@@ -3,6 +3,8 @@
 // the headers, which would tie the plugin to the version that it was built against.
 #pragma once
 
+#include "compiler/support/printable.hpp"
+
 #include <ane/ane.hpp>
 #include <fmt/format.h>
 #include <onnxruntime_c_api.h>
@@ -88,7 +90,8 @@ public:
 
 private:
     void write(OrtLoggingLevel level, const std::string& text) const {
-        check(api->Logger_LogMessage(logger_, level, text.c_str(), "libane", 0, provider_name));
+        check(api->Logger_LogMessage(logger_, level, printable(text).c_str(), "libane", 0,
+                                     provider_name));
     }
 
     const OrtLogger* logger_;

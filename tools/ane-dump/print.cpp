@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/ane-dump/describe.hpp"
 
+#include "compiler/support/printable.hpp"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -15,7 +17,7 @@ constexpr size_t heading_width = 16;
 /// Without quotes or spaces.
 std::string plain(const Json& value) {
     if (value.is_string())
-        return value;
+        return printable(value.get_ref<const std::string&>());
     if (value.is_number_float())
         return fmt::format("{:.6g}", value.get<double>());
     return to_text(value, -1);

@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include "tools/ane-dump/svg.hpp"
 
-#include "tools/cli/console.hpp"
+#include "compiler/support/printable.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace ane::cli {
 namespace {
 
-/// A model's names may hold any bytes, and XML allows only some UTF-8.
 std::string escaped(std::string_view words) {
-    const auto valid = Json::parse(to_text(words)).get<std::string>();
     std::string result;
-    for (const char c : valid) {
+    for (const char c : printable(words)) {
         if (c == '<' || c == '>' || c == '&')
             result += fmt::format("&#{};", int{c});
         else
-            result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-        if (result.ends_with("\uFFFE") || result.ends_with("\uFFFF"))
-            result.replace(result.size() - 3, 3, "\uFFFD");
+            result += c;
     }
     return result;
 }

@@ -7,27 +7,32 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
-#include <set>
 
 namespace ane::cli {
 namespace {
 
+std::string lower_case(std::string text) {
+    std::ranges::transform(text, text.begin(), [](char c) { return std::tolower(c); });
+    return text;
+}
+
+/// Each name given out, in lower case, with the last number that was added to it.
+using TakenNames = std::map<std::string, int>;
+
 /// A name that stays in its directory, and differs from the others even where case does not count.
-std::string file_name(std::string_view tensor, std::set<std::string>& taken) {
+std::string file_name(std::string_view tensor, TakenNames& taken) {
     constexpr size_t longest = 120;
     std::string stem(tensor.substr(0, longest));
     std::ranges::replace_if(
         stem, [](unsigned char c) { return !std::isalnum(c) && c != '-' && c != '.'; }, '_');
     if (stem.empty() || stem.front() == '.' || stem.front() == '-')
         stem.insert(0, "_");
-    for (int copy = 1;; ++copy) {
-        std::string name = copy == 1 ? stem + ".npy" : fmt::format("{}-{}.npy", stem, copy);
-        std::string folded = name;
-        std::ranges::transform(folded, folded.begin(), [](char c) { return std::tolower(c); });
-        if (taken.insert(folded).second)
-            return name;
-    }
+    std::string name = stem;
+    while (!taken.try_emplace(lower_case(name), 1).second)
+        name = fmt::format("{}-{}", stem, ++taken[lower_case(stem)]);
+    return name + ".npy";
 }
 
 std::vector<Class> rank(std::span<const float> scores, size_t count,
@@ -83,7 +88,7 @@ std::vector<std::string> output_files(const std::string& directory,
                                       const std::vector<std::string>& names) {
     if (directory.empty())
         return {};
-    std::set<std::string> taken;
+    TakenNames taken;
     std::vector<std::string> files;
     files.reserve(names.size());
     for (const std::string& name : names)

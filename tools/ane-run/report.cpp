@@ -2,6 +2,7 @@
 #include "tools/ane-run/report.hpp"
 
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/support/printable.hpp"
 #include "tools/cli/facts.hpp"
 
 #include <fmt/format.h>
@@ -45,9 +46,10 @@ void print_classes(const std::vector<std::vector<Class>>& rows) {
         fmt::print("\n{}", rows.size() > 1 ? fmt::format("batch item {}\n", row) : "");
         size_t width = 0;
         for (const Class& each : rows[row])
-            width = std::max(width, each.label.empty() ? 0 : each.label.size() + 2);
+            width = std::max(width, each.label.empty() ? 0 : printable(each.label).size() + 2);
         for (const Class& each : rows[row])
-            fmt::print("{:>6}  {:<{}}{:>9.4f}\n", each.index, each.label, width, each.score);
+            fmt::print("{:>6}  {:<{}}{:>9.4f}\n", each.index, printable(each.label), width,
+                       each.score);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "tools/cli/console.hpp"
 
 #include "compiler/support/error.hpp"
+#include "compiler/support/printable.hpp"
 
 #include <ane/ane.hpp>
 #include <nlohmann/json.hpp>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <sstream>
 
 namespace ane::cli {
 namespace {
@@ -21,7 +23,7 @@ const char* tool_name = "";
 std::vector<std::string> warned;
 
 int report(int status, const char* message) {
-    std::fprintf(stderr, "%s: error: %s\n", tool_name, message);
+    std::fprintf(stderr, "%s: error: %s\n", tool_name, printable(message).c_str());
     return status;
 }
 
@@ -54,6 +56,7 @@ int run_tool(const char* name, const std::function<void()>& body) noexcept {
 }
 
 void warn(std::string message) {
+    message = printable(message);
     std::fprintf(stderr, "%s: warning: %s\n", tool_name, message.c_str());
     warned.push_back(std::move(message));
 }
@@ -63,7 +66,13 @@ const std::vector<std::string>& warnings() {
 }
 
 std::string to_text(const Json& json, int indent) {
-    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+    // JSON's own escapes stop at U+001F. What they leave is within strings, so ours are valid
+    // there.
+    std::istringstream lines(json.dump(indent, ' ', false, Json::error_handler_t::replace));
+    std::string text;
+    for (std::string line; std::getline(lines, line);)
+        text += (text.empty() ? "" : "\n") + printable(line);
+    return text;
 }
 
 std::string shape_text(std::span<const int64_t> shape) {
@@ -85,8 +94,8 @@ std::string with_prefix(double amount, std::string_view unit) {
     return fmt::format("{:.3g} {}{}", amount, prefixes[power], unit);
 }
 
-Progress::Progress(std::string activity, int steps)
-    : activity_(std::move(activity)), steps_(steps) {
+Progress::Progress(std::string_view activity, int steps)
+    : activity_(printable(activity)), steps_(steps) {
     if (::isatty(STDERR_FILENO))
         thread_ = std::thread([this] { show(); });
 }

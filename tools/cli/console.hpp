@@ -48,7 +48,7 @@ private:
 /// While it lives, and once a second has passed, shows what is going on if stderr is a terminal.
 class Progress {
 public:
-    explicit Progress(std::string activity, int steps = 0);
+    explicit Progress(std::string_view activity, int steps = 0);
     ~Progress();
 
     void step();

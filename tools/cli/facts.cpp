@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/cli/facts.hpp"
 
+#include "compiler/support/printable.hpp"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -92,7 +94,7 @@ void print_facts(const Program& program) {
 }
 
 void print_line(std::string_view heading, std::string_view text) {
-    fmt::print("{:<10}{}\n", heading, text);
+    fmt::print("{:<10}{}\n", heading, printable(text));
 }
 
 Json tensor_json(const ane_tensor_info& tensor, const Array* value) {

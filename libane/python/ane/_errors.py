@@ -64,3 +64,8 @@ def with_keywords(message: str) -> str:
     flags = [flag for flag in dict.fromkeys(re.findall(r"--[a-z-]+", message)) if flag in KEYWORDS]
     spelled = ", ".join(f"{flag} is {KEYWORDS[flag]}=" for flag in flags)
     return f"{message} (in Python, {spelled})" if flags else message
+
+
+def printable(text: str) -> str:
+    """Text from a model, with nothing left in it that a terminal would obey."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -151,7 +151,7 @@ class Instance:
         )
         # On a real engine this is the only sign of an overflow.
         if array.dtype.kind == "f" and not is_within(array, float(np.finfo(array.dtype).max)):
-            message = f"output '{name}' has infinite or NaN values; if fp16 overflowed, {_REMEDY}"
+            message = f"output {name!r} has infinite or NaN values; if fp16 overflowed, {_REMEDY}"
             warnings.append(PrecisionWarning(message))
         return array
 
@@ -160,7 +160,7 @@ class Instance:
         may_be_indices = self._report.host_nodes and np.dtype(port.tensor.dtype).kind != "f"
         if self._report.tasks and not may_be_indices and not is_within(array, _FP16_MAX):
             message = (
-                f"input '{port.tensor.name}' has a NaN or a value beyond +-{_FP16_MAX}, which the "
+                f"input {port.tensor.name!r} has a NaN or a value beyond +-{_FP16_MAX}, which the "
                 "engine does not keep as such"
             )
             warnings.append(PrecisionWarning(message))

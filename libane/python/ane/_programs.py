@@ -10,7 +10,7 @@ from pathlib import Path
 from . import _abi
 from ._compiler import Blob, OnnxModel, Restrictions, Shapes
 from ._devices import OpenDevice
-from ._errors import InputError, ModelWarning, UnsettledError
+from ._errors import InputError, ModelWarning, UnsettledError, printable
 from ._files import ModelFile, write_whole
 from ._library import Handle, runtime
 from ._program import Program
@@ -33,8 +33,8 @@ def load_file(file: ModelFile, device: OpenDevice, limits: Restrictions, priorit
     if limits.no_host and report.host_nodes:
         node = report.host_nodes[0]
         raise InputError(
-            f"no_host was given, but {name} runs node '{node.name}' ({node.op}) on the host: "
-            f"{node.reason}"
+            f"no_host was given, but {name} runs node {node.name!r} ({printable(node.op)}) on the "
+            f"host: {printable(node.reason)}"
         )
     if limits.attested_only and report.unattested_tasks:
         raise InputError(

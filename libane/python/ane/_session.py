@@ -127,8 +127,8 @@ class Session:
 def _mismatch(program: Program, arrays: Arrays, remedy: str) -> InputError:
     name = next(name for name, array in arrays.items() if not program.takes({name: array}))
     if name in program.fixed:
-        return InputError(f"input '{name}' was compiled in as {program.fixed[name]}; {remedy}")
+        return InputError(f"input {name!r} was compiled in as {program.fixed[name]}; {remedy}")
     return InputError(
-        f"the array has shape {shape_text(arrays[name].shape)}, but input '{name}' was compiled "
+        f"the array has shape {shape_text(arrays[name].shape)}, but input {name!r} was compiled "
         f"for {shape_text(program.inputs[name].shape or ())}; {remedy}"
     )

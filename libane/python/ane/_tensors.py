@@ -75,12 +75,12 @@ def dense(value: ArrayLike, tensor: Tensor) -> Array:
     try:
         array = np.asarray(value)
     except ValueError as error:
-        raise InputError(f"input '{tensor.name}' is not an array: {error}") from None
+        raise InputError(f"input {tensor.name!r} is not an array: {error}") from None
     dtype = array.dtype.newbyteorder("=")
     if dtype not in type_numbers():
         # Such as longdouble and bfloat16.
         if dtype.kind != "f" and not np.can_cast(dtype, np.float64):
-            raise InputError(f"input '{tensor.name}' takes real numbers, not {array.dtype}")
+            raise InputError(f"input {tensor.name!r} takes real numbers, not {array.dtype}")
         dtype = np.dtype(np.float64)
     array = np.asarray(array, dtype, order="C")
     _check_values(array, tensor)
@@ -94,14 +94,14 @@ def _check_values(array: Array, tensor: Tensor) -> None:
             changed = array[array.astype(tensor.dtype) != array]
         if changed.size:
             raise InputError(
-                f"input '{tensor.name}' is {tensor.dtype}, which cannot hold the array's value "
+                f"input {tensor.name!r} is {tensor.dtype}, which cannot hold the array's value "
                 f"{changed[0]}"
             )
     elif array.dtype == np.float64 and not is_within(array, _FLOAT32_MAX):
         huge = array[np.isfinite(array) & (abs(array) > _FLOAT32_MAX)]
         if huge.size:
             raise InputError(
-                f"input '{tensor.name}' has the value {huge[0]:g}, and nothing here computes "
+                f"input {tensor.name!r} has the value {huge[0]:g}, and nothing here computes "
                 "beyond float32's range; scale the input down"
             )
 
@@ -125,7 +125,7 @@ def fitted(array: Array, tensor: Tensor) -> Array:
         shape = shape[1:]
     if not tensor.takes(shape):
         raise InputError(
-            f"the array has shape {shape_text(array.shape)}, but input '{tensor.name}' takes "
+            f"the array has shape {shape_text(array.shape)}, but input {tensor.name!r} takes "
             f"{shape_text(tensor.shape)}; reshape or transpose it"
         )
     return array.reshape(shape)

@@ -35,9 +35,12 @@ namespace fs = std::filesystem;
 }
 
 std::vector<std::byte> read_to_end(const FileDescriptor& file, const fs::path& path) {
+    constexpr size_t most_bytes = size_t{2} << 30;
     std::vector<std::byte> contents;
     std::array<std::byte, 65536> block;
     while (const ssize_t count = ::read(file.get(), block.data(), block.size())) {
+        if (count > 0 && contents.size() + count > most_bytes)
+            throw InputError("{}: the limit for a pipe is 2 GiB; save it as a file", path.string());
         if (count > 0)
             contents.insert(contents.end(), block.begin(), block.begin() + count);
         else if (errno != EINTR)
@@ -76,6 +79,19 @@ FileDescriptor open_to_write(const fs::path& file, int flags, const fs::path& sh
     if (!opened)
         fail(shown, "write it");
     return opened;
+}
+
+/// A file without a name, of which a kill leaves nothing; none if it could not be named later.
+FileDescriptor open_nameless(const fs::path& directory) {
+    if (::access("/proc/self/fd", X_OK) != 0)
+        return FileDescriptor();
+    return FileDescriptor(
+        ::open((directory / ".").c_str(), O_WRONLY | O_CLOEXEC | O_TMPFILE, 0666));
+}
+
+bool give_name(const FileDescriptor& nameless, const fs::path& name) {
+    const std::string link = fmt::format("/proc/self/fd/{}", nameless.get());
+    return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 } // namespace
@@ -129,13 +145,23 @@ void Drafts::add(const fs::path& path, std::span<const std::byte> contents) {
     const fs::path target = exists ? fs::canonical(path) : path;
     const fs::path draft =
         target.parent_path() / fmt::format(".ane-{:08x}.tmp", std::random_device()());
+    const auto fill = [&](const FileDescriptor& file) {
+        if (exists)
+            ::fchmod(file.get(), old.st_mode & ACCESSPERMS); // Some file systems have no modes.
+        write_all(file, contents.subspan(write_past_cache(file, contents)), path);
+        if (::fsync(file.get()) != 0)
+            fail(path, "write it");
+    };
+    if (const FileDescriptor nameless = open_nameless(target.parent_path())) {
+        fill(nameless);
+        if (give_name(nameless, draft)) {
+            drafts_.push_back({draft, target});
+            return;
+        }
+    }
     const FileDescriptor file = open_to_write(draft, O_CREAT | O_EXCL, path);
     drafts_.push_back({draft, target});
-    if (exists)
-        ::fchmod(file.get(), old.st_mode & ACCESSPERMS); // Some file systems have no modes.
-    write_all(file, contents.subspan(write_past_cache(file, contents)), path);
-    if (::fsync(file.get()) != 0)
-        fail(path, "write it");
+    fill(file);
 }
 
 void Drafts::publish() {

@@ -30,11 +30,15 @@ std::vector<std::optional<ValueId>> Conversion::run() {
 }
 
 void Conversion::check_all_used() const {
+    std::vector<std::string_view> unknown;
     for (const auto& [name, attribute] : node_.attributes)
         if (!used_attributes_.contains(name))
-            throw InputError("attribute '{}' is unknown for this operator in opset {}; correct or "
-                             "remove it",
-                             name, opset);
+            unknown.push_back(name);
+    if (!unknown.empty())
+        throw InputError(
+            "attribute '{}' is unknown for this operator in opset {}{}; correct or remove it",
+            unknown[0], opset,
+            unknown.size() > 1 ? ", as are " + quoted_list(std::span(unknown).subspan(1)) : "");
     for (size_t index = 0; index < inputs_.size(); ++index)
         if (has_input(index) && !used_inputs_.contains(index))
             throw InputError("the operator takes no input {} ('{}') in opset {}", index,
@@ -130,7 +134,11 @@ const Attribute* Conversion::find_attribute(std::string_view name, int64_t since
 }
 
 bool Conversion::flag(std::string_view name, bool otherwise, int64_t since) {
-    return get<int64_t>(name, otherwise, since) != 0;
+    // Runtimes disagree about any other value.
+    const auto value = get<int64_t>(name, otherwise, since);
+    if (value != 0 && value != 1)
+        throw InputError("attribute '{}' is {}; it must be 0 or 1", name, value);
+    return value == 1;
 }
 
 std::string_view Conversion::choice(std::string_view name,

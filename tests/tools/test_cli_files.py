@@ -7,9 +7,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from PIL import Image
 
 from support.graph_builder import GraphBuilder
 from support.reference import assert_close
+
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n"
 
 
 @pytest.fixture(scope="module")
@@ -19,11 +22,10 @@ def clean(ane_run, convolution):
     return result.output
 
 
-@pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize(
-    "dtype", ["<f2", ">f2", ">f4", "<f8", ">f8", "g", "i1", "u1", ">i2", "<u2", "<i4", ">u4", ">i8"]
-)
-def test_npy_types_and_orders(first_output, convolution, clean, tmp_path, dtype, order):
+@pytest.mark.parametrize(("byte_order", "order"), ["<C", "<F", ">C", ">F"])
+@pytest.mark.parametrize("kind", "efdgbBhHiIqQ")
+def test_npy_types_and_orders(first_output, convolution, clean, tmp_path, kind, byte_order, order):
+    dtype = np.dtype(byte_order + kind)
     np.save(tmp_path / "x.npy", convolution.inputs["x"].astype(dtype, order=order))
     assert np.array_equal(first_output(convolution.path, "-i", tmp_path / "x.npy"), clean)
 
@@ -49,6 +51,88 @@ def test_awkward_paths(first_output, convolution, clean, tmp_path):
         np.save(file, convolution.inputs["x"])
     for name in "", "x=":
         assert np.array_equal(first_output("-i", f"{name}{folder}/a=b.NPY", model), clean)
+
+
+@pytest.mark.parametrize("name", ["x.PB", "x.Png", "x.JPG"])
+def test_an_inputs_extension_may_have_any_case(first_output, convolution, tmp_path, name):
+    x, usual = convolution.inputs["x"], tmp_path / "usual" / name.lower()
+    usual.parent.mkdir()
+    if usual.suffix == ".pb":
+        onnx.save_tensor(onnx.numpy_helper.from_array(x), usual)
+    else:
+        Image.fromarray(30 * x[0].transpose(1, 2, 0).astype("u1")).save(usual)
+    expected = first_output(convolution.path, "-i", usual)
+    renamed = usual.rename(tmp_path / name)
+    assert np.array_equal(first_output(convolution.path, "-i", renamed), expected)
+
+
+@pytest.mark.parametrize("suffix", ["ANEP", "Anec"])
+def test_a_programs_extension_may_have_any_case(
+    ane_run, ane_compile, convolution, clean, tmp_path, suffix
+):
+    usual, awkward = tmp_path / f"m.{suffix.lower()}", tmp_path / f"Modèle 2.{suffix}"
+    for program in usual, awkward:
+        ane_compile(convolution.path, "-o", program)
+    assert awkward.read_bytes() == usual.read_bytes()
+    np.save(tmp_path / "x.npy", convolution.inputs["x"])
+    report = ane_run.json(awkward, "-i", tmp_path / "x.npy", "-o", tmp_path / "mes résultats")
+    assert np.array_equal(np.load(report["outputs"][0]["file"]), clean)
+
+
+def test_external_data_with_an_awkward_name(ane_run, convolution, clean, tmp_path):
+    model = tmp_path / "mes modèles" / "m.onnx"
+    (model.parent / "poids à part").mkdir(parents=True)
+    options = {"location": "poids à part/Données 1.BIN", "size_threshold": 0}
+    onnx.save(onnx.load(convolution.path), model, save_as_external_data=True, **options)
+    given = ane_run.input_options(convolution.inputs)
+    ane_run(model.relative_to(tmp_path), *given, "-o", "out", cwd=tmp_path)
+    assert np.array_equal(np.load(next((tmp_path / "out").iterdir())), clean)
+
+
+def test_every_option_takes_an_awkward_tensor_name(ane_run, tmp_path):
+    data, factor, before, after = "/in=put:0", "scale=1/k:0", "h=0/before:0", "h=0/after:0"
+    model = onnx.parser.parse_model(
+        f"""<ir_version: 8, opset_import: ["" : 17]>
+        g (float[2,W] "{data}", float "{factor}", float[2,3] "{before}") => (float[2,3] "{after}")
+        {{ t = Mul("{data}", "{factor}") "{after}" = Add(t, "{before}") }}"""
+    )
+    x = np.float32([[1, 2, 3], [4, 5, 6]])
+    options = [
+        *("--shape", f"{data}=2x3", "--state", f"{before}={after}", "--repeat", 2),
+        *ane_run.input_options({factor: np.float32(4)}, "--const"),
+        *ane_run.input_options({data: x}, "--calibrate"),
+    ]
+    outputs = ane_run.infer(model, {data: x}, *options).outputs
+    assert {name: it.tolist() for name, it in outputs.items()} == {after: (8 * x).tolist()}
+
+
+@pytest.mark.parametrize(("contents", "cause"), [(b"", "empty"), (LFS_POINTER, "LFS")])
+def test_a_placeholder_is_refused_wherever_a_file_is_read(
+    ane_run, ane_dump, convolution, tmp_path, contents, cause
+):
+    def refused(tool, name, *before):
+        (tmp_path / name).write_bytes(contents)
+        tool.refuses(*before, tmp_path / name, saying=[name, cause])
+
+    for name in "m.anep", "m.anec", "m.hwx":
+        refused(ane_run, name)
+        refused(ane_dump, name)
+    for name, flag in (
+        ("x.pb", "-i"),
+        ("x.jpg", "-i"),
+        ("c.npy", "--const"),
+        ("s.npy", "--calibrate"),
+    ):
+        refused(ane_run, name, convolution.path, flag)
+    refused(ane_run, "labels.txt", convolution.path, "--top", 1, "--labels")
+
+
+def test_a_truncated_onnx_tensor_is_refused(ane_run, convolution, tmp_path):
+    whole = onnx.numpy_helper.from_array(convolution.inputs["x"]).SerializeToString()
+    # The second cut falls between two fields, and leaves a tensor with a shape but no data.
+    for length in 3, 10, len(whole) - 1:
+        (tmp_path / "x.pb").write_bytes(whole[:length])
+        ane_run.refuses(convolution.path, "-i", tmp_path / "x.pb", saying="x.pb")
 
 
 def test_external_data_from_any_directory(ane_run, convolution, clean, tmp_path):

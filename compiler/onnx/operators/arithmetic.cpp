@@ -122,7 +122,8 @@ ValueId bitwise_not(Conversion& node) {
 }
 
 ValueId bit_shift(Conversion& node) {
-    node.required<std::string>("direction");
+    if (node.required<std::string>("direction").empty())
+        throw InputError("attribute 'direction' is empty; it must be 'LEFT' or 'RIGHT'");
     return binary(node,
                   node.choice("direction", {"LEFT", "RIGHT"}) == "LEFT" ? ShiftLeft : ShiftRight);
 }

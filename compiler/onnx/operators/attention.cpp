@@ -37,13 +37,16 @@ std::optional<ValueId> seeing_rows(Conversion& node, ValueId bias) {
                : std::optional(sees);
 }
 
-/// Input 3, which may leave out the last keys, and the bounds that the attributes and input 6 set.
+/// Input 3, which from opset 24 may leave out the last keys, and the bounds that the attributes and
+/// input 6 set.
 void read_masks(Conversion& node, Attention& attention, int64_t past) {
     const int64_t tokens = node.shape(attention.queries)[2];
     const int64_t keys = node.shape(attention.keys)[2];
     if (const auto given = node.optional_input(3)) {
         const int64_t last = resolve_axis(-1, node.rank(*given));
-        const int64_t missing = std::max<int64_t>(keys - node.shape(*given)[last], 0);
+        const int64_t covered = node.shape(*given)[last];
+        const bool broadcasts = covered == 1 && node.opset < 24;
+        const int64_t missing = broadcasts ? 0 : std::max<int64_t>(keys - covered, 0);
         const ValueId floats = node.cast(*given, ElementType::Float32);
         if (node.type(*given) == ElementType::Bool)
             attention.allowed.push_back(node.pad(floats, last, 0, missing));
@@ -152,13 +155,14 @@ Attended attend(Conversion& node, const Attention& attention) {
     // The query heads that share a head of keys are stacked, so that the keys need no copies.
     const int64_t rows = q[1] / k[1] * q[2];
     const Shape shape = {q[0], q[1], q[2], k[2]};
-    const float scale =
-        attention.scale != 0 ? attention.scale : 1 / std::sqrt(static_cast<float>(q[3]));
+    const float scale = attention.scale.value_or(1 / std::sqrt(static_cast<float>(q[3])));
     const ValueId queries =
         node.reshape(node.scale(attention.queries, scale), {q[0], k[1], rows, q[3]});
     Attended out;
     out.products = node.reshape(node.matmul(queries, node.swap_axes(attention.keys, 2, 3)), shape);
     out.capped = out.products;
+    if (!(attention.softcap >= 0))
+        throw InputError("'softcap' is {}; it must be 0 or more", attention.softcap);
     if (const float cap = attention.softcap; cap > 0)
         out.capped =
             node.scale(node.apply(Unary::Kind::Tanh, node.scale(out.products, 1 / cap)), cap);
@@ -188,10 +192,11 @@ ValueId attention(Conversion& node) {
     };
     // It only chooses among float types, which all compute alike.
     node.irrelevant("softmax_precision");
-    Attention attention{heads(0, "q_num_heads"),
-                        after_past(node, node.optional_input(4), heads(1, "kv_num_heads")),
-                        after_past(node, node.optional_input(5), heads(2, "kv_num_heads")),
-                        node.get<float>("scale", 0), node.get<float>("softcap", 0)};
+    const auto* scale = node.find<float>("scale");
+    Attention attention{
+        heads(0, "q_num_heads"), after_past(node, node.optional_input(4), heads(1, "kv_num_heads")),
+        after_past(node, node.optional_input(5), heads(2, "kv_num_heads")),
+        scale ? std::optional(*scale) : std::nullopt, node.get<float>("softcap", 0)};
     attention.zeroes_hidden_rows = true;
     read_masks(node, attention, node.has_input(4) ? node.shape(node.input(4))[2] : 0);
     const Attended out = attend(node, attention);

@@ -26,7 +26,7 @@ struct Attention {
     ValueId queries = 0;
     ValueId keys = 0; ///< Several query heads may share each head of keys and values.
     ValueId values = 0;
-    float scale = 0; ///< 0 for one over the root of the number of features.
+    std::optional<float> scale; ///< By default, one over the root of the number of features.
     float softcap = 0;
     /// These broadcast against the scores.
     std::optional<ValueId> bias;

@@ -61,6 +61,13 @@ Integers one_each(Conversion& node, std::string_view name, size_t count) {
 
 } // namespace
 
+void check_steps(std::string_view name, int64_t steps) {
+    check_bounds(name, {steps}, 1);
+    if (steps > static_cast<int64_t>(most_unrolled_nodes))
+        throw InputError("it has {} steps, which are unrolled; the limit is {}", steps,
+                         most_unrolled_nodes);
+}
+
 ValueId stack(Conversion& node, std::vector<ValueId> parts, int64_t axis) {
     axis = resolve_axis(axis, node.rank(parts.at(0)) + 1);
     for (ValueId& part : parts) {
@@ -86,7 +93,9 @@ ValueId loop(Conversion& node) {
     for (size_t index = 2; index < node.input_count(); ++index)
         initial.push_back(node.any_input(index));
     Passes passes(node, initial);
-    for (int64_t pass = 0; pass < most && holds(node, passes.carried()[0]); ++pass) {
+    // A loop that is given no condition ignores the one that its body computes.
+    const auto goes_on = [&] { return !node.has_input(1) || holds(node, passes.carried()[0]); };
+    for (int64_t pass = 0; pass < most && goes_on(); ++pass) {
         std::vector<ValueId> arguments = passes.carried();
         arguments.insert(arguments.begin(), node.integer(pass));
         passes.run(arguments);

@@ -150,6 +150,9 @@ private:
 } // namespace
 
 ValueId einsum(Conversion& node) {
+    constexpr size_t most_operands = 1024;
+    if (node.input_count() > most_operands)
+        throw InputError("it has {} operands; the limit is {}", node.input_count(), most_operands);
     std::string equation = node.required<std::string>("equation");
     std::erase(equation, ' ');
     const size_t arrow = equation.find("->");

@@ -14,6 +14,12 @@ ValueId as_integers(Conversion& node, size_t index, Shape shape) {
     return node.reshape(node.cast(node.input(index), ElementType::Int64), std::move(shape));
 }
 
+/// In this domain, 0 stands for the default.
+std::optional<float> scale_of(Conversion& node) {
+    const auto scale = node.get<float>("scale", 0);
+    return scale != 0 ? std::optional(scale) : std::nullopt;
+}
+
 /// Whether a key is padding. The input is a flag for each key, or each sequence's end and start.
 ValueId padding_of(Conversion& node, size_t index, int64_t batch, int64_t keys) {
     const Shape given = node.shape(node.input(index));
@@ -36,7 +42,7 @@ Attended attend_with_masks(Conversion& node, Attention attention, size_t mask_in
                            size_t bias_input, int64_t past) {
     const Shape q = node.shape(attention.queries, 4, "query");
     const int64_t keys = node.shape(attention.keys, 4, "key")[2];
-    attention.scale = node.get<float>("scale", 0);
+    attention.scale = scale_of(node);
     attention.bias = node.optional_input(bias_input);
     const auto penalty = node.get<float>("mask_filter_value", -10000);
     if (node.has_input(mask_input)) {
@@ -200,7 +206,7 @@ ValueId group_query_attention(Conversion& node) {
     return merge_heads(node, attend(node, {heads[0],
                                            heads[1],
                                            heads[2],
-                                           node.get<float>("scale", 0),
+                                           scale_of(node),
                                            node.get<float>("softcap", 0),
                                            node.optional_input(10),
                                            {allowed}})

@@ -49,7 +49,7 @@ ValueId linear_attention(Conversion& node) {
     const int64_t features = node.shape(values)[3];
     check_shape_is("query", node.shape(queries), {k[0], readers / heads * heads, k[2], k[3]});
     check_shape_is("value", node.shape(values), {k[0], heads, k[2], features});
-    check_bounds("the number of tokens", {k[2]}, 1);
+    check_steps("the number of tokens", k[2]);
     const auto scale = node.get<float>("scale", 0);
     queries = node.scale(queries, scale != 0 ? scale : 1 / std::sqrt(static_cast<float>(k[3])));
     const Shape shape = {k[0], heads, k[3], features};

@@ -30,9 +30,10 @@ ValueId gemm(Conversion& node) {
     if (node.rank(b) != 2 || (node.rank(a) != 2 && node.opset < 29))
         throw InputError("A and B must be matrices, but have shapes {} and {}",
                          graph::to_string(node.shape(a)), graph::to_string(node.shape(b)));
-    if (node.flag("transA") && node.rank(a) > 1)
+    // Unlike other flags, these may be any number.
+    if (node.get<int64_t>("transA", 0) != 0 && node.rank(a) > 1)
         a = node.swap_axes(a, node.rank(a) - 2, node.rank(a) - 1);
-    if (node.flag("transB"))
+    if (node.get<int64_t>("transB", 0) != 0)
         b = node.swap_axes(b, 0, 1);
     const auto alpha = node.get<float>("alpha", 1);
     const auto beta = node.get<float>("beta", 1);

@@ -61,7 +61,9 @@ Integers trailing_axes(Conversion& node) {
 ValueId batch_normalization(Conversion& node) {
     const ValueId x = node.input(0);
     const Shape shape = node.shape(x);
-    const bool per_channel = node.opset >= 9 || node.flag("spatial", true);
+    // In opset 6, it is only the statistics of training that may be per element.
+    const bool per_channel =
+        node.opset >= 9 || node.flag("spatial", true) || node.rank(node.input(1)) == 1;
     const int64_t axes = per_channel ? 1 : node.rank(x) - 1;
     const Shape expected =
         shape.size() < 2 ? Shape{1} : Shape(shape.begin() + 1, shape.begin() + 1 + axes);
@@ -118,10 +120,10 @@ ValueId layer_normalization(Conversion& node) {
     return affine(node, y, node.input(1), node.optional_input(2));
 }
 
-ValueId rms_normalization(Conversion& node) {
+ValueId rms_normalization(Conversion& node, bool shows_deviation) {
     const auto [y, mean, deviation] = normalize(node, node.input(0), trailing_axes(node),
                                                 node.get<float>("epsilon", 1e-5F), false);
-    if (node.wants_output(1))
+    if (shows_deviation && node.wants_output(1))
         node.set_output(1, node.apply(Unary::Kind::Reciprocal, deviation));
     return affine(node, y, node.input(1), std::nullopt);
 }

@@ -92,7 +92,7 @@ ValueId grouped_matmul(Conversion& node);
 // normalization.cpp
 ValueId batch_normalization(Conversion& node);
 ValueId layer_normalization(Conversion& node);
-ValueId rms_normalization(Conversion& node);
+ValueId rms_normalization(Conversion& node, bool shows_deviation);
 ValueId instance_normalization(Conversion& node);
 ValueId group_normalization(Conversion& node);
 ValueId mean_variance_normalization(Conversion& node);
@@ -226,6 +226,8 @@ void check_shape_is(std::string_view role, const Shape& shape, const Shape& expe
 ValueId expand_as_asked(Conversion& node, ValueId x, size_t index);
 /// Removes axes, which must have length 1.
 ValueId drop_axes(Conversion& node, ValueId x, const Integers& axes);
+/// Throws InputError unless a recurrence of this many steps can be unrolled.
+void check_steps(std::string_view name, int64_t steps);
 /// Joins tensors of one shape along a new axis, which may be negative.
 ValueId stack(Conversion& node, std::vector<ValueId> parts, int64_t axis);
 std::vector<ValueId> split_into(Conversion& node, ValueId x, int64_t axis, const Integers& sizes);

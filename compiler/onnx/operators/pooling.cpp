@@ -166,7 +166,9 @@ ValueId max_unpool(Conversion& node) {
     const ValueId x = node.input(0);
     Shape shape = node.shape(x);
     check_shape_is("tensor of indices", node.shape(node.input(1)), shape);
-    const auto windows = read_windows(node, shape, node.required<Integers>("kernel_shape"));
+    constexpr int64_t never = newest_opset + 1;
+    const auto windows = explicit_windows(node, node.required<Integers>("kernel_shape"), never);
+    check_length("kernel_shape", windows.size(), spatial_shape(shape).size());
     for (size_t i = 0; i < windows.size(); ++i) {
         const graph::Sweep& sweep = windows[i].sweep;
         shape[2 + i] = (shape[2 + i] - 1) * sweep.stride + windows[i].reach() - sweep.pad_before -

@@ -46,6 +46,9 @@ Mapping read_mapping(Conversion& node) {
     const Shape shape = node.shape(node.input(0));
     const auto axis = node.get<int64_t>("axis", 1, 13);
     const auto block = node.get<int64_t>("block_size", 0, 21);
+    if (node.opset < 13 && element_count(node.shape(node.input(1))) != 1)
+        throw InputError("its scale has shape {}; before opset 13 it must be one number",
+                         graph::to_string(node.shape(node.input(1))));
     node.input(1);
     return {parameter(node, 1, shape, axis, block), parameter(node, 2, shape, axis, block)};
 }
@@ -62,17 +65,46 @@ int bits_of(ElementType type) {
     return 8 * static_cast<int>(element_bytes(type));
 }
 
-NarrowType quantized_type(Conversion& node) {
-    const auto code = node.get<int64_t>("output_dtype", 0, 21);
-    if (const auto zero = node.optional_input(2)) {
-        const auto& narrow = node.notes.narrow_bits;
-        return {narrow.contains(*zero) ? narrow.at(*zero) : bits_of(node.type(*zero)),
-                node.type(*zero)};
-    }
+NarrowType integers_named(TypeCode code) {
     if (const auto narrow = narrow_type(code); narrow && narrow->bits < 8)
         return *narrow;
     const ElementType type = code == 0 ? ElementType::Uint8 : element_type(code);
     return {bits_of(type), type};
+}
+
+NarrowType quantized_type(Conversion& node) {
+    const auto code = node.get<int64_t>("output_dtype", 0, 21);
+    const NarrowType named = integers_named(code);
+    const auto zero = node.optional_input(2);
+    if (!zero)
+        return named;
+    const ElementType type = node.type(*zero);
+    if (code != 0 && named.widened != type)
+        throw InputError("'output_dtype' contradicts its zero point, which is {}", type_name(type));
+    const auto& narrow = node.notes.narrow_bits;
+    return code != 0 ? named
+                     : NarrowType{narrow.contains(*zero) ? narrow.at(*zero) : bits_of(type), type};
+}
+
+/// The float type that an attribute names, which is float32 if it is 0 or absent.
+ElementType float_named(Conversion& node, std::string_view name, int64_t since) {
+    const auto code = node.get<int64_t>(name, 0, since);
+    const ElementType type = code == 0 ? ElementType::Float32 : element_type(code);
+    if (!is_float(type))
+        throw InputError("'{}' is {}; it must be a float type", name, type_name(type));
+    return type;
+}
+
+/// Rounding the quotient to float16 can move it to the next step.
+ValueId in_steps(Conversion& node, ValueId x, ValueId scale) {
+    if (float_named(node, "precision", 23) != ElementType::Float16)
+        return node.apply(Div, x, scale);
+    const auto as_half = [&](ValueId y) {
+        return node.add(graph::Cast{ElementType::Float32},
+                        {node.add(graph::Cast{ElementType::Float16}, {y})});
+    };
+    const ValueId dividend = as_half(x);
+    return as_half(node.apply(Div, dividend, as_half(scale)));
 }
 
 ValueId rounded(Conversion& node, ValueId steps, ValueId zero, ElementType type, int bits) {
@@ -153,15 +185,14 @@ ValueId requantized(Conversion& node, ValueId sums, ValueId scale) {
 } // namespace
 
 ValueId quantize(Conversion& node) {
-    // These concern only float types.
+    // It concerns only the 8-bit float types.
     node.irrelevant("saturate", 19);
-    node.irrelevant("precision", 23);
     node.keep_exact();
     const Mapping mapping = read_mapping(node);
     const NarrowType target = quantized_type(node);
     const ValueId x = as_float(node, node.input(0));
     const ValueId y =
-        rounded(node, node.apply(Div, x, mapping.scale), mapping.zero, target.widened, target.bits);
+        rounded(node, in_steps(node, x, mapping.scale), mapping.zero, target.widened, target.bits);
     if (target.bits >= 8 && node.is_float(node.input(0)) && !node.known(x) &&
         node.known(mapping.scale) && node.known(mapping.zero))
         node.notes.quantizations[y] = {x, *node.known(mapping.scale), *node.known(mapping.zero)};
@@ -169,8 +200,7 @@ ValueId quantize(Conversion& node) {
 }
 
 ValueId dequantize(Conversion& node) {
-    if (const auto code = node.get<int64_t>("output_dtype", 0, 23); code != 0)
-        element_type(code);
+    float_named(node, "output_dtype", 23);
     const ValueId x = node.input(0);
     const Mapping mapping = read_mapping(node);
     if (const auto found = node.notes.quantizations.find(x);

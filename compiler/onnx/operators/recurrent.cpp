@@ -134,7 +134,7 @@ ValueId unroll(Conversion& node, const Cell& cell) {
     };
     const ValueId x = in_layout(node.input(0));
     const Shape in = node.shape(x);
-    check_bounds("the number of steps", {in[0]}, 1);
+    check_steps("the number of steps", in[0]);
     const auto direction = node.choice("direction", {"forward", "reverse", "bidirectional"});
     const int64_t count = direction == "bidirectional" ? 2 : 1;
     const auto size = node.get<int64_t>("hidden_size", node.shape(node.input(2), 3, "R")[2]);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Nearest neighbours are taken; the other modes are products with bands of weights.
 #include "compiler/onnx/operators/resampling.hpp"
+#include "compiler/graph/allowance.hpp"
 #include "compiler/graph/interpolation.hpp"
 #include "compiler/onnx/operators/operators.hpp"
 #include "compiler/support/arithmetic.hpp"
@@ -114,6 +115,11 @@ ValueId resample(Conversion& node, ValueId x, const Stretch& stretch, const Samp
         return node.slice(x, stretch.axis, 0, 0);
     if (stretch.from == 0)
         throw InputError("an empty axis cannot be resized");
+    constexpr int64_t longest = 1 << 24;
+    if (const int64_t length = std::max(stretch.from, stretch.to); length > longest)
+        throw InputError("an axis of length {} is too long to resize; the limit is {}", length,
+                         longest);
+    graph::spend((sampling.mode == "nearest" ? 16 : 128) * (stretch.from + stretch.to));
     const auto last = static_cast<double>(stretch.from - 1);
     std::vector<double> positions;
     Integers indices;

@@ -72,7 +72,7 @@ ValueId roi_align(Conversion& node) {
 ValueId deform_conv(Conversion& node) {
     const Shape in = node.shape(node.input(0), 4, "input");
     const Shape weights = node.shape(node.input(1), 4, "weight");
-    const auto windows = read_windows(node, in, kernel_shape(node, node.input(1)));
+    const auto windows = explicit_windows(node, kernel_shape(node, node.input(1)));
     const auto groups = node.get<int64_t>("offset_group", 1);
     if (groups < 1 || groups > in[1] || in[1] % groups != 0)
         throw InputError("{} channels do not make {} offset groups", in[1], groups);

@@ -127,9 +127,12 @@ ValueId one_hot(Conversion& node) {
     const int64_t axis = resolve_axis(node.get<int64_t>("axis", -1), rank);
     const ValueId given = node.insert_axis(node.cast(node.input(0), ElementType::Int64), axis);
     const ValueId classes = node.iota(depth, axis, rank);
-    const ValueId from_end =
-        node.apply(Equal, given, node.apply(Sub, classes, node.integer(depth)));
-    const ValueId hot = node.apply(Max, from_end, node.apply(Equal, given, classes));
+    ValueId hot = node.apply(Equal, given, classes);
+    // Before opset 11, a negative index is out of range.
+    if (node.opset >= 11) {
+        const ValueId from_end = node.apply(Sub, classes, node.integer(depth));
+        hot = node.apply(Max, hot, node.apply(Equal, given, from_end));
+    }
     const ValueId values = node.reshape(node.input(2), {2});
     const ValueId off = node.slice(values, 0, 0, 1);
     return node.where(hot, node.slice(values, 0, 1, 1), off);

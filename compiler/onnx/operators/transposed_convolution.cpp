@@ -21,7 +21,7 @@ struct Phases {
 /// A phase that no tap reaches gets the tap past the kernel's end, which is zero.
 std::vector<Phases> phases_of(const Window& kernel) {
     const auto [stride, dilation, before, after] = kernel.sweep;
-    graph::check_generated({stride, 64});
+    graph::check_generated({std::max(stride, kernel.size), 64});
     std::vector<Integers> taps(stride);
     for (int64_t tap = kernel.size; tap-- > 0;)
         taps[tap * dilation % stride].push_back(tap);
@@ -141,18 +141,6 @@ private:
     std::vector<std::vector<Phases>> axes_;
 };
 
-std::vector<Window> explicit_windows(Conversion& node, const Shape& kernel) {
-    const size_t count = kernel.size();
-    check_bounds("kernel_shape", kernel, 1);
-    const Integers strides = read_list(node, "strides", count, 1);
-    const Integers dilations = read_list(node, "dilations", count, 1);
-    const Integers pads = read_list(node, "pads", 2 * count, 0);
-    std::vector<Window> windows(count);
-    for (size_t i = 0; i < count; ++i)
-        windows[i] = {kernel[i], {strides[i], dilations[i], pads[i], pads[count + i]}};
-    return windows;
-}
-
 } // namespace
 
 ValueId conv_transpose(Conversion& node) {
@@ -171,13 +159,17 @@ ValueId conv_transpose(Conversion& node) {
     for (size_t i = 0; i < sizes.size(); ++i) {
         graph::Sweep& sweep = windows[i].sweep;
         const int64_t full = (sizes[i] - 1) * sweep.stride + windows[i].reach() + extra[i];
-        if (asked.empty() && !mode.starts_with("SAME")) {
+        if (asked.empty() && mode == "NOTSET") {
             sizes[i] = full - sweep.pad_before - sweep.pad_after;
             continue;
         }
-        sizes[i] = asked.empty() ? sizes[i] * sweep.stride : asked[i];
+        sizes[i] = !asked.empty() ? asked[i] : mode == "VALID" ? full : sizes[i] * sweep.stride;
         const int64_t cropped = std::max<int64_t>(full - sizes[i], 0);
-        sweep.pad_before = mode == "SAME_UPPER" ? cropped / 2 : cropped - cropped / 2;
+        const int64_t before = mode == "SAME_UPPER" ? cropped / 2 : cropped - cropped / 2;
+        // The specification has 'output_shape' override 'pads'.
+        if (asked.empty())
+            check_pads_agree(sweep, before, cropped - before);
+        sweep.pad_before = before;
     }
     check_bounds("the output's size", sizes, 1);
     return TransposedConvolution(node, x, filter, windows, sizes).build();

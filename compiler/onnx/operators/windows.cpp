@@ -13,9 +13,7 @@ void pad_automatically(Window& window, int64_t size, std::string_view mode) {
     const int64_t covered = (ceil_div(size, sweep.stride) - 1) * sweep.stride + window.reach();
     const int64_t total = mode == "VALID" ? 0 : std::max<int64_t>(covered - size, 0);
     const int64_t before = mode == "SAME_LOWER" ? total - total / 2 : total / 2;
-    const bool explicit_pads = sweep.pad_before != 0 || sweep.pad_after != 0;
-    if (explicit_pads && (sweep.pad_before != before || sweep.pad_after != total - before))
-        throw InputError("'pads' contradicts 'auto_pad'; remove one of them");
+    check_pads_agree(sweep, before, total - before);
     sweep.pad_before = before;
     sweep.pad_after = total - before;
 }
@@ -44,10 +42,29 @@ Integers read_list(Conversion& node, std::string_view name, size_t length, int64
     return list;
 }
 
+void check_pads_agree(const graph::Sweep& given, int64_t before, int64_t after) {
+    const bool has_pads = given.pad_before != 0 || given.pad_after != 0;
+    if (has_pads && (given.pad_before != before || given.pad_after != after))
+        throw InputError("'pads' contradicts 'auto_pad'; remove one of them");
+}
+
 Shape spatial_shape(const Shape& shape) {
     if (shape.size() < 3)
         throw InputError("shape {} has no spatial axis", graph::to_string(shape));
     return {shape.begin() + 2, shape.end()};
+}
+
+std::vector<Window> explicit_windows(Conversion& node, const Shape& kernel,
+                                     int64_t dilations_since) {
+    const size_t count = kernel.size();
+    check_bounds("kernel_shape", kernel, 1);
+    const Integers strides = read_list(node, "strides", count, 1);
+    const Integers dilations = read_list(node, "dilations", count, 1, dilations_since);
+    const Integers pads = read_list(node, "pads", 2 * count, 0);
+    std::vector<Window> windows(count);
+    for (size_t i = 0; i < count; ++i)
+        windows[i] = {kernel[i], {strides[i], dilations[i], pads[i], pads[count + i]}};
+    return windows;
 }
 
 std::vector<Window> read_windows(Conversion& node, const Shape& input, const Shape& kernel,
@@ -57,14 +74,9 @@ std::vector<Window> read_windows(Conversion& node, const Shape& input, const Sha
     if (kernel.size() != count)
         throw InputError("a kernel of shape {} does not suit an input of shape {}",
                          graph::to_string(kernel), graph::to_string(input));
-    check_bounds("kernel_shape", kernel, 1);
-    const Integers strides = read_list(node, "strides", count, 1);
-    const Integers dilations = read_list(node, "dilations", count, 1, dilations_since);
-    const Integers pads = read_list(node, "pads", 2 * count, 0);
+    std::vector<Window> windows = explicit_windows(node, kernel, dilations_since);
     const auto mode = node.choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
-    std::vector<Window> windows(count);
     for (size_t i = 0; i < count; ++i) {
-        windows[i] = {kernel[i], {strides[i], dilations[i], pads[i], pads[count + i]}};
         // The specification's sizes for automatic padding are the same in either ceil_mode.
         if (mode != "NOTSET")
             pad_automatically(windows[i], sizes[i], mode);

@@ -18,6 +18,12 @@ struct Window {
 /// The length of each axis after the batch and the channels, of which there must be one.
 Shape spatial_shape(const Shape& shape);
 
+/// One for each axis of the kernel, for an operator that has no `auto_pad` or reads it itself.
+std::vector<Window> explicit_windows(Conversion& node, const Shape& kernel,
+                                     int64_t dilations_since = 0);
+/// Throws InputError if `pads` were given, and are not those that `auto_pad` comes to.
+void check_pads_agree(const graph::Sweep& given, int64_t before, int64_t after);
+
 /// One for each spatial axis of `input`. `rounds_up` is pooling's ceil_mode.
 std::vector<Window> read_windows(Conversion& node, const Shape& input, const Shape& kernel,
                                  int64_t dilations_since = 0, bool rounds_up = false);

@@ -111,3 +111,11 @@ def test_a_transposed_copy_that_nearly_fills_l2(ane_run):
     g = GraphBuilder()
     y = g.ReduceMean(g.input(1, 16, 224, 224), axes=[1])
     check_on_engine(ane_run, g.model(y), g.inputs, ONE_LAYER)
+
+
+def test_squeeze_and_excite_of_awkward_sizes(ane_run):
+    g = GraphBuilder()
+    x = g.input(1, 72, 28, 28)
+    squeezed = g.Relu(g.Conv(g.GlobalAveragePool(x), g.weights(24, 72, 1, 1), g.weights(24)))
+    gate = g.HardSigmoid(g.Conv(squeezed, g.weights(72, 24, 1, 1), g.weights(72)))
+    check_on_engine(ane_run, g.model(g.Mul(x, gate)), g.inputs, ONE_LAYER)

@@ -11,6 +11,11 @@ PAGE = (ROOT / "Documentation" / "operators.md").read_text()
 PLACES: dict[str, str] = dict(
     re.findall(r"^\| ([\w.]+) \| \d[^|]* \| ([^|]+) \|", PAGE, re.MULTILINE)
 )
+# An operator of another domain has one number, its own version.
+OPSETS: dict[str, range] = {
+    op: range(int(first), int(last or first) + 1)
+    for op, first, last in re.findall(r"^\| ([\w.]+) \| (\d+)-?(\d*) \|", PAGE, re.MULTILINE)
+}
 
 
 def place_of(report: dict[str, Any]) -> str:

@@ -22,10 +22,11 @@ def output_shapes(ane_run, *arguments):
 
 @pytest.mark.parametrize("batch", ["N", "?", "-1"])
 def test_a_dynamic_batch_is_1_unless_given(ane_run, batch):
-    model = parse(f"(float[{batch},30,30,3] x) => (float[?,?] y) {{ y = Flatten(x) }}")
-    assert output_shapes(ane_run, model) == [[1, 2700]]
-    assert output_shapes(ane_run, model, "--shape", "x=2x30x30x3") == [[2, 2700]]
-    assert ane_run.infer(model, {"x": np.zeros((3, 30, 30, 3), "f4")}).output.shape == (3, 2700)
+    model = parse(f"(float[{batch},300,300,3] x) => (float[?,?] y) {{ y = Flatten(x) }}")
+    assert output_shapes(ane_run, model) == [[1, 270000]]
+    assert output_shapes(ane_run, model, "--shape", "x=2x300x300x3") == [[2, 270000]]
+    x = np.random.default_rng(0).integers(0, 256, (3, 300, 300, 3)).astype("f4")
+    np.testing.assert_array_equal(ane_run.infer(model, {"x": x}).output, x.reshape(3, -1))
 
 
 def test_dimensions_of_one_name_share_a_size(ane_run):

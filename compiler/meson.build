@@ -63,6 +63,7 @@ compiler_lib = static_library(
     'partition/stages.cpp',
     'precision/eviction.cpp',
     'precision/gates.cpp',
+    'precision/hidden_rows.cpp',
     'precision/inputs.cpp',
     'precision/large_values.cpp',
     'precision/masks.cpp',

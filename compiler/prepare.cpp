@@ -2,6 +2,7 @@
 #include "compiler/prepare.hpp"
 
 #include "compiler/fuse/fuse.hpp"
+#include "compiler/graph/allowance.hpp"
 #include "compiler/legalize/legalize.hpp"
 #include "compiler/precision/eviction.hpp"
 #include "compiler/precision/inputs.hpp"
@@ -58,7 +59,11 @@ struct Rewritten {
 /// Leaves the functions that the engine computes as wholes, each within fp16's range.
 void make_safe(Graph& graph, const rewrite::NodeFilter& on_engine, const Options& options) {
     precision::zero_hidden_rows(graph, on_engine);
+    if (options.rescale)
+        precision::lift_hidden_rows(graph, on_engine, precision::Masks::Constant);
     precision::saturate_masks(graph, on_engine);
+    if (options.rescale)
+        precision::lift_hidden_rows(graph, on_engine, precision::Masks::Computed);
     legalize::restate(graph, on_engine);
     fuse::recognize(graph, on_engine);
     legalize::expand_functions(graph, on_engine);
@@ -87,6 +92,7 @@ partition::Placement place(const Graph& graph, const precision::InputFindings& f
     required = by_constraints(graph, {}, std::move(required));
     findings.evict(required);
     while (true) {
+        graph::spend(256 * std::ssize(graph.nodes));
         partition::Placement placement =
             partition::place_by_preference(graph, required, forbids_host(options));
         partition::Placement checked = by_constraints(graph, placement, placement);

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 // Restates operations as convolutions and products, which can then absorb their neighbours.
 #include "compiler/fuse/rules.hpp"
+#include "compiler/graph/allowance.hpp"
+#include "compiler/graph/summary.hpp"
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/target/limits.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -22,6 +25,8 @@ std::vector<float> edge_factors(const Pool& pool, size_t axis, int64_t input, in
     const Sweep& sweep = pool.sweep.at(axis);
     const int64_t low = pool.padding_counts ? -sweep.pad_before : 0;
     const int64_t high = pool.padding_counts ? input + sweep.pad_after : input;
+    check_generated({output});
+    spend(output * pool.window.at(axis));
     std::vector<float> factors(output);
     for (int64_t position = 0; position < output; ++position) {
         int64_t counted = 0;
@@ -78,6 +83,7 @@ Replacement average_by_convolving(Rewriter& graph, const Node& node) {
 
     // Weights of 1/n would lose small inputs to the accumulator's step, and weights of 1 would
     // overflow it with large ones. An exact power of two between them leaves room for both.
+    check_generated({input[channel_axis], 1, pool->window[0], pool->window[1]});
     const int64_t taps = pool->window[0] * pool->window[1];
     const float weight = std::ldexp(1.0F, -ceil_log2(taps) / 2);
     Conv conv = {pool->sweep, input[channel_axis], 1 / (weight * float(taps))};
@@ -111,6 +117,10 @@ Replacement normalize_by_convolving(Rewriter& graph, const Node& node) {
     const std::optional offsets =
         values_along(*graph.constant(node.inputs[1]), shape, channel_axis);
     if (!gains || !offsets)
+        return std::nullopt;
+    // The accumulator would round small products away, and it overflows before fp16 does.
+    if (summarize(*gains).root_mean_square() < 0x1p-10 ||
+        largest_magnitude(*offsets) > target::accumulator_limit / 4)
         return std::nullopt;
     const ValueId x = scaling->inputs[0];
     const int64_t channels = shape[channel_axis];

@@ -90,10 +90,7 @@ bool has_tiny_floor(const Graph& graph, const Node& node) {
            });
 }
 
-} // namespace
-
-// Where the engine has 0 * inf, which is 0, the host would have 0 / 0.
-void keep_floors_with_host(const Graph& graph, Placement& placement) {
+std::vector<bool> floored_values(const Graph& graph) {
     std::vector<bool> floored(graph.values.size());
     const auto passes_on = [](const Node& node) {
         return only_moves_data(node) || is_unary(node, Unary::Kind::Sqrt);
@@ -101,6 +98,23 @@ void keep_floors_with_host(const Graph& graph, Placement& placement) {
     for (const Node& node : graph.nodes)
         floored[node.output] =
             has_tiny_floor(graph, node) || (passes_on(node) && floored[node.inputs[0]]);
+    return floored;
+}
+
+/// As in an overlap score, which is 1 for two empty sets. On the engine that would be 0 * inf.
+void divide_epsilons_on_host(const Graph& graph, Placement& placement) {
+    const std::vector floored = floored_values(graph);
+    for (const Node& node : graph.nodes)
+        if (is_binary(node, Binary::Kind::Div) && floored[node.inputs[0]] &&
+            floored[node.inputs[1]])
+            placement.send_to_host(node, "both sides have an epsilon, which fp16 would lose");
+}
+
+} // namespace
+
+// Where the engine has 0 * inf, which is 0, the host would have 0 / 0.
+void keep_floors_with_host(const Graph& graph, Placement& placement) {
+    const std::vector floored = floored_values(graph);
     std::vector<bool> read_on_host(graph.values.size());
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
         if (floored[node->output] && read_on_host[node->output])
@@ -115,6 +129,7 @@ void place_for_exactness(const Graph& graph, const Stages& stages, bool engine_o
     test_for_nan_on_host(graph, placement);
     compare_on_host(graph, stages, engine_only, placement);
     scale_integers_on_host(graph, placement);
+    divide_epsilons_on_host(graph, placement);
     hoist_exact_work(graph, stages, placement);
 }
 

@@ -11,6 +11,13 @@ namespace ane::precision {
 /// uniform, so this finds such rows by their maximum. It must see the masks before they saturate.
 void zero_hidden_rows(graph::Graph& graph, const rewrite::NodeFilter& on_engine);
 
+enum class Masks { Constant, Computed };
+
+/// Takes its largest element off each row of a mask such as -10000 that is added before a softmax.
+/// That changes no share, and a row that is hidden whole keeps the digits of its scores. Constant
+/// masks must not have saturated yet, and computed ones must have.
+void lift_hidden_rows(graph::Graph& graph, const rewrite::NodeFilter& on_engine, Masks masks);
+
 /// Makes -inf of the hugely negative constants that serve only to mask a softmax. Like them, it
 /// swallows any score, and unlike -65504 it cannot overflow.
 void saturate_masks(graph::Graph& graph, const rewrite::NodeFilter& on_engine);

@@ -100,6 +100,17 @@ def test_a_norm_of_values_whose_squares_overflow(ane_run, norm):
     check_quietly(ane_run, g, y, *NARROW_SQUARES, *calibration(ane_run, g))
 
 
+@pytest.mark.parametrize("op", ["RMSNormalization", "LayerNormalization"])
+@pytest.mark.parametrize("size", [300, 0])
+def test_the_operators_for_norms_give_signs(ane_run, op, size):
+    g = GraphBuilder(opset=23)
+    signs = floats(g.rng.permutation([-1, 1] * 384))[None]
+    (y,) = g.node(op, g.input_of(size * signs), np.ones(768, np.float32), epsilon=1e-12)
+    result = ane_run.infer(g.model(y), g.inputs, "--no-host")
+    np.testing.assert_allclose(result.output, signs * (size != 0), rtol=ONE_LAYER)
+    assert result.report["warnings"] == []
+
+
 def test_narrow_squares_would_overflow_in_the_plain_form(ane_run):
     g = GraphBuilder()
     y = rms_by_division(g, g.input_of(np.full((1, 768), 300, np.float32)), 1e-5)
@@ -270,6 +281,58 @@ def test_a_hidden_row_is_zeroed_only_if_it_would_be_nan(ane_run, level):
     check_quietly(ane_run, g, y, *calibration(ane_run, g))
 
 
+@pytest.mark.parametrize(
+    "mask",
+    [
+        lambda g: floats(np.where(MASK, 0, -10000)),
+        lambda g: floats(np.where(MASK, 0, -100000)),
+        lambda g: floats([[0], [-10000], [0]]),
+        lambda g: g.input_of(floats(np.where(MASK, 0, -10000))),
+        lambda g: g.Where(g.input_of(MASK), 0.0, -10000.0),
+        lambda g: g.Mul(g.Sub(1.0, g.Cast(g.input_of(MASK.astype("i8")), to=1)), -10000.0),
+        lambda g: g.Mul(g.Sub(g.input_of(floats(MASK)), 1.0), 10000.0),
+    ],
+)
+@pytest.mark.parametrize(
+    "between", [lambda g, x: x, lambda g, x: g.Div(g.Reshape(x, [3, 1, 4]), 2.0)]
+)
+def test_a_row_that_a_milder_mask_hides_whole_keeps_its_scores(ane_run, mask, between):
+    g = GraphBuilder()
+    scores = g.MatMul(g.input(3, 4), 2 * g.weights(4, 4))
+    model = g.model(g.Softmax(between(g, g.Add(scores, mask(g)))))
+    result = ane_run.infer(model, g.inputs)
+    assert_close(result.outputs, run_reference(model, g.inputs), NETWORK)
+    assert result.report["warnings"] == []
+
+
+def test_a_masked_sum_that_has_another_use_keeps_its_value(ane_run):
+    g = GraphBuilder()
+    masked = g.Add(g.MatMul(g.input(3, 4), g.weights(4, 4)), floats(np.where(MASK, 0, -10000)))
+    model = g.model(masked, g.Softmax(masked))
+    expected = run_reference(model, g.inputs)[masked]
+    assert relative_l2(ane_run.infer(model, g.inputs).outputs[masked], expected) < ONE_LAYER
+
+
+@pytest.mark.parametrize("epsilon", [1e-8, 1e-6])
+def test_a_quotient_of_two_epsilons(ane_run, epsilon):
+    g = GraphBuilder()
+    x = g.input_of(floats([[0, 0, 0, 0], [1, 2, 0, 3]]))
+    hidden = g.Relu(g.MatMul(x, np.eye(4, dtype=np.float32)))
+    y = g.Div(g.Add(hidden, epsilon), g.Add(g.ReduceSum(hidden, [-1]), epsilon), name="overlap")
+    result = ane_run.infer(g.model(y), g.inputs)
+    assert_close(result.outputs, run_reference(g.model(y), g.inputs), ONE_LAYER)
+    ane_run.refuses(g.model(y), "--no-host", saying=["'overlap'", "epsilon"])
+
+
+@pytest.mark.parametrize(("gain", "centre", "spread"), [(1e-4, 0, 1), (1, 40000, 8000)])
+def test_a_lone_batch_norm_beyond_the_accumulators_range(ane_run, gain, centre, spread):
+    g = GraphBuilder()
+    x = g.input_of(floats(g.rng.uniform(centre - spread, centre + spread, (1, 8, 5, 5))))
+    gains, means = floats(g.rng.uniform(0.9, 1, 8) * gain), floats(centre - g.rng.uniform(0, 1, 8))
+    y = g.BatchNormalization(x, gains, floats(np.zeros(8)), means, floats(np.ones(8)))
+    check_quietly(ane_run, g, y, tolerance=NETWORK)
+
+
 def by_length(g, x):
     return g.Div(x, g.Expand(g.Clip(g.ReduceL2(x, axes=[-1]), 1e-12), g.Shape(x)))
 
@@ -324,6 +387,15 @@ def test_calibration_scales_a_sum_beyond_the_accumulator(ane_run, value, build):
     g = GraphBuilder()
     y = build(g, g.input_of(np.full((1, 1, 33, 33), value, np.float32)))
     check_quietly(ane_run, g, y, *calibration(ane_run, g), tolerance=ONE_LAYER)
+
+
+def test_without_calibration_such_a_sum_is_right_or_named(ane_run):
+    g = GraphBuilder()
+    x = g.input_of(np.full((1, 33), 1000, np.float32))
+    y = g.MatMul(x, np.ones((33, 1), np.float32), name="long_sum")
+    result = ane_run.infer(g.model(y), g.inputs)
+    named = any("'long_sum'" in warning for warning in result.report["warnings"])
+    assert named or result.output.item() == pytest.approx(33000, rel=ONE_LAYER)
 
 
 def test_calibration_carries_a_residual_stream_beyond_fp16(ane_run):

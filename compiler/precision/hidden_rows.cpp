@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+// Near -10000, fp16 has steps of 8. A mask of that size leaves nothing of the scores of a row that
+// it hides whole, though in fp32 they still decide the row's softmax.
+#include "compiler/graph/summary.hpp"
+#include "compiler/precision/precision.hpp"
+#include "compiler/rewrite/patterns.hpp"
+#include "compiler/support/half.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+namespace ane::precision {
+namespace {
+
+using namespace graph;
+using namespace rewrite;
+using enum Binary::Kind;
+
+/// From here, adding a mask costs a score more than 0.03.
+constexpr float shallowest_mask = 64;
+/// From here, a mask leaves nothing of a score in fp32 either.
+constexpr float deepest_mask = 0x1p24F;
+/// The attention operators make masks of this size, and deal with hidden rows themselves.
+constexpr float deepest_computed_mask = 30000;
+
+constexpr int64_t unread = -1;
+constexpr int64_t no_axis = -2;
+
+/// The axis of an input along which it may be shifted, given that of the node's result.
+int64_t free_axis_of_input(const Graph& graph, const Node& node, size_t input, int64_t axis) {
+    if (const auto* softmax = as<Softmax>(node))
+        return softmax->axis;
+    const Shape& from = graph[node.inputs[input]].shape;
+    const Shape& to = graph[node.output].shape;
+    if (axis < 0)
+        return no_axis;
+    if (as<Reshape>(node))
+        return axis_after_reshape(to, axis, from).value_or(no_axis);
+    const bool scales = is_binary(node, Mul) || (is_binary(node, Div) && input == 0);
+    const bool passes =
+        is_binary(node, Add) || (scales && element_count(graph[node.inputs[1 - input]].shape) == 1);
+    return passes && from == to ? axis : no_axis;
+}
+
+/// For each value, the axis along which adding the same number throughout changes no output.
+std::vector<int64_t> free_axes(const Graph& graph) {
+    std::vector<int64_t> axes(graph.values.size(), unread);
+    for (const Port& output : graph.outputs)
+        axes[output.value] = no_axis;
+    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
+        for (size_t input = 0; input < node->inputs.size(); ++input) {
+            const int64_t axis = free_axis_of_input(graph, *node, input, axes[node->output]);
+            int64_t& known = axes[node->inputs[input]];
+            known = known == unread || known == axis ? axis : no_axis;
+        }
+    return axes;
+}
+
+enum class Source {
+    Unknown,
+    FloatInput, ///< It may be a mask that the caller has made.
+    DeepNumber, ///< It is made with a constant of a mask's size.
+    Layer,
+};
+
+std::vector<Source> sources_of(const Graph& graph) {
+    const auto is_deep = [](float x) {
+        return std::abs(x) >= 16 * shallowest_mask && std::abs(x) < deepest_computed_mask;
+    };
+    std::vector<Source> sources(graph.values.size());
+    for (const Port& input : graph.inputs)
+        if (is_float(graph[input.value].type))
+            sources[input.value] = Source::FloatInput;
+    for (const Node& node : graph.nodes) {
+        Source source = is_any<Conv, MatMul>(node) ? Source::Layer : Source::Unknown;
+        for (const ValueId input : node.inputs)
+            source = std::max(source, sources[input]);
+        for (const ValueId input : node.inputs)
+            if (const auto& constant = graph[input].constant;
+                source < Source::DeepNumber && constant &&
+                std::ranges::any_of(constant->floats, is_deep))
+                source = Source::DeepNumber;
+        sources[node.output] = source;
+    }
+    return sources;
+}
+
+/// `axis` is negative if the mask is broadcast along the row.
+ValueId lifted(Graph& graph, ValueId mask, int64_t axis, const Origin& origin) {
+    const ValueId largest = axis < 0 || graph[mask].shape[axis] == 1
+                                ? mask
+                                : graph.add(Reduce{Reduce::Kind::Max, {axis}}, {mask}, origin);
+    if (!graph[mask].constant) {
+        // A row of -inf stays so.
+        const ValueId level = graph.add(Unary{Unary::Kind::Clip, -half_max, 0}, {largest}, origin);
+        return graph.add(Binary{Sub}, {mask, level}, origin);
+    }
+    Tensor levels = *graph[largest].constant;
+    const auto stays = [](float x) { return !(x <= -shallowest_mask && x > -deepest_mask); };
+    if (std::ranges::all_of(levels.floats, stays))
+        return mask;
+    std::ranges::replace_if(levels.floats, stays, 0.0F);
+    return graph.add(Binary{Sub}, {mask, graph.add_constant(std::move(levels))}, origin);
+}
+
+} // namespace
+
+void lift_hidden_rows(Graph& graph, const NodeFilter& on_engine, Masks masks) {
+    if (std::ranges::none_of(graph.nodes, is_any<Softmax>))
+        return;
+    const std::vector axes = free_axes(graph);
+    const std::vector sources = sources_of(graph);
+    const auto is_mask = [&](ValueId value, ValueId scores) {
+        if (const auto& constant = graph[value].constant)
+            return masks == Masks::Constant &&
+                   constant->floats.summary().largest >= shallowest_mask;
+        return masks == Masks::Computed &&
+               (sources[value] == Source::DeepNumber ||
+                (sources[value] == Source::FloatInput && sources[scores] == Source::Layer));
+    };
+    // Every layer of a network adds the same mask.
+    std::map<std::pair<ValueId, int64_t>, ValueId> done;
+    for (Node& node : std::exchange(graph.nodes, {})) {
+        const bool adds = is_binary(node, Add) && axes[node.output] >= 0 && on_engine(node);
+        const std::vector operands = adds ? node.inputs : std::vector<ValueId>();
+        for (size_t side = 0; side < operands.size(); ++side) {
+            const ValueId mask = operands[side];
+            if (!is_mask(mask, operands[1 - side]))
+                continue;
+            const int64_t axis = axes[node.output] + std::ssize(graph[mask].shape) -
+                                 std::ssize(graph[node.output].shape);
+            if (!done.contains({mask, axis}))
+                done[{mask, axis}] = lifted(graph, mask, axis, node.origin);
+            node.inputs[side] = done.at({mask, axis});
+        }
+        graph.nodes.push_back(std::move(node));
+    }
+}
+
+} // namespace ane::precision

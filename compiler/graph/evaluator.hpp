@@ -3,8 +3,7 @@
 #pragma once
 
 #include "compiler/graph/graph.hpp"
-
-#include <memory_resource>
+#include "compiler/graph/host/scratch_pool.hpp"
 
 namespace ane::graph {
 
@@ -17,10 +16,7 @@ public:
              unsigned threads);
 
 private:
-    static constexpr size_t largest_kept_bytes = size_t{4} << 20;
-
-    std::pmr::unsynchronized_pool_resource temporaries_{
-        {.largest_required_pool_block = largest_kept_bytes}};
+    host::ScratchPool temporaries_;
 };
 
 } // namespace ane::graph

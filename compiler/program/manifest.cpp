@@ -2,6 +2,7 @@
 #include "compiler/program/manifest.hpp"
 
 #include "compiler/graph/float_view.hpp"
+#include "compiler/program/message_pack.hpp"
 #include "compiler/program/schema.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/half.hpp"
@@ -33,6 +34,7 @@ struct Source : ManifestSections {
     using Key = std::tuple<const std::byte*, graph::ElementType, graph::Shape>;
     Purpose purpose;
     std::map<Key, std::shared_ptr<const graph::Tensor>> tensors;
+    size_t copied_bytes = 0;
 };
 
 /// The type that the evaluator computes in, so that nothing is rounded on the way, unless the model
@@ -182,6 +184,7 @@ public:
 
     void tasks(const char* key, std::vector<std::byte>& stream) const {
         const Bytes bytes = part_of(sections_.tasks, record_.at(key));
+        count_copy(bytes);
         stream.assign(bytes.begin(), bytes.end());
     }
 
@@ -196,6 +199,7 @@ public:
         const Bytes bytes = part_of(sections_.constants, place);
         auto& shared = sections_.tensors[{bytes.data(), value.type, value.shape}];
         if (!shared) {
+            count_copy(bytes);
             graph::check_shape(value.shape);
             const bool is_whole =
                 bytes.size() == graph::element_count(value.shape) * graph::element_bytes(stored_as);
@@ -219,12 +223,7 @@ public:
         } else if constexpr (std::is_enum_v<T>) {
             value = known(graph::named<T>(json.get<std::string>()), "the variant", json);
         } else if constexpr (List<T>) {
-            if constexpr (requires { value.resize(0); })
-                value.resize(json.size());
-            if (!json.is_array() || json.size() != value.size())
-                refuse_as_malformed("a list has the wrong length");
-            for (size_t i = 0; i < value.size(); ++i)
-                decode(json[i], value[i]);
+            decode_list(json, value);
         } else {
             const Reader reader(sections_, json);
             schema::fields(reader, value);
@@ -232,6 +231,32 @@ public:
     }
 
 private:
+    /// Else a small file could have one section copied until memory runs out.
+    void count_copy(Bytes part) const {
+        constexpr size_t most_copies = 4;
+        sections_.copied_bytes += part.size();
+        if (sections_.copied_bytes >
+            most_copies * (sections_.tasks.size() + sections_.constants.size()))
+            refuse_as_malformed("its task streams or constants overlap");
+    }
+
+    /// It grows as it goes, since one byte of a list can stand for a large record.
+    template <typename Element>
+    void decode_list(const Json& json, std::vector<Element>& list) const {
+        if (!json.is_array())
+            refuse_as_malformed("a list is missing");
+        for (const Json& element : json)
+            decode(element, list.emplace_back());
+    }
+
+    template <typename Element, size_t Length>
+    void decode_list(const Json& json, std::array<Element, Length>& list) const {
+        if (!json.is_array() || json.size() != Length)
+            refuse_as_malformed("a list has the wrong length");
+        for (size_t i = 0; i < Length; ++i)
+            decode(json[i], list[i]);
+    }
+
     template <typename Integer>
     static bool holds(const Json& json) {
         return json.is_number_unsigned()
@@ -289,32 +314,6 @@ private:
     const Json& record_;
 };
 
-/// The MessagePack parser recurses, so a file must not get to choose how deep.
-class DepthLimit : public Json::json_sax_t {
-public:
-    bool start_object(size_t /*size*/) override { return ++depth_ <= max_depth; }
-    bool start_array(size_t /*size*/) override { return ++depth_ <= max_depth; }
-    bool end_object() override { return --depth_ >= 0; }
-    bool end_array() override { return --depth_ >= 0; }
-
-    bool null() override { return true; }
-    bool boolean(bool /*value*/) override { return true; }
-    bool number_integer(int64_t /*value*/) override { return true; }
-    bool number_unsigned(uint64_t /*value*/) override { return true; }
-    bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
-    bool string(std::string& /*value*/) override { return true; }
-    bool binary(binary_t& /*value*/) override { return true; }
-    bool key(std::string& /*value*/) override { return true; }
-    bool parse_error(size_t /*position*/, const std::string& /*token*/,
-                     const Json::exception& /*error*/) override {
-        return false;
-    }
-
-private:
-    static constexpr int max_depth = 64;
-    int depth_ = 0;
-};
-
 } // namespace
 
 void WrittenManifest::write_constants(std::span<std::byte> section) const {
@@ -338,16 +337,13 @@ WrittenManifest write_manifest(const Program& program) {
 }
 
 Program read_manifest(const ManifestSections& sections, Purpose purpose) {
-    const auto* begin = reinterpret_cast<const char*>(sections.manifest.data());
-    const char* end = begin + sections.manifest.size();
-    DepthLimit limit;
-    if (!Json::sax_parse(begin, end, &limit, Json::input_format_t::msgpack))
-        refuse_as_malformed("it is not MessagePack of a sensible depth");
+    MessagePackTree manifest;
+    if (const std::optional fault = manifest.read(sections.manifest))
+        refuse_as_malformed(*fault);
     try {
-        const Json manifest = Json::from_msgpack(begin, end);
         Program program;
         Source source{sections, purpose};
-        Reader(source, manifest).decode(manifest, program);
+        Reader(source, manifest.root()).decode(manifest.root(), program);
         return program;
     } catch (const Json::exception& error) {
         refuse_as_malformed(error.what());

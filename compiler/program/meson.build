@@ -10,6 +10,7 @@ program_lib = static_library(
     'hwx.cpp',
     'layout.cpp',
     'manifest.cpp',
+    'message_pack.cpp',
     'weight_check.cpp',
   ),
   dependencies: [graph_dep, target_dep, json_dep, kernel_core_dep, dependency('libxxhash')],

@@ -44,6 +44,7 @@ ane_error* ane_loop_submit(ane_loop* loop, ane_instance* instance, const ane_run
     return guard([&] {
         runtime::Loop& checked = object(loop);
         read_sized(options);
+        checked.make_room();
         checked.watch(object(instance).submit(), tag);
     });
 }

@@ -4,9 +4,9 @@
 namespace ane::mock {
 
 std::optional<uint32_t> EventFifo::read(uint32_t offset, uint32_t fifo) {
-    const Event head = events_.empty() ? Event{} : events_.front();
+    const Event head = size() == 0 ? Event{} : events_[read_];
     if (offset == ANE_TM_EVENT_COUNT_REG(fifo))
-        return static_cast<uint32_t>(events_.size());
+        return static_cast<uint32_t>(size());
     if (offset == ANE_TM_EVENT_CODE_REG(fifo)) {
         uint32_t word = ane_tm_event_code_set(0, fifo, head.code);
         word = ane_tm_event_network_id_set(word, fifo, head.network_id);
@@ -18,8 +18,10 @@ std::optional<uint32_t> EventFifo::read(uint32_t offset, uint32_t fifo) {
         return head.time;
     if (offset != ANE_TM_EVENT_UNKNOWN_2_REG(fifo))
         return std::nullopt;
-    if (!events_.empty())
-        events_.pop_front();
+    if (++read_ >= events_.size()) {
+        events_.clear();
+        read_ = 0;
+    }
     return 0;
 }
 

@@ -128,7 +128,7 @@ void TaskManager::lose_datapath_alone() {
         return;
     for (Queue& queue : state_.queues) {
         queue.job.reset();
-        queue.doorbells.clear();
+        queue.doorbells = {};
     }
     state_.hang.clear();
     state_.stalled = false;
@@ -196,14 +196,15 @@ void TaskManager::ring(uint32_t doorbell) {
         return;
 
     const uint32_t queue = ane_tm_push_queue_get(doorbell);
-    std::deque<ChainStart>& held = state_.queues[queue].doorbells;
+    auto& held = state_.queues[queue].doorbells;
+    auto* const vacant = std::ranges::find(held, 0U, &ChainStart::task_count);
     if (has_pending_tasks() && switches_.busy_doorbell != Switches::BusyDoorbell::Held) {
         if (switches_.busy_doorbell == Switches::BusyDoorbell::Wedges)
             hang("the doorbell was rung while the engine was busy");
-    } else if (held.size() == ANE_SLOT_COUNT) {
+    } else if (vacant == held.end()) {
         hang(fmt::format("queue {} cannot hold another doorbell", queue));
     } else {
-        held.push_back(start);
+        *vacant = start;
     }
 }
 
@@ -243,11 +244,12 @@ uint32_t TaskManager::choose_slot(uint32_t queue, uint32_t network_id) const {
 }
 
 Step TaskManager::start_job(uint32_t queue) {
-    const ChainStart start = state_.queues[queue].doorbells.front();
+    auto& held = state_.queues[queue].doorbells;
+    const ChainStart start = held.front();
     const uint32_t network_id = fetch_header(descriptors_, start.address).network_id;
     const uint32_t slot = choose_slot(queue, network_id);
 
-    state_.queues[queue].doorbells.pop_front();
+    *std::shift_left(held.begin(), held.end(), 1) = {};
     state_.queues[queue].job = Job{TaskChain(start), slot};
     stored(ANE_TM_COMMITTED_NETWORK_ID_REG) = ane_tm_committed_network_id_set(0, network_id);
     ++jobs_started_[queue][slot];

@@ -10,7 +10,6 @@
 #include "libane/mock/switches.hpp"
 #include "libane/mock/task_chain.hpp"
 
-#include <deque>
 #include <optional>
 #include <string>
 
@@ -74,7 +73,8 @@ private:
     struct Queue {
         /// The queue's own registers, then those of its slots.
         std::array<uint32_t, ANE_TQ_STRIDE / sizeof(uint32_t)> words = {};
-        std::deque<ChainStart> doorbells;
+        /// The oldest first. One with no tasks has not been rung.
+        std::array<ChainStart, ANE_SLOT_COUNT> doorbells = {};
         std::optional<Job> job;
 
         ane_tq registers() const;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "libane/runtime/loop.hpp"
 
+#include <bit>
 #include <cstdlib>
 
 namespace ane::runtime {
@@ -17,14 +18,19 @@ Loop::Loop() {
     }
 }
 
+void Loop::make_room() {
+    if (!vacant_.empty())
+        return;
+    const size_t room = std::bit_ceil(requests_.size() + 1);
+    vacant_.reserve(room);
+    unwatched_.reserve(room);
+    arrived_.reserve(room);
+    requests_.emplace_back();
+    vacant_.push_back(requests_.size() - 1);
+}
+
 size_t Loop::admit(Request request) {
-    if (vacant_.empty()) {
-        requests_.emplace_back();
-        vacant_.reserve(requests_.capacity());
-        unwatched_.reserve(requests_.capacity());
-        arrived_.reserve(requests_.capacity());
-        vacant_.push_back(requests_.size() - 1);
-    }
+    make_room();
     const size_t token = vacant_.back();
     vacant_.pop_back();
     requests_[token] = std::move(request);
@@ -38,18 +44,19 @@ void Loop::watch(Fence::Loan fence, void* tag) {
 void Loop::watch_fence(size_t token) {
     try {
         events_->watch(requests_[token].fence->descriptor(), token);
-    } catch (const SystemError&) {
+    } catch (const std::exception&) {
         unwatched_.push_back(token); // The run has begun, so it must be reported.
     }
 }
 
 void Loop::load(std::shared_ptr<Device> device, const std::string& path, void* tag) {
+    arrived_.reserve(std::bit_ceil(arrived_.size() + 1));
     const size_t token =
         admit({tag, nullptr, std::make_unique<ProgramLoad>(std::move(device), path)});
     try {
         if (const std::optional<Read> first = requests_[token].load->next_read())
             return events_->read(*first, token);
-    } catch (const SystemError&) {
+    } catch (const std::exception&) {
         // wait() tries again, and reports the error.
     }
     arrived_.push_back({token, -EAGAIN});

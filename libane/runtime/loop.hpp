@@ -25,6 +25,8 @@ public:
     /// Those that wait() has yet to return.
     size_t pending() const { return requests_.size() - vacant_.size(); }
 
+    /// After this, the next watch() cannot fail.
+    void make_room();
     void watch(Fence::Loan fence, void* tag);
     /// Throws if any part of the file but its weights is at fault.
     void load(std::shared_ptr<Device> device, const std::string& path, void* tag);

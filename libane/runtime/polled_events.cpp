@@ -13,8 +13,9 @@ namespace {
 class PolledEvents final : public Events {
 public:
     void watch(int descriptor, size_t token) override {
+        tokens_.resize(watched_.size() + 1);
+        tokens_.back() = token;
         watched_.push_back({descriptor, POLLIN, 0});
-        tokens_.push_back(token);
     }
 
     void read(const Read& request, size_t token) override { reads_.emplace_back(request, token); }
@@ -52,7 +53,7 @@ private:
     }
 
     std::vector<pollfd> watched_;
-    std::vector<size_t> tokens_; ///< One for each of those.
+    std::vector<size_t> tokens_; ///< At least one for each of those.
     std::deque<std::pair<Read, size_t>> reads_;
 };
 

@@ -23,6 +23,15 @@ void call(Owner& owner, void (Owner::*handler)(Args&), unsigned long request, vo
         std::copy_n(reinterpret_cast<const char*>(&args), shared, user.begin());
 }
 
+/// With no memory for the reason, the errno has to do.
+inline void keep_reason(const std::exception& error, std::string& reason) {
+    try {
+        reason = error.what();
+    } catch (const std::bad_alloc&) {
+        reason.clear();
+    }
+}
+
 /// Runs `action` and returns 0, or its positive errno and the `reason`.
 template <typename Action>
 int errno_of(Action action, std::string& reason) {
@@ -30,10 +39,10 @@ int errno_of(Action action, std::string& reason) {
         action();
         return 0;
     } catch (const Refusal& refusal) {
-        reason = refusal.what();
+        keep_reason(refusal, reason);
         return refusal.error();
     } catch (const std::system_error& error) {
-        reason = error.what();
+        keep_reason(error, reason);
         return error.code().value();
     } catch (const std::bad_alloc&) {
         reason.clear();

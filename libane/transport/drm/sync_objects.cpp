@@ -52,7 +52,7 @@ void SyncObjects::create(drm_syncobj_create& args) {
     allow_flags(args.flags, DRM_SYNCOBJ_CREATE_SIGNALED);
     auto object = std::make_shared<SyncObject>();
     if (args.flags & DRM_SYNCOBJ_CREATE_SIGNALED)
-        object->attach(0, {});
+        attach(*object, 0, {});
     args.handle = table_.add(std::move(object));
 }
 
@@ -176,16 +176,24 @@ Fence SyncObjects::dependencies_of(const drm_ane_job& job) const {
 
 void SyncObjects::add_signals(const drm_ane_job& job, const Fence& end, Signals& signals) const {
     for (const drm_ane_sync& sync : copy_syncs(job.out_syncs))
-        signals.push_back({get(sync.handle), sync.point, end});
+        get(sync.handle)->prepare(signals[get(sync.handle)], sync.point, end);
 }
 
-void SyncObjects::attach(const Signals& signals) {
-    for (const Signal& signal : signals)
-        attach(*signal.object, signal.point, signal.fence);
+void SyncObjects::attach(Signals& signals) {
+    for (auto& [object, additions] : signals)
+        object->attach(std::move(additions));
+    signals.clear();
+    announce_fences();
 }
 
 void SyncObjects::attach(SyncObject& object, uint64_t point, const Fence& fence) {
-    object.attach(point, fence);
+    SyncObject::Additions additions;
+    object.prepare(additions, point, fence);
+    object.attach(std::move(additions));
+    announce_fences();
+}
+
+void SyncObjects::announce_fences() {
     for (std::vector<Awaited>* entries : waits_)
         for (Awaited& entry : *entries)
             if (!entry.fence)

@@ -17,20 +17,16 @@ class SyncObjects {
 public:
     explicit SyncObjects(std::mutex& file_lock) : file_lock_(file_lock) {}
 
-    /// An out-sync of a job that may yet be refused.
-    struct Signal {
-        std::shared_ptr<SyncObject> object;
-        uint64_t point;
-        Fence fence;
-    };
-    using Signals = std::vector<Signal>;
+    /// The out-syncs of jobs that may yet be refused.
+    using Signals = std::map<std::shared_ptr<SyncObject>, SyncObject::Additions>;
 
     // These throw Refusal.
     void dispatch(unsigned long request, void* argument);
     Fence dependencies_of(const drm_ane_job& job) const;
     void add_signals(const drm_ane_job& job, const Fence& end, Signals& signals) const;
 
-    void attach(const Signals& signals);
+    /// Cannot fail. Empties `signals`.
+    void attach(Signals& signals);
 
     void wait_for(const Fence& fence) {
         changed_.wait(file_lock_, [&] { return fence.signalled(); });
@@ -69,13 +65,15 @@ private:
     /// Throws Refusal if the point has no fence.
     Fence fence_at(uint32_t handle, uint64_t point) const;
     void attach(SyncObject& object, uint64_t point, const Fence& fence);
+    /// Gives the waiters the fences that have just been attached.
+    void announce_fences();
 
     /// Pairs the user's handles with the user's points, or with point 0 if `points` is null.
     std::vector<Awaited> look_up(uint64_t handles, uint64_t points, uint32_t count) const;
 
     std::mutex& file_lock_;
     std::condition_variable_any changed_;
-    HandleTable<SyncObject> table_{"sync object"};
+    HandleTable<SyncObject> table_{"sync object", ANE_SYNC_OBJECTS};
     std::list<std::vector<Awaited>*> waits_; ///< Those in progress.
     std::list<SyncFile> sync_files_;
 };

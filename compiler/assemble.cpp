@@ -3,6 +3,9 @@
 
 #include <algorithm>
 
+#include "compiler/graph/allowance.hpp"
+#include "compiler/graph/demand.hpp"
+
 namespace ane::compiler {
 namespace {
 
@@ -32,8 +35,11 @@ Assembler::Assembler(const graph::Graph& graph, program::Entry& entry)
 
 graph::ValueId Assembler::keep(graph::ValueId value) {
     const auto [kept, is_new] = kept_.try_emplace(value, entry_.values.size());
-    if (is_new)
-        entry_.values.push_back(graph_[value]);
+    if (!is_new)
+        return kept->second;
+    const graph::Value& added = entry_.values.emplace_back(graph_[value]);
+    if (added.constant) // the file has a copy of each, even where they are views of one
+        graph::retain(graph::host_bytes(added.type, added.shape));
     return kept->second;
 }
 

@@ -17,6 +17,9 @@ namespace {
 
 using graph::Graph;
 
+/// In all the jobs of one entry point.
+constexpr size_t most_tasks = size_t{1} << 18;
+
 struct States {
     std::vector<partition::State> fixed;
     std::vector<lower::GrowingState> growing;
@@ -80,9 +83,14 @@ void share_host_constants(program::Entry& entry, const program::Entry& earlier) 
 }
 
 void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
-                        allocate::ConstantPool& constants, Assembler& assembler) {
+                        allocate::ConstantPool& constants, Assembler& assembler,
+                        size_t& task_count) {
     dump(options, "legalize", lowered.chain);
     schedule::run(lowered.chain, options.attested_only, options.weights);
+    if ((task_count += lowered.chain.tasks.size()) > most_tasks)
+        throw InputError("at node '{}' the model passes the limit of {} tasks in all its jobs; use "
+                         "a smaller batch",
+                         lowered.chain.tasks.back().layer, most_tasks);
     dump(options, "schedule", lowered.chain);
 
     std::vector<target::BufferId> surfaces; // outputs first, as existing programs expect
@@ -121,6 +129,7 @@ void ProgramBuilder::add_entry(Graph graph, const Options& options) {
     if (!states.growing.empty())
         program_.cache = describe_cache(graph, states.growing, cache);
     Assembler assembler(graph, entry);
+    size_t task_count = 0;
     for (const partition::Segment& segment : segments) {
         if (segment.on_host) {
             assembler.add_host_segment(segment.nodes);
@@ -131,7 +140,7 @@ void ProgramBuilder::add_entry(Graph graph, const Options& options) {
             return std::ranges::count(segment.inputs, state.input) == 0;
         });
         compile_for_engine(lower::lower_segment(graph, segment, boundary), options, constants_,
-                           assembler);
+                           assembler, task_count);
     }
     if (program_.entries.size() > 1)
         share_host_constants(entry, program_.entries.front());

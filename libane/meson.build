@@ -26,6 +26,7 @@ runtime_lib = static_library(
     'runtime/loaded_program.cpp',
     'runtime/machine.cpp',
     'runtime/loop.cpp',
+    'runtime/needs.cpp',
     'runtime/objects.cpp',
     'runtime/obstacles.cpp',
     'runtime/origins.cpp',

@@ -106,9 +106,10 @@ std::map<uint32_t, Region> run(Chain& chain, std::span<const BufferId> surfaces,
     for (const auto& [bar, region] : regions)
         total += region.bytes;
     if (total > address_space_bytes)
-        throw InputError("the model's tensors need {} MiB at once, and the engine has 3.5 GiB of "
-                         "addresses; use a smaller input or batch",
-                         total >> 20);
+        throw InputError(
+            "the model's tensors need {} MiB at once, and the limit is the engine's 3.5 GiB of "
+            "addresses; use a smaller input or batch",
+            total >> 20);
     return regions;
 }
 

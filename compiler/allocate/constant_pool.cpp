@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/allocate/constant_pool.hpp"
 
+#include "compiler/graph/allowance.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/target/limits.hpp"
 
@@ -25,7 +26,9 @@ int64_t ConstantPool::add(std::span<const std::byte> constant) {
             std::memcmp(bytes_.data() + offset, constant.data(), constant.size()) == 0)
             return offset;
     if (std::ssize(bytes_) + std::ssize(constant) > target::address_space_bytes)
-        throw InputError("the weights do not fit in the engine's 3.5 GiB of addresses");
+        throw InputError("the weights do not fit: the limit is the engine's 3.5 GiB of addresses; "
+                         "use a smaller model, or --weights int8");
+    graph::retain(std::ssize(constant));
     index_[at] = {hash, uint32_t(bytes_.size())};
     ++count_;
     bytes_.append(constant);

@@ -2,6 +2,7 @@
 #include "compiler/decode/decode.hpp"
 
 #include "compiler/decode/padding.hpp"
+#include "compiler/graph/allowance.hpp"
 #include "compiler/support/file.hpp"
 
 #include <algorithm>
@@ -63,6 +64,7 @@ program::Program compile(const importer::Model& model, const importer::Options& 
     compiler::ProgramBuilder builder;
     std::optional<SampleSteps> steps;
     for (const int64_t length : buckets) {
+        graph::Allowance::renew();
         graph::Graph graph = concerning(
             fmt::format("at a length of {} tokens (if the model takes fewer, set --context)",
                         length),

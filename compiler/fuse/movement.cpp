@@ -13,8 +13,10 @@ namespace {
 
 /// Whether the value is a Conv's or a MatMul's result, only rearranged.
 bool comes_from_linear(const Rewriter& graph, ValueId value) {
+    // Hoisting recurses once for each rearrangement, and looks back again each time.
+    constexpr int most_steps = 16;
     std::optional<Node> node = graph.sole_producer(value);
-    while (node && is_any<Reshape, Transpose>(*node))
+    for (int step = 0; step < most_steps && node && is_any<Reshape, Transpose>(*node); ++step)
         node = graph.sole_producer(node->inputs[0]);
     return node && graph.has_weights(*node) && !node->activation;
 }

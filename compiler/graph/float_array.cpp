@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/graph/float_array.hpp"
 
+#include "compiler/graph/allowance.hpp"
 #include "compiler/graph/float_view.hpp"
 #include "compiler/graph/summary.hpp"
 #include "compiler/support/error.hpp"
@@ -34,12 +35,16 @@ std::vector<float> elements_of(const FloatView& view) {
     return elements;
 }
 
+int64_t bytes_of(size_t elements) {
+    return static_cast<int64_t>(elements * sizeof(float));
+}
+
 } // namespace
 
 struct FloatArray::Deferred {
     FloatView view;
     std::atomic<const float*> first = view.in_place();
-    Lazy<std::vector<float>> elements;
+    Lazy<std::shared_ptr<const std::vector<float>>> elements;
     std::shared_ptr<Lazy<Summary>> summary = std::make_shared<Lazy<Summary>>();
 };
 
@@ -60,8 +65,12 @@ const FloatView* FloatArray::view() const {
 }
 
 void FloatArray::share() {
-    if (!deferred_)
-        *this = FloatArray(FloatView::of(ane::share(std::move(own_)), Encoding::Float32));
+    if (deferred_)
+        return;
+    const int64_t bytes = bytes_of(own_.size());
+    const std::shared_ptr stored = leased(std::move(own_), bytes);
+    *this =
+        FloatArray(FloatView::of({stored, std::as_bytes(std::span(*stored))}, Encoding::Float32));
 }
 
 FloatArray FloatArray::rearranged(const FloatView& view) const {
@@ -78,9 +87,12 @@ Summary FloatArray::summary() const {
 }
 
 const float* FloatArray::computed() const {
+    const auto compute = [&] {
+        spend(deferred_->view.size());
+        return leased(elements_of(deferred_->view), bytes_of(size()));
+    };
     if (!deferred_->first)
-        deferred_->first =
-            deferred_->elements.get([&] { return elements_of(deferred_->view); }).data();
+        deferred_->first = deferred_->elements.get(compute)->data();
     return deferred_->first;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/graph/graph.hpp"
 
+#include "compiler/graph/allowance.hpp"
+#include "compiler/graph/demand.hpp"
 #include "compiler/graph/evaluate.hpp"
 #include "compiler/graph/float_view.hpp"
 #include "compiler/graph/shape_rules.hpp"
@@ -12,12 +14,23 @@
 namespace ane::graph {
 namespace {
 
+/// Counts what rewrites have replaced, too.
+constexpr size_t most_values = size_t{1} << 22;
+/// Of making an operation, whatever its tensors.
+constexpr int64_t steps_per_operation = 512;
+
 ValueId append(Graph& graph, Value value) {
+    if (graph.values.size() >= most_values)
+        throw InputError("the model expands to too many operations and constants: the limit is {}; "
+                         "shorten its loops, or split it",
+                         most_values);
     graph.values.push_back(std::move(value));
     return static_cast<ValueId>(graph.values.size() - 1);
 }
 
-Tensor fold(const Node& node, std::span<const Value* const> operands, const Shape& shape) {
+Tensor fold(const Graph& graph, const Node& node, std::span<const Value* const> operands,
+            const Value& result) {
+    const Shape& shape = result.shape;
     std::vector<const Tensor*> tensors;
     int64_t given = 0;
     for (const Value* operand : operands) {
@@ -28,6 +41,8 @@ Tensor fold(const Node& node, std::span<const Value* const> operands, const Shap
         return {tensors[0]->type, shape, *view};
     if (element_count(shape) > given)
         check_generated(shape);
+    check_room(host_bytes(result.type, shape));
+    spend(steps_of(node, graph.values, shape));
     return evaluate(node, tensors);
 }
 
@@ -49,14 +64,19 @@ ValueId Graph::add_input(const std::string& name, ElementType type, Shape shape)
 }
 
 ValueId Graph::add_constant(Tensor tensor) {
+    if (!tensor.floats.view())
+        spend(element_count(tensor.shape));
     if (tensor.floats.size() >= least_viewed_elements)
         tensor.floats.share();
-    auto constant = std::make_shared<const Tensor>(std::move(tensor));
+    // The elements of a view are counted where they are stored.
+    const int64_t bytes = tensor.floats.view() ? 0 : host_bytes(tensor.type, tensor.shape);
+    const std::shared_ptr constant = leased(std::move(tensor), bytes);
     return append(*this, {{}, constant->type, constant->shape, constant});
 }
 
 ValueId Graph::add(Operation op, std::vector<ValueId> inputs, const Origin& origin,
                    std::optional<Unary> activation) {
+    spend(steps_per_operation + 4 * std::ssize(origin.name) + 16 * std::ssize(inputs));
     Node node{std::move(op), std::move(inputs), 0, origin, activation};
     std::vector<const Value*> operands;
     operands.reserve(node.inputs.size());
@@ -65,7 +85,7 @@ ValueId Graph::add(Operation op, std::vector<ValueId> inputs, const Origin& orig
     Value value = infer(node, operands);
     if (std::all_of(operands.begin(), operands.end(),
                     [](const Value* v) { return v->constant != nullptr; }))
-        return add_constant(fold(node, operands, value.shape));
+        return add_constant(fold(*this, node, operands, value));
     node.output = append(*this, std::move(value));
     nodes.push_back(std::move(node));
     return nodes.back().output;

@@ -39,6 +39,8 @@ NamedTensors interpret(const Graph& graph, NamedTensors inputs, const Observer& 
         for (const ValueId input : node.inputs)
             if (--readers_left[input] == 0)
                 live[input] = {};
+        if (readers_left[node.output] == 0)
+            result = {};
     }
     NamedTensors outputs;
     for (const Port& output : graph.outputs)

@@ -1,6 +1,8 @@
 graph_lib = static_library(
   'graph',
   files(
+    'allowance.cpp',
+    'demand.cpp',
     'evaluate.cpp',
     'float_array.cpp',
     'float_view.cpp',
@@ -10,6 +12,7 @@ graph_lib = static_library(
     'host/products.cpp',
     'host/reductions.cpp',
     'host/sampling.cpp',
+    'host/scratch_pool.cpp',
     'host/selection.cpp',
     'interpret.cpp',
     'print.cpp',

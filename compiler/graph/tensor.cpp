@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/graph/tensor.hpp"
 
+#include "compiler/graph/allowance.hpp"
 #include "compiler/graph/float_view.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/support/half.hpp"
@@ -130,7 +131,7 @@ void check_shape(const Shape& shape) {
         if (size < 0)
             throw InputError("shape {} has a negative dimension", to_string(shape));
         if (size > max_elements / count)
-            throw InputError("shape {} is too large; a tensor may have {} elements",
+            throw InputError("shape {} is too large; the limit for a tensor is {} elements",
                              to_string(shape), max_elements);
         count *= std::max<int64_t>(size, 1);
     }
@@ -205,8 +206,10 @@ Tensor Tensor::from_bytes(ElementType type, Shape shape, std::span<const std::by
             {nullptr, bytes}, type == ElementType::Float16 ? Encoding::Float16 : Encoding::Float32);
         ByteBuffer floats(given.size() * sizeof(float));
         given.copy_to(reinterpret_cast<float*>(floats.data()), given.columns);
+        const int64_t size = std::ssize(floats);
+        const std::shared_ptr stored = leased(std::move(floats), size);
         return {type, std::move(shape),
-                FloatArray(FloatView::of(share(std::move(floats)), Encoding::Float32))};
+                FloatArray(FloatView::of({stored, *stored}, Encoding::Float32))};
     }
     Tensor tensor = zeros(type, std::move(shape));
     with_stored_type(type, [&]<typename Stored>(Stored stored) {

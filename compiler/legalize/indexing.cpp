@@ -11,10 +11,15 @@ using namespace rewrite;
 
 namespace {
 
-ValueId take(Rewriter& graph, ValueId value, int64_t axis, std::span<const int64_t> indices) {
-    std::vector<ValueId> pieces;
+void add_pieces(Rewriter& graph, ValueId value, int64_t axis, std::span<const int64_t> indices,
+                std::vector<ValueId>& pieces) {
     for (const Run& run : runs_of(indices, graph.shape(value)[axis]))
         pieces.push_back(graph.slice(value, axis, run.start, run.count, run.step));
+}
+
+ValueId take(Rewriter& graph, ValueId value, int64_t axis, std::span<const int64_t> indices) {
+    std::vector<ValueId> pieces;
+    add_pieces(graph, value, axis, indices, pieces);
     return graph.add(Concat{axis}, pieces);
 }
 
@@ -61,10 +66,17 @@ Replacement mirror_by_slicing(Rewriter& graph, const Node& node) {
     ValueId padded = node.inputs[0];
     for (int64_t axis = 0; axis < std::ssize(pad->before); ++axis) {
         const int64_t length = graph.shape(padded)[axis];
-        std::vector<int64_t> indices;
-        for (int64_t at = -pad->before[axis]; at < length + pad->after[axis]; ++at)
-            indices.push_back(source_of(at, length, pad->mode));
-        padded = take(graph, padded, axis, indices);
+        std::vector<ValueId> pieces;
+        const auto add_border = [&](int64_t first, int64_t end) {
+            std::vector<int64_t> indices;
+            for (int64_t at = first; at < end; ++at)
+                indices.push_back(source_of(at, length, pad->mode));
+            add_pieces(graph, padded, axis, indices, pieces);
+        };
+        add_border(-pad->before[axis], 0);
+        pieces.push_back(graph.slice(padded, axis, 0, length));
+        add_border(length, length + pad->after[axis]);
+        padded = graph.add(Concat{axis}, pieces);
     }
     return padded;
 }
@@ -80,6 +92,7 @@ Replacement expand_by_adding(Rewriter& graph, const Node& node) {
     std::ranges::transform(added, own, added.begin(), std::divides());
     if (element_count(added) == 1)
         return x;
+    check_generated(added);
     return graph.binary(Binary::Kind::Add, x,
                         graph.add_constant(x, added, std::vector<float>(element_count(added))));
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 // Padding and sliding windows, made of concatenations and slices.
 #include "compiler/legalize/rules.hpp"
+#include "compiler/support/error.hpp"
+#include "compiler/target/limits.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -16,6 +18,14 @@ namespace {
 int64_t overhang(int64_t length, int64_t taps, const Sweep& sweep, int64_t positions) {
     const int64_t covered = (positions - 1) * sweep.stride + reach(taps, sweep);
     return std::max<int64_t>(0, covered - sweep.pad_before - length);
+}
+
+/// Each tap is about to become a task, which is cheaper to find out before it is made.
+void check_taps(int64_t taps) {
+    if (taps > target::max_tasks)
+        throw InputError("a window of {} taps takes a task for each, and the limit is {}; use a "
+                         "smaller one",
+                         taps, target::max_tasks);
 }
 
 /// Padding that changes no maximum. Where it can, that repeats elements which the same windows see
@@ -38,6 +48,8 @@ ValueId pad_for_maxima(Rewriter& graph, ValueId value, int64_t axis, int64_t tap
 /// The largest that each position of a window along `axis` sees.
 ValueId window_maxima(Rewriter& graph, ValueId value, int64_t axis, int64_t taps,
                       const Sweep& sweep, int64_t positions) {
+    if (sweep.stride > 1)
+        check_taps(taps);
     ValueId runs = pad_for_maxima(graph, value, axis, taps, sweep, positions);
     // Neighbouring windows share the maxima of runs of taps, so those double with each task.
     int64_t run = 1;
@@ -61,6 +73,7 @@ ValueId window_maxima(Rewriter& graph, ValueId value, int64_t axis, int64_t taps
 
 ValueId taps_as_channels(Rewriter& graph, ValueId image, int64_t axis, int64_t taps,
                          const Sweep& sweep, int64_t positions) {
+    check_taps(taps);
     Shape unfolded = graph.shape(image);
     unfolded[axis] = positions;
     const ValueId padded = graph.pad(image, axis, sweep.pad_before,

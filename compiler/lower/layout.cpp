@@ -77,9 +77,10 @@ int64_t packed_bytes(const Shape& shape, Lane lane) {
     const int64_t rows = elements / (lane == no_lane ? 1 : shape[lane]);
     if (elements > target::address_space_bytes ||
         rows * row_bytes(shape, lane) > target::address_space_bytes)
-        throw InputError("a tensor of shape {} does not fit in the engine's 3.5 GiB of addresses; "
-                         "use a smaller input or batch",
-                         graph::to_string(shape));
+        throw InputError(
+            "a tensor of shape {} does not fit: the limit is the engine's 3.5 GiB of addresses; "
+            "use a smaller input or batch",
+            graph::to_string(shape));
     return rows * row_bytes(shape, lane);
 }
 

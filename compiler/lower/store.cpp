@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/lower/store.hpp"
 
+#include "compiler/graph/allowance.hpp"
 #include "compiler/lower/axes.hpp"
 #include "compiler/lower/lanes.hpp"
 
@@ -16,11 +17,17 @@ using target::Buffer;
 Store::Store(const graph::Graph& graph, std::span<const Node> nodes, target::Chain& chain,
              std::map<ValueId, Lane> required)
     : graph_(graph), chain_(chain), wanted_(wanted_lanes(graph, nodes, std::move(required))) {
+    // Placing a part recurses through the concatenations around it, so a long nest is cut in runs.
+    constexpr int deepest = 128;
+    std::map<ValueId, int> depths;
     for (const Node& node : nodes) {
         const auto* concat = std::get_if<Concat>(&node.op);
         int64_t start = 0;
         for (size_t i = 0; concat && i < node.inputs.size(); ++i) {
-            parts_.emplace(node.inputs[i], Part{&node, start});
+            if (const int depth = depths[node.inputs[i]]; depth < deepest) {
+                parts_.emplace(node.inputs[i], Part{&node, start});
+                depths[node.output] = std::max(depths[node.output], depth + 1);
+            }
             start += graph[node.inputs[i]].shape[concat->axis];
         }
     }
@@ -95,6 +102,7 @@ Layout Store::allocate(Buffer::Kind kind, const Shape& shape, Lane lane) {
 Layout Store::lay_out_constant(const graph::Tensor& tensor, Lane lane) {
     Layout layout = allocate(Buffer::Kind::Constant, tensor.shape, lane);
     Buffer& buffer = chain_.buffers[layout.buffer];
+    graph::retain(buffer.bytes);
     buffer.contents.resize(buffer.bytes / target::element_bytes);
     for (size_t index = 0; index < tensor.floats.size(); ++index) {
         int64_t offset = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/onnx/builder.hpp"
 
+#include "compiler/graph/allowance.hpp"
 #include "compiler/support/error.hpp"
 
 #include <algorithm>
@@ -52,6 +53,7 @@ bool repeats_each(const Integers& indices, int64_t size) {
 Integers sequence(int64_t first, int64_t end) {
     const int64_t count = std::max<int64_t>(end - first, 0);
     graph::check_generated({count});
+    graph::spend(count);
     Integers numbers(count);
     std::iota(numbers.begin(), numbers.end(), first);
     return numbers;
@@ -102,7 +104,9 @@ ValueId Builder::number(float value, ValueId like) {
 
 ValueId Builder::add(graph::Operation op, std::vector<ValueId> inputs) {
     if (graph_.nodes.size() > most_core_nodes)
-        throw InputError("the model expands to more than {} operations", most_core_nodes);
+        throw InputError("the model expands to too many operations: the limit is {}; shorten its "
+                         "loops or sequences",
+                         most_core_nodes);
     if (std::ranges::any_of(inputs, [&](ValueId x) { return notes.lengths.contains(x); }))
         return add_with_lengths(std::move(op), inputs);
     return graph_.add(std::move(op), std::move(inputs), origin_);
@@ -158,8 +162,11 @@ ValueId Builder::reduce(Reduce::Kind kind, ValueId x, Integers axes) {
 ValueId Builder::cast(ValueId x, ElementType to) {
     if (type(x) == to)
         return x;
-    if (known(x))
+    if (known(x)) {
+        const bool only_renames = is_float(x) && graph::is_float(to) && to != ElementType::Float16;
+        graph::spend(only_renames ? 0 : 2 * element_count(shape(x)));
         return constant(known(x)->cast(to));
+    }
     return is_float(x) && graph::is_float(to) ? x : add(graph::Cast{to}, {x});
 }
 

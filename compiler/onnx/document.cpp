@@ -2,15 +2,19 @@
 // The only file that sees ONNX's protobuf schema.
 #include "compiler/onnx/document.hpp"
 
+#include "compiler/onnx/bulk.hpp"
+#include "compiler/onnx/census.hpp"
 #include "compiler/onnx/functions.hpp"
 #include "compiler/onnx/wire.hpp"
 #include "compiler/support/error.hpp"
+#include "compiler/support/printable.hpp"
 
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
 #include <climits>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace ane::importer {
@@ -26,7 +30,9 @@ void check_size(Bytes bytes, const char* what) {
     if (is_lfs_pointer({reinterpret_cast<const char*>(bytes.data()), bytes.size()}))
         throw InputError("the file is a Git LFS pointer, not the {}; run `git lfs pull`", what);
     if (bytes.size() > INT_MAX)
-        throw InputError("an ONNX file cannot exceed 2 GiB; export it with external data");
+        throw InputError("the file has {} bytes, and the limit for an ONNX {} is 2 GiB; export it "
+                         "with external data",
+                         bytes.size(), what);
 }
 
 [[noreturn]] void refuse_as_malformed(const char* what) {
@@ -53,6 +59,7 @@ std::vector<Bytes> parse_without(Bytes bytes, int field, google::protobuf::Messa
 /// where each one's is.
 std::vector<Bytes> parse_model(Bytes bytes, onnx::ModelProto& model) {
     check_size(bytes, "model");
+    take_census(bytes);
     std::vector<Bytes> raw_data;
     for (const Bytes part : parse_without(bytes, onnx::ModelProto::kGraphFieldNumber, model)) {
         onnx::GraphProto& graph = *model.mutable_graph();
@@ -232,7 +239,7 @@ private:
     void take_nodes(auto& proto, GraphDescription& graph) {
         // A name that the model gives takes precedence over one that is made up.
         for (const auto& node : proto.node())
-            given_names_.insert(node.name());
+            given_names_.insert(shortened(node.name()));
         for (auto& node : *proto.mutable_node())
             graph.nodes.push_back(take_node(node, graph.nodes.size()));
     }
@@ -253,12 +260,14 @@ private:
     }
 
     std::string unique_name(const onnx::NodeProto& proto, size_t position) {
-        std::string name = proto.name();
+        std::string name = shortened(proto.name());
         if (!name.empty() && taken_names_.insert(name).second)
             return name;
-        const std::string& stem = proto.name().empty() ? proto.op_type() : proto.name();
+        const std::string stem = name.empty() ? shortened(proto.op_type()) : name;
+        size_t& number = next_numbers_[stem];
+        number = std::max(number, position);
         do
-            name = fmt::format("{}_{}", stem, position++);
+            name = fmt::format("{}_{}", stem, number++);
         while (given_names_.contains(name) || !taken_names_.insert(name).second);
         return name;
     }
@@ -292,7 +301,17 @@ private:
     int64_t opset_;
     std::unordered_set<std::string> given_names_;
     std::unordered_set<std::string> taken_names_;
+    /// For each stem, so that no number is tried twice.
+    std::unordered_map<std::string, size_t> next_numbers_;
 };
+
+/// The C API ends a name at a NUL, so two names could become one.
+void check_port_names(const std::vector<PortDescription>& ports, std::string_view side) {
+    for (const PortDescription& port : ports)
+        if (port.name.find('\0') != std::string::npos)
+            throw InputError("the name of {} '{}' has a NUL byte; rename it", side,
+                             printable(port.name));
+}
 
 /// A file that is cut between two fields still parses, but the graph and the opsets come last.
 int64_t opset_of(const onnx::ModelProto& model) {
@@ -343,6 +362,8 @@ Document parse_document(std::span<const std::byte> bytes, const std::filesystem:
     }
     Document document{GraphReader(names, opset).take_graph(*model.mutable_graph(), raw_data),
                       model_file, digest_without(bytes, raw_parts), raw_data};
+    check_port_names(document.graph.inputs, "input");
+    check_port_names(document.graph.outputs, "output");
     inline_functions(document.graph, functions);
     return document;
 }

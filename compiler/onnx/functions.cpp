@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/onnx/functions.hpp"
 
+#include "compiler/onnx/bulk.hpp"
+#include "compiler/onnx/census.hpp"
 #include "compiler/onnx/context.hpp"
 
 namespace ane::importer {
@@ -8,28 +10,63 @@ namespace {
 
 using Subgraph = std::shared_ptr<GraphDescription>;
 
+/// What all calls together have been replaced with.
+class Expansion {
+public:
+    void add_node() {
+        if (++nodes_ > most_unrolled_nodes)
+            throw InputError("functions expand to too many nodes: the limit is {}; check that none "
+                             "calls itself",
+                             most_unrolled_nodes);
+    }
+
+    void add_bytes(int64_t bytes) {
+        constexpr int64_t most = int64_t{256} << 20;
+        if ((bytes_ += bytes) > most)
+            throw InputError("functions expand to too many names and attributes: the limit is {} "
+                             "MiB; pass long lists as inputs",
+                             most >> 20);
+    }
+
+private:
+    size_t nodes_ = 0;
+    int64_t bytes_ = 0;
+};
+
+/// Subgraphs are expanded in place, so no two nodes may share one.
+Attribute unshared(Attribute attribute) {
+    if (auto* subgraph = std::get_if<Subgraph>(&attribute)) {
+        *subgraph = std::make_shared<GraphDescription>(**subgraph);
+        for (NodeDescription& node : (*subgraph)->nodes)
+            for (auto& [name, inner] : node.attributes)
+                inner = unshared(std::move(inner));
+    }
+    return attribute;
+}
+
 /// Copies a function's nodes for one call.
 class Instance {
 public:
-    Instance(const NodeDescription& call, const FunctionDescription& function)
-        : call_(call), function_(function) {}
+    Instance(const NodeDescription& call, const FunctionDescription& function, Expansion& expansion)
+        : call_(call), function_(function), expansion_(expansion) {}
 
     std::vector<NodeDescription> nodes() {
         const GraphDescription& body = function_.body;
         if (call_.inputs.size() > body.inputs.size() || call_.outputs.size() > body.outputs.size())
             throw InputError("the function has only {} inputs and {} outputs", body.inputs.size(),
                              body.outputs.size());
+        expansion_.add_node();
+        expansion_.add_bytes(bulk_of(body));
         for (size_t i = 0; i < body.inputs.size(); ++i)
             outer_names_[body.inputs[i].name] = i < call_.inputs.size() ? call_.inputs[i] : "";
         std::vector<NodeDescription> nodes;
         for (size_t i = 0; i < call_.outputs.size(); ++i) {
             const std::string& result = call_.outputs[i];
             if (!result.empty() && !outer_names_.emplace(body.outputs[i].name, result).second)
-                nodes.push_back(
-                    {.origin = {fmt::format("{}/output {}", call_.origin.name, i), "Identity"},
-                     .opset = call_.opset,
-                     .inputs = {renamed(body.outputs[i].name)},
-                     .outputs = {result}});
+                nodes.push_back({.origin = {node_name(fmt::format("output {}", i)), "Identity"},
+                                 .opset = call_.opset,
+                                 .inputs = {renamed(body.outputs[i].name)},
+                                 .outputs = {result}});
         }
         for (const NodeDescription& node : body.nodes)
             nodes.push_back(copy(node));
@@ -39,9 +76,19 @@ public:
 private:
     /// Exporters name values after their nodes with a slash, so this uses another separator.
     std::string renamed(const std::string& name) const {
-        if (const auto outer = outer_names_.find(name); outer != outer_names_.end())
+        const auto outer = outer_names_.find(name);
+        const bool is_outer = outer != outer_names_.end();
+        expansion_.add_bytes(std::ssize(is_outer ? outer->second : call_.origin.name));
+        if (is_outer)
             return outer->second;
         return name.empty() ? name : fmt::format("{}::{}", call_.origin.name, name);
+    }
+
+    /// Counts the node, too.
+    std::string node_name(const std::string& own) const {
+        expansion_.add_node();
+        expansion_.add_bytes(std::ssize(call_.origin.name));
+        return shortened(fmt::format("{}/{}", call_.origin.name, own));
     }
 
     const Attribute* argument(const std::string& name) const {
@@ -51,9 +98,14 @@ private:
         return nullptr;
     }
 
+    Attribute passed(const Attribute& given) const {
+        expansion_.add_bytes(bulk_of(given));
+        return unshared(given);
+    }
+
     NodeDescription copy(const NodeDescription& original) const {
         NodeDescription node{original.origin, original.opset, original.callee};
-        node.origin.name = fmt::format("{}/{}", call_.origin.name, original.origin.name);
+        node.origin.name = node_name(original.origin.name);
         for (const std::string& name : original.inputs)
             node.inputs.push_back(renamed(name));
         for (const std::string& name : original.outputs)
@@ -65,7 +117,7 @@ private:
                      !reference)
                 node.attributes[name] = attribute;
             else if (const Attribute* given = argument(reference->name))
-                node.attributes[name] = *given;
+                node.attributes[name] = passed(*given);
         }
         return node;
     }
@@ -85,6 +137,7 @@ private:
 
     const NodeDescription& call_;
     const FunctionDescription& function_;
+    Expansion& expansion_;
     std::map<std::string, std::string> outer_names_;
 };
 
@@ -93,10 +146,13 @@ public:
     explicit Inliner(const Functions& functions) : functions_(functions) {}
 
     void expand(GraphDescription& graph, int depth) {
+        if (open_graphs_++ > deepest_subgraph)
+            refuse_deep_subgraph();
         std::vector<NodeDescription> nodes;
         for (NodeDescription& node : graph.nodes)
             append(std::move(node), nodes, depth);
         graph.nodes = std::move(nodes);
+        --open_graphs_;
     }
 
 private:
@@ -111,19 +167,19 @@ private:
             return;
         }
         auto body = within(describe(node.origin), [&] {
-            inlined_ += function->second.body.nodes.size() + 1;
-            if (depth == deepest || inlined_ > most_unrolled_nodes)
-                throw InputError("functions may nest {} deep and expand to {} nodes; check that "
+            if (depth == deepest)
+                throw InputError("functions nest too deeply: the limit is {} levels; check that "
                                  "none calls itself",
-                                 deepest, most_unrolled_nodes);
-            return Instance(node, function->second).nodes();
+                                 deepest);
+            return Instance(node, function->second, expansion_).nodes();
         });
         for (NodeDescription& inner : body)
             append(std::move(inner), nodes, depth + 1);
     }
 
     const Functions& functions_;
-    size_t inlined_ = 0;
+    Expansion expansion_;
+    int open_graphs_ = 0;
 };
 
 } // namespace

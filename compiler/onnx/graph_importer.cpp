@@ -2,6 +2,9 @@
 // Walks a model's graph, converts each node, and frees each constant after its last use.
 #include "compiler/onnx/graph_importer.hpp"
 
+#include "compiler/graph/allowance.hpp"
+#include "compiler/graph/demand.hpp"
+#include "compiler/onnx/bulk.hpp"
 #include "compiler/onnx/context.hpp"
 #include "compiler/onnx/conversion.hpp"
 #include "compiler/onnx/inputs.hpp"
@@ -62,6 +65,7 @@ void check_operators(const std::vector<const NodeDescription*>& nodes) {
 
 /// Refuses a value that comes from a run-time length, which fixing inputs would be no remedy for.
 std::set<std::string> inputs_behind(const graph::Graph& graph, const Notes& notes, ValueId value) {
+    graph::spend(32 * std::ssize(graph.nodes));
     std::set<ValueId> needed = {value};
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
         if (needed.contains(node->output))
@@ -142,8 +146,10 @@ public:
                              arguments.size());
         attempt_.nodes_in_branches += branch.nodes.size() + 1;
         if (attempt_.nodes_in_branches > most_unrolled_nodes)
-            throw InputError("loops are unrolled, and may make {} nodes in all",
+            throw InputError("loops are unrolled, and the limit is {} nodes in all; shorten them",
                              most_unrolled_nodes);
+        // Each name is hashed, copied and compared several times.
+        graph::spend(4 * bulk_of(branch));
         GraphScope inner(attempt_, branch, this);
         for (size_t index = 0; index < arguments.size(); ++index) {
             inner.bind(branch.inputs[index].name, arguments[index]);
@@ -219,16 +225,33 @@ private:
         }
     }
 
+    /// A converter may pass over a list of integers, or a sequence, and then add no operation.
+    void spend_on_inputs(const NodeDescription& node) {
+        for (const std::string& name : node.inputs) {
+            if (name.empty())
+                continue;
+            const ValueId value = find(name);
+            if (const auto& constant = attempt_.graph[value].constant)
+                graph::spend(std::ssize(constant->integers) / 2);
+            if (attempt_.notes.sequences.contains(value))
+                graph::spend(std::ssize(attempt_.notes.sequences.at(value)) / 8);
+        }
+    }
+
     void import_node(const NodeDescription& node) {
         graph::Graph& graph = attempt_.graph;
         const size_t old_nodes = graph.nodes.size();
         const size_t old_values = graph.values.size();
         const Operator& op = *find_operator(node.origin.op);
+        spend_on_inputs(node);
         const auto outputs = Conversion(graph, attempt_.notes, *this, node, op).run();
         const auto& sequences = attempt_.notes.sequences;
-        for (auto made = sequences.lower_bound(old_values); made != sequences.end(); ++made)
+        for (auto made = sequences.lower_bound(old_values); made != sequences.end(); ++made) {
+            graph::retain(4 * std::ssize(made->second));
+            graph::spend(4 * std::ssize(made->second));
             for (const ValueId member : made->second)
                 ++attempt_.holders[member];
+        }
         for (size_t index = 0; index < outputs.size(); ++index)
             if (const auto value = outputs[index]; value && is_read(node.outputs[index]))
                 bind(node.outputs[index], *value);
@@ -263,9 +286,8 @@ ValueId as_declared(Attempt& attempt, ValueId value, const PortDescription& outp
     if (!is_float(declared) || !is_float(computed))
         throw InputError("it is declared as {}, but the model computes {}", type_name(declared),
                          type_name(computed));
-    const ValueId cast =
-        Builder(graph, attempt.notes, {fmt::format("output {}", output.name), "Cast"})
-            .add(graph::Cast{declared}, {value});
+    const ValueId cast = Builder(graph, attempt.notes, {shortened("output " + output.name), "Cast"})
+                             .add(graph::Cast{declared}, {value});
     graph.values[cast].name = output.name;
     if (graph[value].name == output.name)
         graph.values[value].name.clear();
@@ -290,6 +312,7 @@ graph::Graph attempt_import(const Document& document, const Options& options,
         attempt.graph.outputs.push_back(std::move(port));
     }
     attempt.graph.prune();
+    check_demand(attempt.graph);
     return std::move(attempt.graph);
 }
 

@@ -10,6 +10,8 @@ onnx_lib = static_library(
   'importer',
   files(
     'builder.cpp',
+    'bulk.cpp',
+    'census.cpp',
     'conversion.cpp',
     'document.cpp',
     'external_data.cpp',

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/onnx/model.hpp"
 
+#include "compiler/graph/allowance.hpp"
+#include "compiler/graph/demand.hpp"
 #include "compiler/onnx/external_data.hpp"
 #include "compiler/onnx/graph_importer.hpp"
 #include "compiler/onnx/inputs.hpp"
 #include "compiler/support/file.hpp"
+
+#include <sys/stat.h>
 
 #include <set>
 
@@ -29,7 +33,29 @@ void add_locations(const GraphDescription& graph, std::set<std::string>& locatio
     }
 }
 
-void adopt_external_data(Document& document, const DataFinder& find_data) {
+/// Each file counts once, by however many names it goes. One that cannot be used counts as empty,
+/// and is refused when it is read.
+int64_t size_of_data_files(const Document& document) {
+    std::set<std::string> locations;
+    add_locations(document.graph, locations);
+    std::set<std::pair<dev_t, ino_t>> seen;
+    int64_t total = 0;
+    for (const std::string& location : locations) {
+        try {
+            struct stat status = {};
+            if (::stat(locate_external(location, document.model_file).c_str(), &status) == 0 &&
+                seen.emplace(status.st_dev, status.st_ino).second)
+                total += status.st_size;
+        } catch (const InputError&) {
+            continue;
+        }
+    }
+    return total;
+}
+
+/// Returns how many bytes that was.
+int64_t adopt_external_data(Document& document, const DataFinder& find_data) {
+    int64_t total = 0;
     for (auto& [name, tensor] : document.graph.initializers) {
         const auto data = tensor.external ? find_data(name) : std::nullopt;
         if (!data)
@@ -40,20 +66,24 @@ void adopt_external_data(Document& document, const DataFinder& find_data) {
                           : copy_aligned({&*data, 1}).front();
         document.outline.add(tensor.name);
         document.raw_data.push_back(tensor.data);
+        total += std::ssize(*data);
     }
+    return total;
 }
 
 } // namespace
 
 struct Model::Contents {
     Document document;
+    int64_t bytes = 0; ///< Without its data files.
 };
 
 Model::Model(std::span<const std::byte> bytes, const std::filesystem::path& model_file,
              const DataFinder& find_data)
-    : contents_(std::make_unique<Contents>(Contents{parse_document(bytes, model_file)})) {
+    : contents_(std::make_unique<Contents>(
+          Contents{parse_document(bytes, model_file), std::ssize(bytes)})) {
     if (find_data)
-        adopt_external_data(contents_->document, find_data);
+        contents_->bytes += adopt_external_data(contents_->document, find_data);
 }
 
 Model::~Model() = default;
@@ -97,7 +127,15 @@ Digest Model::digest() const {
     return digest;
 }
 
+int64_t Model::given_bytes(const Options& options) const {
+    int64_t total = contents_->bytes + size_of_data_files(contents_->document);
+    for (const auto& [name, tensor] : options.constants)
+        total += graph::host_bytes(tensor.type, tensor.shape);
+    return total;
+}
+
 graph::Graph Model::import(const Options& options) const {
+    const graph::Allowance allowance(graph::allowed_for(given_bytes(options)));
     return import_graph(contents_->document, options);
 }
 

@@ -59,6 +59,8 @@ public:
     std::vector<std::string> data_files() const;
     /// Of the bytes that it was read from, and of its data files. It takes a pass over the weights.
     Digest digest() const;
+    /// Of its file, its data files and the values that `options` fix: what its allowance goes by.
+    int64_t given_bytes(const Options& options) const;
     graph::Graph import(const Options& options) const;
     const Document& document() const;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/onnx/sizes.hpp"
 
+#include "compiler/graph/allowance.hpp"
+#include "compiler/graph/demand.hpp"
 #include "compiler/graph/evaluate.hpp"
 #include "compiler/onnx/lengths.hpp"
 #include "compiler/onnx/tracing.hpp"
@@ -21,6 +23,7 @@ struct Formula {
 
     Formula(const Graph& graph, const Notes& notes, std::set<ValueId> results)
         : values(results), unknowns(std::move(results)) {
+        spend(8 * std::ssize(graph.nodes));
         for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
             if (!notes.most_chosen.contains(node->output) && unknowns.erase(node->output) > 0) {
                 nodes.push_back(&*node);
@@ -34,11 +37,15 @@ struct Formula {
     std::map<ValueId, Tensor> at(const Graph& graph, int64_t chosen) const {
         std::map<ValueId, Tensor> results = {
             {*unknowns.begin(), Tensor::of_integers({1}, {chosen})}};
+        int64_t held = 0;
         for (const Node* node : nodes) {
             std::vector<const Tensor*> inputs;
             inputs.reserve(node->inputs.size());
             for (const ValueId id : node->inputs)
                 inputs.push_back(graph[id].constant ? graph[id].constant.get() : &results.at(id));
+            const Value& result = graph[node->output];
+            spend(256 + steps_of(*node, graph.values, result.shape));
+            check_room(held += host_bytes(result.type, result.shape));
             results[node->output] = evaluate(*node, inputs);
         }
         return results;

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "compiler/graph/allowance.hpp"
+
 namespace ane::importer {
 namespace {
 
@@ -26,6 +28,7 @@ std::optional<Term> combined(Binary::Kind kind, const Term& a, const Term& b) {
 }
 
 Term element(const Graph& graph, ValueId x, int64_t index, int depth) {
+    spend(32);
     if (graph[x].constant)
         return {std::nullopt, 0, graph[x].constant->integers[index]};
     const Term itself{x, index, 0};

@@ -22,9 +22,14 @@ void require(bool holds, const char* fault) {
 }
 
 void check_value(const graph::Value& value) {
-    require(std::ranges::all_of(value.shape, [](int64_t size) { return size >= 0; }),
-            "a value has a negative dimension");
-    require(graph::element_count(value.shape) <= max_elements, "a value is too large");
+    require(value.shape.size() <= graph::max_rank, "a value has too many axes");
+    // An empty axis counts as 1, so that no product of the others can overflow either.
+    int64_t elements = 1;
+    for (const int64_t size : value.shape) {
+        require(size >= 0, "a value has a negative dimension");
+        require(size <= max_elements / elements, "a value is too large");
+        elements *= std::max<int64_t>(size, 1);
+    }
 }
 
 void check_extent(const Placement& placement, int64_t elements, int64_t buffer_bytes) {
@@ -184,16 +189,21 @@ void check_part(const CachePart& part, const Cache& cache, const Entry& entry, i
 }
 
 /// The runtime reaches what lies in the cache only through its parts.
-void check_cached(std::span<const Placement> placements, std::span<const graph::Port> ports,
-                  uint32_t CachePart::*port_of, const Cache& cache, const Entry& entry) {
-    for (const Placement& placement : placements) {
-        if (entry.buffers[placement.buffer].role != Buffer::Role::Cache)
-            continue;
-        for (uint32_t port = 0; port < ports.size(); ++port)
-            require(ports[port].value != placement.value ||
-                        std::ranges::count(cache.parts, port, port_of) == 1,
-                    "a port lies in the cache, but is not one of its parts");
-    }
+void check_cached(const Entry& entry, std::vector<Placement> EngineSegment::*side,
+                  std::span<const graph::Port> ports, const Cache& cache,
+                  uint32_t CachePart::*port_of) {
+    std::vector<bool> is_cached(entry.values.size());
+    for (const Segment& segment : entry.segments)
+        if (const auto* job = std::get_if<EngineSegment>(&segment))
+            for (const Placement& placement : job->*side)
+                if (entry.buffers[placement.buffer].role == Buffer::Role::Cache)
+                    is_cached[placement.value] = true;
+    std::vector<size_t> parts(ports.size());
+    for (const CachePart& part : cache.parts)
+        require(++parts[part.*port_of] == 1, "two parts of the cache share a port");
+    for (size_t port = 0; port < ports.size(); ++port)
+        require(!is_cached[ports[port].value] || parts[port] == 1,
+                "a port lies in the cache, but is not one of its parts");
 }
 
 void check_bucket(const Cache& cache, const Entry& entry, int64_t bucket, const Entry& first) {
@@ -205,15 +215,13 @@ void check_bucket(const Cache& cache, const Entry& entry, int64_t bucket, const 
                 "a window on the cache does not have its bucket's size");
     for (const CachePart& part : cache.parts)
         check_part(part, cache, entry, bucket);
-    for (const Segment& segment : entry.segments)
-        if (const auto* job = std::get_if<EngineSegment>(&segment)) {
-            check_cached(job->inputs, entry.inputs, &CachePart::input, cache, entry);
-            check_cached(job->outputs, entry.outputs, &CachePart::output, cache, entry);
-        }
+    check_cached(entry, &EngineSegment::inputs, entry.inputs, cache, &CachePart::input);
+    check_cached(entry, &EngineSegment::outputs, entry.outputs, cache, &CachePart::output);
     const graph::Shape& mask = shape_at(entry, entry.inputs, cache.mask);
     require(mask.size() == 2 && mask[0] > 0 && mask[1] == bucket &&
                 mask[0] == shape_at(first, first.inputs, cache.mask)[0],
             "the mask does not match its bucket");
+    require(cache.per_token.size() <= entry.inputs.size(), "the cache lists an input twice");
     for (const uint32_t input : cache.per_token) {
         const graph::Shape& shape = shape_at(entry, entry.inputs, input);
         require(shape.size() >= 2 && shape[1] == 1, "an input does not hold one token");

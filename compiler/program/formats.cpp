@@ -17,6 +17,10 @@ std::optional<Format> identify(std::span<const std::byte> file) {
 }
 
 Parsed read(std::span<const std::byte> file, Purpose purpose) {
+    constexpr size_t most_gibibytes = 16;
+    if (file.size() > most_gibibytes << 30)
+        throw InputError("the file has {} bytes; the limit for a program is {} GiB", file.size(),
+                         most_gibibytes);
     refuse_placeholder(file);
     const auto format = identify(file);
     if (!format)

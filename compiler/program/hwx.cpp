@@ -151,6 +151,9 @@ void add_tensor(SingleJob& job, const Commands& commands, std::span<const uint64
     if (tensor.element_type != element_fp16)
         throw InputError("tensor '{}' has element type {}, and only fp16 tensors can be read",
                          surface.name, tensor.element_type);
+    if (tensor.direction != In && tensor.direction != Out)
+        throw InputError("the file is damaged: tensor '{}' is neither an input nor an output",
+                         surface.name);
     const uint64_t address = find_in(commands.port_addresses,
                                      text_at(command, tensor.port_name_offset), "a tensor's port");
     surface.bar = std::ranges::find(bars, address) - bars.begin();

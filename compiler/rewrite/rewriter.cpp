@@ -2,6 +2,7 @@
 #include "compiler/rewrite/rewriter.hpp"
 
 #include "compiler/rewrite/patterns.hpp"
+#include "compiler/support/error.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -42,12 +43,18 @@ void apply(graph::Graph& graph, std::span<const Rule> rules, const NodeFilter& e
             node.inputs, [&](ValueId id) { return rewriter.constant(id) != nullptr; });
         const ValueId output = node.output;
         ValueId& result = replacement[output];
-        if (folds) {
-            result = rewriter.add(node);
-        } else {
-            graph.nodes.push_back(std::move(node));
-            if (eligible(graph.nodes.back()))
+        const size_t position = graph.nodes.size();
+        graph.nodes.push_back(std::move(node));
+        try {
+            if (folds) {
+                result = rewriter.add(graph.nodes.back());
+                graph.nodes.pop_back();
+            } else if (eligible(graph.nodes.back())) {
                 result = rewriter.rewrite_last_node(rules);
+            }
+        } catch (const InputError& error) {
+            const graph::Origin& origin = graph.nodes[position].origin;
+            throw InputError("node '{}' ({}): {}", origin.name, origin.op, error.what());
         }
         if (result == output)
             continue;

@@ -144,7 +144,8 @@ std::vector<DecodedTask> decode(const TaskStream& stream) {
         throw InputError("a job of {} tasks is beyond the limit of {}", stream.task_count,
                          ANE_TM_TASK_COUNT_MAX);
     std::vector<DecodedTask> tasks;
-    tasks.reserve(stream.task_count);
+    tasks.reserve(std::min<size_t>(stream.task_count, stream.bytes.size() / ANE_TASK_ALIGNMENT));
+    size_t bytes_read = 0;
     DecodedTask task;
     task.bytes = stream.first_task_bytes;
     task.register_words.resize(ANE_DATAPATH_WORDS);
@@ -152,6 +153,10 @@ std::vector<DecodedTask> decode(const TaskStream& stream) {
         if (index != 0 && task.offset == 0)
             throw InputError("the chain ends after {} of its {} tasks", index, stream.task_count);
         read_task(stream.bytes, task, index);
+        // Links that loop would make a great many tasks of a few bytes.
+        bytes_read += task.bytes;
+        if (bytes_read > stream.bytes.size())
+            throw InputError("task {}: the chain loops, or its tasks overlap", index);
         tasks.push_back(task);
         task.offset = task.header.next_offset;
         task.bytes = (task.header.next_last_word + 1) * word_bytes;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "libane/compiler/request.hpp"
 
+#include "compiler/graph/allowance.hpp"
 #include "compiler/support/file.hpp"
 
 #include <algorithm>
@@ -131,8 +132,10 @@ OpenModel::OpenModel(std::span<const std::byte> bytes, std::string file,
 
 const std::vector<survey::Verdict>& OpenModel::verdicts() const {
     const std::scoped_lock lock(surveying_);
-    if (!verdicts_)
+    if (!verdicts_) {
+        const graph::Allowance allowance(graph::allowed_for(model.given_bytes({})));
         verdicts_ = survey::judge_nodes(model);
+    }
     return *verdicts_;
 }
 
@@ -146,6 +149,7 @@ const importer::DeclaredInput& Request::input(const std::string& name) const {
 
 program::Program Request::compile(compiler::Options options, const decode::Lengths& lengths,
                                   importer::Missing& missing) const {
+    const graph::Allowance allowance(graph::allowed_for(model->model.given_bytes(import)));
     importer::Options noting = import;
     noting.missing = &missing;
     std::vector<std::string> inputs = input_names(*model);

@@ -4,6 +4,7 @@
 #include "compiler/program/layout.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/target/evidence.hpp"
+#include "libane/runtime/needs.hpp"
 
 #include <algorithm>
 
@@ -38,6 +39,8 @@ void LoadedProgram::adopt(program::Parsed parsed) {
 
 LoadedEntry LoadedProgram::load(program::Entry& entry) const {
     LoadedEntry loaded{entry, Routes(entry), trace_origins(entry)};
+    if (device_)
+        check_needs(entry, loaded.routes, weight_bytes_);
     size_t job_index = 0;
     for (program::Segment& segment : entry.segments) {
         auto* job = std::get_if<program::EngineSegment>(&segment);

@@ -4,6 +4,7 @@
 #include "libane/runtime/homes.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace ane::runtime {
 namespace {
@@ -14,21 +15,25 @@ using program::HostSegment;
 using program::Placement;
 using Role = program::Buffer::Role;
 
-template <typename Items, typename Projection>
-bool mentions(const Items& items, graph::ValueId value, Projection projection) {
-    return std::ranges::find(items, value, projection) != items.end();
+/// Marks the values that the ports or placements stand for.
+std::vector<bool> mentioned(const Entry& entry, const auto& items) {
+    std::vector<bool> marks(entry.values.size());
+    for (const auto& item : items)
+        marks[item.value] = true;
+    return marks;
 }
 
 bool is_direct(const Entry& entry) {
     if (entry.segments.size() != 1 || !std::holds_alternative<EngineSegment>(entry.segments[0]))
         return false;
     const auto& job = std::get<EngineSegment>(entry.segments[0]);
+    const std::vector is_input = mentioned(entry, entry.inputs);
+    const std::vector is_result = mentioned(entry, job.outputs);
     const auto kept_input = [&](const Placement& placement) {
-        return mentions(entry.inputs, placement.value, &graph::Port::value) &&
-               entry.buffers[placement.buffer].role != Role::Scratch;
+        return is_input[placement.value] && entry.buffers[placement.buffer].role != Role::Scratch;
     };
     const auto computed = [&](const graph::Port& port) {
-        return mentions(job.outputs, port.value, &Placement::value) && !port.length;
+        return is_result[port.value] && !port.length;
     };
     return std::ranges::all_of(job.inputs, kept_input) &&
            std::ranges::all_of(entry.outputs, computed);
@@ -39,22 +44,27 @@ bool is_state(const Entry& entry, const Placement& placement) {
     return role == Role::State || role == Role::Cache;
 }
 
-/// Whether the host never needs `value`, and every job takes it from a buffer that nothing reuses.
-bool only_engine_reads(const Entry& entry, graph::ValueId value) {
+/// For each value, whether the host never needs it, and every job takes it from a buffer that
+/// nothing reuses.
+std::vector<bool> only_engine_reads(const Entry& entry) {
+    std::vector<bool> marks(entry.values.size(), true);
     for (const program::Segment& segment : entry.segments) {
         if (const auto* host = std::get_if<HostSegment>(&segment)) {
             for (const graph::Node& node : host->nodes)
-                if (mentions(node.inputs, value, std::identity()))
-                    return false;
+                for (const graph::ValueId value : node.inputs)
+                    marks[value] = false;
             continue;
         }
         for (const Placement& placement : std::get<EngineSegment>(segment).inputs)
-            if (placement.value == value && entry.buffers[placement.buffer].role != Role::Input)
-                return false;
+            if (entry.buffers[placement.buffer].role != Role::Input)
+                marks[placement.value] = false;
     }
-    return std::ranges::none_of(entry.outputs, [&](const graph::Port& output) {
-        return output.value == value || output.length == value;
-    });
+    for (const graph::Port& output : entry.outputs) {
+        marks[output.value] = false;
+        if (output.length)
+            marks[*output.length] = false;
+    }
+    return marks;
 }
 
 /// Of the values that a run brings into host memory and that the caller never sees there. Each
@@ -105,16 +115,22 @@ std::vector<std::vector<const Placement*>> resident(const Entry& entry, bool dir
                                                     std::span<const graph::Port> ports,
                                                     std::vector<Placement> EngineSegment::*side) {
     std::vector<std::vector<const Placement*>> places(ports.size());
+    std::multimap<graph::ValueId, size_t> fixed_ports;
+    for (size_t i = 0; i < ports.size(); ++i)
+        if (!ports[i].length)
+            fixed_ports.emplace(ports[i].value, i);
+    const std::vector stays = side == &EngineSegment::inputs
+                                  ? only_engine_reads(entry)
+                                  : std::vector<bool>(entry.values.size());
     for (const program::Segment& segment : entry.segments) {
         const auto* job = std::get_if<EngineSegment>(&segment);
         if (!job)
             continue;
         for (const Placement& placement : job->*side)
-            for (size_t i = 0; i < ports.size(); ++i)
-                if (ports[i].value == placement.value && !ports[i].length &&
-                    (direct || is_state(entry, placement) ||
-                     (side == &EngineSegment::inputs && only_engine_reads(entry, placement.value))))
-                    places[i].push_back(&placement);
+            if (direct || is_state(entry, placement) || stays[placement.value])
+                for (auto [port, end] = fixed_ports.equal_range(placement.value); port != end;
+                     ++port)
+                    places[port->second].push_back(&placement);
     }
     return places;
 }

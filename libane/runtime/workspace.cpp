@@ -132,7 +132,8 @@ std::vector<Overflow> Workspace::overflows() const {
     const std::vector<TaskFacts>& tasks = loaded_.tasks;
     std::vector<Overflow> all;
     for (size_t job = 0; job < job_numbers_.size(); ++job) {
-        const size_t first = std::ranges::find(tasks, job, &TaskFacts::job) - tasks.begin();
+        const size_t first =
+            std::ranges::lower_bound(tasks, job, {}, &TaskFacts::job) - tasks.begin();
         for (const auto& [task, in_accumulator] :
              device()->transport().overflows(context_->handle(), job_numbers_[job]))
             all.push_back({first + task, in_accumulator});

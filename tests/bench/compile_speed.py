@@ -16,7 +16,7 @@ import onnx
 import onnxruntime
 from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 
-from support.commands import Argument, Tool
+from support.commands import HANG_SECONDS, Argument, Tool
 from support.graph_builder import GraphBuilder
 
 FEW_LAYERS = 1_000
@@ -29,7 +29,7 @@ start = time.perf_counter()
 quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - start, usage.ru_maxrss * 1024)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -37,6 +37,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 @dataclass(frozen=True)
 class Usage:
     seconds: float
+    processor_seconds: float
     peak_bytes: int
 
 
@@ -46,20 +47,24 @@ class Growth:
     memory: float
 
 
+def measure(*command: Argument) -> Usage:
+    done = subprocess.run(
+        [sys.executable, "-IS", "-c", LAUNCHER, *map(str, command)],
+        capture_output=True,
+        text=True,
+        timeout=HANG_SECONDS,
+        check=False,
+    )
+    if done.returncode != 0:
+        raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
+    seconds, processor_seconds, peak_bytes = done.stdout.split()
+    return Usage(float(seconds), float(processor_seconds), int(peak_bytes))
+
+
 def compile_once(ane_compile: Tool, model: Path, *options: Argument) -> Usage:
     """The whole process, until its program file is on the disk."""
     with tempfile.TemporaryDirectory(dir=ane_compile.scratch) as folder:
-        command = [ane_compile.path, model, *options, "-o", Path(folder) / "program.anep"]
-        done = subprocess.run(
-            [sys.executable, "-IS", "-c", LAUNCHER, *map(str, command)],
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-    if done.returncode != 0:
-        raise RuntimeError(f"{model} did not compile:\n{done.stderr}")
-    seconds, peak_bytes = done.stdout.split()
-    return Usage(float(seconds), int(peak_bytes))
+        return measure(ane_compile.path, model, *options, "-o", Path(folder) / "program.anep")
 
 
 def session_seconds(model: Path) -> float:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/cli/npy.hpp"
 
+#include "compiler/graph/tensor.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/file.hpp"
 
@@ -63,11 +64,18 @@ Shape parse_shape(std::string_view text) {
     if (text.front() != '(' || end == std::string_view::npos)
         refuse_header();
     Shape shape;
+    int64_t reach = 1; // As for any tensor, an empty axis counts as 1.
     for (size_t at = 1; (at = text.find_first_not_of(", L", at)) < end;) {
         int64_t size = 0;
         const auto [next, error] = std::from_chars(&text[at], &text[end], size);
         if (error != std::errc() || size < 0)
             refuse_header();
+        if (shape.size() == graph::max_rank)
+            throw InputError("the array has too many axes; the limit is {}", graph::max_rank);
+        if (size > graph::max_elements / reach)
+            throw InputError("the array is too large; the limit is {} elements",
+                             graph::max_elements);
+        reach *= std::max<int64_t>(size, 1);
         shape.push_back(size);
         at = next - text.data();
     }
@@ -89,7 +97,10 @@ Header parse_header(std::string_view dictionary) {
                          quoted.front() == '[' ? "structured" : description.substr(0, 16));
     }
     header.big_endian = description.starts_with('>');
-    header.column_major = after_key(dictionary, "fortran_order").starts_with("True");
+    const std::string_view order = after_key(dictionary, "fortran_order");
+    header.column_major = order.starts_with("True");
+    if (!header.column_major && !order.starts_with("False"))
+        refuse_header();
     header.shape = parse_shape(after_key(dictionary, "shape"));
     return header;
 }
@@ -123,8 +134,7 @@ void copy_element(const Header& header, const std::byte* from, std::byte* to) {
 Array read_elements(const Header& header, std::span<const std::byte> data) {
     size_t bytes = header.width;
     for (const int64_t size : header.shape)
-        if (__builtin_mul_overflow(bytes, size, &bytes))
-            refuse_header();
+        bytes *= size;
     if (bytes > data.size())
         refuse_truncated();
     Array array = Array::zeros(header.type, header.shape);

@@ -17,6 +17,18 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view jpeg_magic = "\xff\xd8\xff";
 constexpr std::string_view png_magic = "\x89PNG\r\n\x1a\n";
+constexpr int64_t most_pixels = int64_t{1} << 28;
+constexpr int64_t longest_side = int64_t{1} << 20;
+
+[[noreturn]] void refuse_size(std::string_view size) {
+    throw InputError("{}; the limit is {} pixels, and {} on a side; scale it down", size,
+                     most_pixels, longest_side);
+}
+
+void check_size(std::string_view subject, int64_t width, int64_t height) {
+    if (std::max(width, height) > longest_side || width * height > most_pixels)
+        refuse_size(fmt::format("{} {}x{} pixels", subject, width, height));
+}
 
 /// Reading past the end gives nothing, so that damaged metadata is merely ignored.
 std::string_view part(std::string_view text, size_t offset, size_t size = std::string_view::npos) {
@@ -171,18 +183,25 @@ Picture decode_picture(std::span<const std::byte> file, int channels) {
         throw InputError("the picture is truncated; save or copy it again");
     int width = 0;
     int height = 0;
+    const auto* bytes = reinterpret_cast<const stbi_uc*>(file.data());
+    const auto size = static_cast<int>(std::min<size_t>(file.size(), INT_MAX));
+    if (stbi_info_from_memory(bytes, size, &width, &height, nullptr))
+        check_size("the picture has", width, height);
     const std::unique_ptr<stbi_uc, void (*)(void*)> stored(
-        stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(file.data()),
-                              static_cast<int>(std::min<size_t>(file.size(), INT_MAX)), &width,
-                              &height, nullptr, channels),
-        stbi_image_free);
-    if (!stored)
+        stbi_load_from_memory(bytes, size, &width, &height, nullptr, channels), stbi_image_free);
+    if (!stored) {
+        const std::string_view reason = stbi_failure_reason() ? stbi_failure_reason() : "damaged";
+        if (reason.find(" large") != std::string_view::npos)
+            refuse_size("the picture is too large");
         throw InputError("the picture cannot be decoded ({}); save it again as a JPEG or PNG",
-                         stbi_failure_reason() ? stbi_failure_reason() : "damaged");
+                         reason);
+    }
     return upright(stored.get(), width, height, channels, orientation(metadata.exif));
 }
 
 Picture resize(const Picture& picture, int64_t width, int64_t height, bool crop) {
+    check_size("resized, the picture would have", width, height);
+    check_size("while it is resized, the picture would have", picture.width, height);
     double step_x = static_cast<double>(picture.width) / static_cast<double>(width);
     double step_y = static_cast<double>(picture.height) / static_cast<double>(height);
     if (crop)

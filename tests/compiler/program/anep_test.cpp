@@ -176,7 +176,27 @@ TEST(anep_refuses_a_malformed_manifest) {
            [](auto& entry) { entry["values"][2]["constant"]["stored_as"] = "int32"; });
 
     const File nested(1'000'000, std::byte{0x91});
-    unit::assert_contains(unit::thrown_by<InputError>([&] { read_manifest({nested}); }), "depth");
+    unit::assert_contains(unit::thrown_by<InputError>([&] { read_manifest({nested}); }),
+                          "deeper than the limit of 64");
+}
+
+TEST(a_manifest_cannot_have_the_same_bytes_copied_again_and_again) {
+    const auto repeat_job = [](nlohmann::json& entry) {
+        entry["segments"] = std::vector(10, entry["segments"][0]);
+    };
+    const auto reshape_constant = [](nlohmann::json& entry) {
+        nlohmann::json value = entry["values"][2];
+        for (const char* type : {"float16", "float32", "float64"})
+            for (size_t rank = 1; rank <= graph::max_rank; ++rank)
+                for (size_t axis = 0; axis < rank; ++axis) {
+                    value["type"] = type;
+                    value["shape"] = graph::Shape(rank, 1);
+                    value["shape"][axis] = 5;
+                    entry["values"].push_back(value);
+                }
+    };
+    unit::assert_contains(refusal_of_manifest(repeat_job), "overlap");
+    unit::assert_contains(refusal_of_manifest(reshape_constant), "overlap");
 }
 
 TEST(a_program_with_a_bad_index_or_extent_is_refused) {
@@ -187,6 +207,8 @@ TEST(a_program_with_a_bad_index_or_extent_is_refused) {
     expect("no entry point", [](Program& p) { p.entries.clear(); });
     expect("value's index", [](Program& p) { p.entries[0].outputs[0].value = 4; });
     expect("negative", [](Program& p) { p.entries[0].values[0].shape = {-2, -3, 5}; });
+    expect("too many axes", [](Program& p) { p.entries[0].values[0].shape.resize(33, 1); });
+    expect("too large", [](Program& p) { p.entries[0].values[0].shape = {0, INT64_MAX, 2}; });
     expect("address space", [](Program& p) { p.entries[0].buffers[2].bytes = int64_t{1} << 33; });
     expect("buffer's index", [](Program& p) { job(p).bindings[0].buffer = 3; });
     expect("BAR is out of range", [](Program& p) { job(p).bindings[0].bar = 1; });
@@ -218,6 +240,13 @@ TEST(a_cache_must_match_its_ports) {
                           "not one of its parts");
     unit::assert_contains(refusal_of_cache([](Cache& cache) { cache.parts[0].input = 1; }),
                           "does not match its ports");
+    unit::assert_contains(
+        refusal_of_cache([](Cache& cache) { cache.parts.push_back(cache.parts[0]); }),
+        "share a port");
+    unit::assert_contains(refusal_of_cache([](Cache& cache) {
+                              cache.per_token = {1, 1, 1};
+                          }),
+                          "an input twice");
     unit::assert_contains(refusal_of_cache([](Cache& cache) { cache.mask = 2; }), "does not exist");
     unit::assert_contains(refusal_of_cache([](Cache& cache) { cache.row_bytes = 128; }),
                           "its bucket's size");

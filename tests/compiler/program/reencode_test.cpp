@@ -46,6 +46,15 @@ TEST(reencoding_keeps_the_chain) {
     assert_int_equal(again.task_count, 2);
 }
 
+TEST(a_chain_that_loops_is_not_followed) {
+    std::vector<target::DecodedTask> tasks = target::decode(program::sample::tasks_writing(4));
+    tasks[1].header = tasks[0].header;
+    target::TaskStream stream = target::reencode(tasks);
+    stream.task_count = ANE_TM_TASK_COUNT_MAX;
+    unit::assert_contains(unit::thrown_by([&] { target::decode(stream); }),
+                          "task 2: the chain loops");
+}
+
 TEST(a_changed_field_changes_its_bits_and_no_others) {
     std::vector<target::DecodedTask> tasks = decoded(unusual_task());
     tasks[0].header.dependency = 5;

@@ -1,15 +1,11 @@
 # SPDX-License-Identifier: MIT
 """An instance's host memory follows what is live at once, not the number of host nodes."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from onnx import TensorProto
 
-from bench.compile_speed import LAUNCHER
-from support.commands import HANG_SECONDS
+from bench.compile_speed import measure
 from support.graph_builder import GraphBuilder
 from support.reference import run_reference
 
@@ -59,8 +55,7 @@ def test_a_longer_chain_needs_no_more_memory(ane_compile, ane_run, tmp_path, cha
     def peak_bytes(steps):
         program = tmp_path / f"{steps}.anep"
         ane_compile(build(chain, steps, ELEMENTS)[0], "-o", program)
-        command = [sys.executable, "-IS", "-c", LAUNCHER, ane_run.path, program, "--device", "mock"]
-        return int(subprocess.check_output(command, timeout=HANG_SECONDS).split()[1])
+        return measure(ane_run.path, program, "--device", "mock").peak_bytes
 
     assert peak_bytes(44) - peak_bytes(4) < 8 * TENSOR_BYTES
 

@@ -8,6 +8,8 @@ unit_main = static_library(
 )
 unit_dep = declare_dependency(
   link_with: unit_main,
+  # Tests take longer to compile than to run.
+  compile_args: '-O1',
   include_directories: root_include,
   dependencies: [cmocka_dep, fmt_dep],
 )
@@ -17,4 +19,6 @@ subdir('bench')
 subdir('kernel')
 subdir('compiler')
 subdir('libane')
+subdir('fuzz')
+subdir('load')
 subdir('qemu')

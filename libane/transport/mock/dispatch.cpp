@@ -7,9 +7,9 @@
 
 namespace ane::transport {
 
-MockFile::MockFile(unsigned threads, const mock::Switches& switches, MockedDriver driver)
+MockFile::MockFile(std::shared_ptr<Engine> engine, MockedDriver driver)
     : driver_(driver),
-      scheduler_(address_space_, threads, switches, lock_, sync_objects_, diagnosis_) {}
+      scheduler_(std::move(engine), address_space_, lock_, sync_objects_, diagnosis_) {}
 
 void MockFile::dispatch(unsigned long request, void* argument) {
     if (driver_ != MockedDriver::Ours)
@@ -83,16 +83,6 @@ std::vector<Overflow> MockFile::overflows(uint32_t context, uint64_t job) const 
 size_t MockFile::waits_in_progress() const {
     const std::lock_guard lock(lock_);
     return sync_objects_.waits_in_progress();
-}
-
-std::unique_ptr<Transport> open_mock(unsigned threads, std::string_view switches) {
-    const DriverChoice choice = choose_driver(switches);
-    mock::Switches parsed =
-        mock::parse_switches(choice.other_switches, {.memory = mock::Switches::Memory::Marker});
-    // The earlier drivers use slot 0 of queue 4 alone, as ours does when it has no other.
-    if (choice.driver != MockedDriver::Ours)
-        parsed.second_slot = mock::Switches::SecondSlot::Broken;
-    return std::make_unique<MockFile>(threads, parsed, choice.driver);
 }
 
 } // namespace ane::transport

@@ -27,17 +27,19 @@ MockedDriver driver_named(std::string_view name) {
 
 DriverChoice choose_driver(std::string_view switches) {
     MockedDriver driver = MockedDriver::Ours;
+    EngineOptions options;
     std::vector<std::string_view> others;
     while (!switches.empty()) {
         const std::string_view setting = switches.substr(0, switches.find(','));
         switches.remove_prefix(std::min(setting.size() + 1, switches.size()));
         const std::string_view name = setting.substr(0, setting.find('='));
+        const std::string_view value = setting.substr(std::min(name.size() + 1, setting.size()));
         if (name == "driver")
-            driver = driver_named(setting.substr(std::min(name.size() + 1, setting.size())));
-        else
+            driver = driver_named(value);
+        else if (!set_engine_option(options, name, value))
             others.push_back(setting);
     }
-    return {driver, fmt::to_string(fmt::join(others, ","))};
+    return {driver, options, fmt::to_string(fmt::join(others, ","))};
 }
 
 } // namespace ane::transport

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-// The mock's switch `driver`. It is no guess about the hardware, so the engine never sees it.
+// The mock's switch `driver`. It is no guess about the hardware, so the task manager never sees it.
 #pragma once
+
+#include "libane/transport/mock/engine_options.hpp"
 
 #include <string>
 #include <string_view>
@@ -17,10 +19,12 @@ enum class MockedDriver {
 
 struct DriverChoice {
     MockedDriver driver = MockedDriver::Ours;
+    EngineOptions options;
     std::string other_switches;
 };
 
-/// Takes `driver` out of "NAME=VALUE,NAME=VALUE". Throws std::invalid_argument for a bad value.
+/// Takes `driver` and the engine's options out of "NAME=VALUE,NAME=VALUE". Throws
+/// std::invalid_argument for a bad value.
 DriverChoice choose_driver(std::string_view switches);
 
 } // namespace ane::transport

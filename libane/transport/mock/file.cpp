@@ -8,7 +8,7 @@
 namespace ane::transport {
 namespace {
 
-/// The engine is this file's alone, so a high priority takes nothing from anyone.
+/// The engine is this process's alone, so a high priority takes nothing from anyone else.
 constexpr bool privileged = true;
 /// A buffer's mmap offset is its handle times this, which no buffer's size reaches.
 constexpr uint64_t mmap_spacing = uint64_t{1} << 32;
@@ -44,7 +44,7 @@ void MockFile::get_capability(drm_get_cap& args) {
 
 void MockFile::query(drm_ane_query& args) {
     drm_ane_device_info info;
-    ane_describe_device(&info, 0, scheduler_.slot_count(), privileged);
+    ane_describe_device(&info, 0, scheduler_.engine().slot_count(), privileged);
     answer_query(args, info);
 }
 

@@ -11,19 +11,20 @@ namespace ane::transport {
 
 class MockFile final : public Transport {
 public:
-    MockFile(unsigned threads, const mock::Switches& switches, MockedDriver driver);
+    MockFile(std::shared_ptr<Engine> engine, MockedDriver driver);
 
     int ioctl(unsigned long request, void* argument) override;
     void* mmap(size_t bytes, uint64_t offset) override;
     void munmap(void* address, size_t bytes) override;
     std::string diagnosis() const override;
-    std::string state() const override { return scheduler_.state(); }
+    std::string state() const override { return scheduler_.engine().state(); }
     std::vector<Overflow> overflows(uint32_t context, uint64_t job) const override;
 
     /// The hardware's own count, which no ioctl reveals.
-    mock::SlotCounts jobs_started() const { return scheduler_.jobs_started(); }
+    mock::SlotCounts jobs_started() const { return engine_status().jobs_started; }
+    Engine::Status engine_status() const { return scheduler_.engine().status(); }
     /// For tests of ordering: the engine stands still once this many more jobs have ended.
-    void allow_jobs(uint64_t count) { scheduler_.allow_jobs(count); }
+    void allow_jobs(uint64_t count) { scheduler_.engine().allow_jobs(count); }
     /// Threads asleep in a wait for sync objects.
     size_t waits_in_progress() const;
 

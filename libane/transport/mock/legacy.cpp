@@ -55,9 +55,10 @@ void MockFile::legacy_submit(drm_ane_legacy_submit& args) {
 }
 
 void MockFile::run_and_wait(const std::shared_ptr<Context>& context, std::list<Job> jobs) {
+    drm_ane_job_status status = {.job = context->history->submitted + jobs.size()};
+    const Fence end(context->history, status.job);
     scheduler_.submit(context, std::move(jobs));
-    drm_ane_job_status status = {.job = context->history->submitted};
-    sync_objects_.wait_for(Fence(context->history, status.job));
+    sync_objects_.wait_for(end);
     require(ane_history_status, context->history.get(), &status);
     if (status.error)
         throw Refusal(-status.error, context->ban.value_or("the job was cancelled"));

@@ -91,7 +91,7 @@ void MockFile::submit_unchecked(drm_ane_legacy_submit& args) {
     try {
         run_and_wait(context, std::move(jobs));
     } catch (const Refusal&) {
-        wedged_ = driver_ == MockedDriver::Original || scheduler_.is_wedged();
+        wedged_ = driver_ == MockedDriver::Original || engine_status().wedged;
         throw;
     }
 }

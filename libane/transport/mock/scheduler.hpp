@@ -41,29 +41,28 @@ struct Context {
 class Scheduler {
 public:
     /// Takes `file_lock` when a job ends, to signal `sync_objects` and to set `diagnosis`.
-    Scheduler(mock::Bus& bus, unsigned threads, const mock::Switches& switches,
-              std::mutex& file_lock, SyncObjects& sync_objects, std::string& diagnosis);
+    Scheduler(std::shared_ptr<Engine> engine, mock::Bus& space, std::mutex& file_lock,
+              SyncObjects& sync_objects, std::string& diagnosis);
+    /// Ends every job, and so must not have the file's lock.
+    ~Scheduler() { engine_->close(client_); }
 
-    /// Needs the file's lock.
+    /// Needs the file's lock. If it throws, no job has been queued.
     void submit(const std::shared_ptr<Context>& context, std::list<Job> jobs);
     /// Says that a buffer has been mapped. Needs the file's lock.
     void note_mapping();
 
-    uint32_t slot_count() const { return engine_.slot_count(); }
-    bool is_wedged() const { return engine_.is_wedged(); }
-    std::string state() const { return engine_.state(); }
-    void allow_jobs(uint64_t count) { engine_.allow_jobs(count); }
-    mock::SlotCounts jobs_started() const { return engine_.jobs_started(); }
+    Engine& engine() const { return *engine_; }
 
 private:
     void release_ready_jobs();
-    void end_job(Job& job, int error, const Findings& findings);
+    void end_job(Job& job, int error, Findings findings);
 
     std::mutex& file_lock_;
     SyncObjects& sync_objects_;
     std::string& diagnosis_;
     std::vector<std::shared_ptr<Context>> busy_; ///< Contexts with jobs that have not ended.
-    Engine engine_;                              ///< Last: as it stops, it ends jobs.
+    const std::shared_ptr<Engine> engine_;
+    Engine::Client client_;
 };
 
 } // namespace ane::transport

@@ -56,8 +56,8 @@ bool testing_the_mock() {
     return device_name() == "mock";
 }
 
-Client::Client()
-    : device(testing_the_mock() ? ane::transport::open_mock(2)
+Client::Client(std::string_view mock_switches)
+    : device(testing_the_mock() ? ane::transport::open_mock(2, mock_switches)
                                 : ane::transport::open_node(device_name())) {}
 
 Client::~Client() {

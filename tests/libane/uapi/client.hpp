@@ -53,7 +53,9 @@ bool testing_the_mock();
 /// One open file. A call that returns no errno asserts success.
 class Client {
 public:
-    Client();
+    /// A node ignores the switches.
+    explicit Client(std::string_view mock_switches);
+    Client() : Client("") {}
     ~Client();
 
     template <typename Args>

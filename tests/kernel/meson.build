@@ -18,4 +18,12 @@ validate_stream = executable(
   dependencies: kernel_core_dep,
   build_by_default: false,
 )
-test('kernel', kernel_tests, depends: validate_stream, suite: 'kernel', timeout: 300)
+subdir('exploration')
+subdir('soundness')
+test(
+  'kernel',
+  kernel_tests,
+  depends: [validate_stream, mutate_programs],
+  suite: 'kernel',
+  timeout: 300,
+)

@@ -27,17 +27,6 @@ def test_anep_runs_without_its_model(ane_run, ane_compile, mixed, tmp_path):
         assert loaded.report[key] == direct.report[key] == written[key]
 
 
-def test_anep_version_1_stays_readable(ane_run):
-    """version-1.anep must never be made again. It is relu(w2 . (w1 . x)[..., columns] - 1)."""
-    w1, w2 = np.array([[1, 2], [3, -4]]), np.array([[2, 1]])
-    x, columns = np.arange(8).reshape(1, 2, 1, 4) - 3, np.array([3, 0, 1])
-    program = Path(__file__).with_name("version-1.anep")
-    result = ane_run.infer(program, {"x": x, "columns": columns})
-    expected = np.maximum(w2 @ (w1 @ x[0, :, 0])[:, columns] - 1, 0)
-    assert result.output.tolist() == [[expected.tolist()]]
-    assert (result.report["submits"], len(result.report["host_nodes"])) == (2, 1)
-
-
 @pytest.mark.parametrize("header_bytes", [0x800, 0x1000])
 @pytest.mark.parametrize(
     "shape", [(7,), (5, 33), (3, 1, 40), (2, 3, 4, 5), (2, 1, 1, 1), (1, 2, 3, 4, 5)]

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""libFuzzer targets for the parsers, and their seeds."""

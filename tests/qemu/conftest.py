@@ -23,16 +23,26 @@ def built():
 
 
 @pytest.fixture(scope="session")
-def network_files(tmp_path_factory, ane_compile, ane_run):
-    """The example network, an input, and its output on the host's mock."""
-    folder = tmp_path_factory.mktemp("network")
-    files = {name: folder / name for name in ["network.anep", "input.npy"]}
-    files["network.onnx"] = ROOT / "tools/example/shapes.onnx"
-    np.save(files["input.npy"], np.random.default_rng(3).standard_normal((1, 3, 64, 64), "f4"))
-    ane_compile(files["network.onnx"], "--no-host", "-o", files["network.anep"])
-    ane_run(files["network.anep"], "-i", files["input.npy"], "-o", folder / "out")
-    (files["expected.npy"],) = (folder / "out").iterdir()
-    return files
+def compile_network(tmp_path_factory, ane_compile, ane_run):
+    def files_for(model, values):
+        """The compiled network, its input, and its output on the host's mock."""
+        folder = tmp_path_factory.mktemp("network")
+        files = {name: folder / name for name in ["network.anep", "input.npy"]}
+        np.save(files["input.npy"], values)
+        ane_compile(model, "--no-host", "-o", files["network.anep"])
+        ane_run(files["network.anep"], "-i", files["input.npy"], "-o", folder / "out")
+        (files["expected.npy"],) = (folder / "out").iterdir()
+        return files
+
+    return files_for
+
+
+@pytest.fixture(scope="session")
+def network_files(compile_network):
+    """Those of the example network."""
+    model = ROOT / "tools/example/shapes.onnx"
+    values = np.random.default_rng(3).standard_normal((1, 3, 64, 64), "f4")
+    return {"network.onnx": model, **compile_network(model, values)}
 
 
 @pytest.fixture(scope="session")

@@ -7,12 +7,21 @@ shared_library(
 )
 executable(
   'driver-tests',
+  'guest/child.cpp',
+  'guest/crowd_test.cpp',
+  'guest/failing_allocations.cpp',
   'guest/isolation_test.cpp',
   'guest/lifetime_test.cpp',
   'guest/node.cpp',
   'guest/node_test.cpp',
   'guest/sharing_test.cpp',
-  dependencies: uapi_client_dep,
+  dependencies: [load_workload_dep, uapi_client_dep],
+  build_by_default: false,
+)
+shared_module(
+  'version-skew',
+  'guest/version_skew.cpp',
+  dependencies: uapi_dep,
   build_by_default: false,
 )
 
@@ -32,6 +41,7 @@ test(
 # The longest come first.
 foreach topic : [
   'switches',
+  'load',
   'fallbacks',
   'uapi',
   'recovery',

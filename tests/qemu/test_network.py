@@ -3,11 +3,36 @@
 
 import json
 
-import numpy as np
 import onnx
+import pytest
 
-from qemu.harness.guest import HANG_MESSAGE
+from qemu.harness.guest import DEBUGFS, HANG_MESSAGE
 from support.graph_builder import GraphBuilder
+
+
+def large_network(g):
+    x = g.Relu(g.Conv(g.input(1, 16, 224, 224), g.weights(32, 16, 3, 3), pads=[1, 1, 1, 1]))
+    x = g.Add(x, g.Conv(x, g.weights(32, 1, 3, 3), pads=[1, 1, 1, 1], group=32))
+    x = g.MaxPool(x, kernel_shape=[2, 2], strides=[2, 2])
+    return g.Sigmoid(g.Conv(x, g.weights(256, 32, 5, 5), strides=[2, 2]))
+
+
+def small_network(g):
+    x = g.Relu(g.Conv(g.input(1, 8, 16, 16), g.weights(16, 8, 3, 3)))
+    return g.Tanh(g.Conv(x, g.weights(4, 16, 1, 1)))
+
+
+@pytest.fixture(scope="module")
+def guest(checked_guest, compile_network, tmp_path_factory):
+    files = {}
+    for prefix, network in {"large-": large_network, "small-": small_network}.items():
+        g = GraphBuilder(seed=5)
+        model = tmp_path_factory.mktemp("model") / "network.onnx"
+        onnx.save(g.model(network(g)), model)
+        compiled = compile_network(model, g.inputs["x0"])
+        files |= {prefix + name: path for name, path in compiled.items()}
+    with checked_guest(cpus=2, files=files) as with_more_networks:
+        yield with_more_networks
 
 
 def test_a_compiled_network_gives_the_mocks_bits(guest):
@@ -21,20 +46,22 @@ def test_the_guest_compiles_and_runs_on_the_node_it_finds(guest):
     guest.run("cmp /tmp/found/*.npy /expected.npy")
 
 
-def test_tensors_of_many_pages_give_the_mocks_bits(boot, ane_compile, ane_run, tmp_path):
-    g = GraphBuilder(seed=5)
-    x = g.Relu(g.Conv(g.input(1, 16, 224, 224), g.weights(32, 16, 3, 3), pads=[1, 1, 1, 1]))
-    x = g.Add(x, g.Conv(x, g.weights(32, 1, 3, 3), pads=[1, 1, 1, 1], group=32))
-    x = g.MaxPool(x, kernel_shape=[2, 2], strides=[2, 2])
-    x = g.Conv(x, g.weights(256, 32, 5, 5), strides=[2, 2])
-    files = {name: tmp_path / name for name in ["network.anep", "input.npy"]}
-    onnx.save(g.model(g.Sigmoid(x)), tmp_path / "large.onnx")
-    np.save(files["input.npy"], g.inputs["x0"])
-    ane_compile(tmp_path / "large.onnx", "--no-host", "-o", files["network.anep"])
-    ane_run(files["network.anep"], "-i", files["input.npy"], "-o", tmp_path / "out")
-    (files["expected.npy"],) = (tmp_path / "out").iterdir()
+def test_tensors_of_many_pages_give_the_mocks_bits(guest):
+    guest.network_is_right(prefix="large-")
 
-    boot(files=files).network_is_right()
+
+@pytest.mark.parametrize(("looping", "checked"), [("", "small-"), ("small-", "")])
+def test_two_processes_loop_different_models_and_neither_starves(guest, looping, checked):
+    """The first would loop for hours, so the second can end only if it gets its turns."""
+    files = f"/{looping}network.anep -i /{looping}input.npy"
+    with guest.device_set({"task-ns": 1_000_000}):
+        guest.run(f"ane-run {files} --repeat 10000000 >/dev/null 2>&1 &")
+        guest.wait_until(f"grep -q running {DEBUGFS}/jobs")
+        clears = int(guest.state()["clears"])
+        guest.network_is_right(prefix=checked, repeat=20)
+        # The engine went back to the first in between.
+        assert int(guest.state()["clears"]) - clears > 2
+        assert guest.attempt("kill -9 $! && wait $!")[0] == 128 + 9
 
 
 def test_the_selftest_agrees_and_finds_a_leak_when_there_is_one(guest):

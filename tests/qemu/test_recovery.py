@@ -30,6 +30,12 @@ def test_a_dart_fault(guest, access):
     guest.network_is_right()
 
 
+def test_a_hang_and_a_fault_spare_another_clients_queued_jobs(guest):
+    with guest.straying("write"):
+        guest.passes("driver-tests", "recovery_*")
+    guest.network_is_right()
+
+
 def test_a_client_that_is_killed_during_a_job(guest):
     guest.set_device("task-ns", 100_000_000)
     guest.run("ane-run /network.anep -i /input.npy --repeat 1000 >/dev/null 2>&1 &")

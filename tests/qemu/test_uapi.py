@@ -13,7 +13,8 @@ def test_every_case_of_the_mocks_suite_passes(guest):
     sources = (ROOT / "tests/libane/uapi").glob("*.cpp")
     cases = sum(len(re.findall(r"^TEST\(", path.read_text(), re.MULTILINE)) for path in sources)
     guest.expect(HANG_MESSAGE, "callbacks suppressed")
-    assert guest.passes("uapi-tests", "*") == cases
+    with guest.showing_leftovers():
+        assert guest.passes("uapi-tests", "*") == cases
 
 
 @pytest.mark.parametrize("group", ["node", "sharing", "isolation"])
@@ -30,13 +31,8 @@ def test_one_client_cannot_read_what_another_left_in_l2(guest):
     guest.isolates_clients()
 
 
-def test_no_path_leaks_when_an_allocation_fails(boot):
-    guest = boot(kernel_arguments="kmemleak=on")
-    guest.expect("drm_sched_init: .*out of memory", "kmemleak: Cannot allocate")
-    guest.passes("driver-tests", "allocation_*")
-    guest.network_is_right()
-    guest.unload()
-    # An object is reported once it is five seconds old, and unchanged since the scan before.
-    kmemleak = "/sys/kernel/debug/kmemleak"
-    guest.run(f"sleep 5 && echo scan >{kmemleak} && echo scan >{kmemleak}")
-    assert guest.run(f"cat {kmemleak}") == ""
+@pytest.mark.parametrize(("driver", "step"), [("older", -1), ("newer", 1)])
+def test_the_library_works_with_a_driver_a_minor_version_away(guest, driver, step):
+    minor = re.search(r"ANE_DRIVER_MINOR\s+(\d+)", (ROOT / "kernel/ane_args.h").read_text())[1]
+    printed = guest.network_is_right(f"DRIVER_IS={driver} LD_PRELOAD=/bin/libversion-skew.so")
+    assert f"posing as version 1.{int(minor) + step}" in printed

@@ -96,3 +96,32 @@ TEST(stray_accesses_cannot_reach_another_clients_buffer) {
     assert_true(victim.run(victim.queue, {victim.job}) == Errors{0});
     assert_true(victim.to.values.back() == secret || std::ranges::count(large.values, 0) > 0);
 }
+
+/// The device is set as above. One fence releases all three clients' jobs, and the bystander's
+/// have the lowest priority.
+TEST(recovery_from_a_hang_and_a_fault_spares_a_third_client) {
+    const node::Gate gate;
+    Copier hanger, faulter, bystander;
+    hanger.job.program = hanger.program({sample::hanging_task()});
+    faulter.job.bindings[1].offset = ANE_PAGE_BYTES - sample::row_bytes;
+    bystander.job.program = bystander.program(std::vector(100, sample::copy_task()));
+    const auto queue_jobs = [&](Copier& client, int32_t priority, size_t count) {
+        client.queue = client.context(priority);
+        client.job.in = {{gate.import_into(client)}};
+        client.job.out = {{client.sync_object()}};
+        client.submit(client.queue, std::vector(count, client.job));
+        return client.export_sync_file(client.job.out[0].handle);
+    };
+    constexpr size_t queued = 8;
+    const int hung = queue_jobs(hanger, DRM_ANE_PRIORITY_HIGHEST, 1);
+    const int faulted = queue_jobs(faulter, DRM_ANE_PRIORITY_HIGHEST, 1);
+    const int last = queue_jobs(bystander, DRM_ANE_PRIORITY_LOWEST, queued);
+
+    gate.open();
+    assert_int_equal(node::fence_error(hung), -ETIMEDOUT);
+    assert_int_equal(node::fence_error(faulted), -ETIMEDOUT);
+    assert_int_equal(node::fence_error(last), 0);
+    for (uint64_t job = 1; job <= queued; ++job)
+        assert_int_equal(bystander.status(bystander.queue, job).error, 0);
+    assert_true(bystander.to.starts_like(bystander.from));
+}

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 // Files, devices and memory that go away at awkward moments.
-#include "tests/qemu/guest/node.hpp"
+#include "tests/qemu/guest/child.hpp"
+#include "tests/qemu/guest/failing_allocations.hpp"
 
+#include <csignal>
 #include <optional>
 #include <poll.h>
 
@@ -22,16 +24,11 @@ int submit_for_file(Copier& copier, uint32_t context) {
 
 /// Fails the first allocation of `call`, then the second, and so on, until it makes no more.
 void with_each_allocation_failing(const std::function<int()>& call) {
-    const node::FileDescriptor control = node::open_file("/proc/thread-self/fail-nth");
+    const node::FailingAllocations allocations;
     int refusals = 0;
-    for (int nth = 1;; ++nth) {
-        const std::string text = std::to_string(nth);
-        assert_true(pwrite(control.get(), text.data(), text.size(), 0) > 0);
-        const int error = call();
-        char left = 0;
-        assert_int_equal(pread(control.get(), &left, 1, 0), 1);
-        assert_int_equal(pwrite(control.get(), "0", 1, 0), 1);
-        if (left != '0') {
+    for (uint32_t nth = 1;; ++nth) {
+        int error = 0;
+        if (!allocations.fail_in(nth, [&] { error = call(); })) {
             assert_int_equal(error, 0);
             break;
         }
@@ -42,7 +39,34 @@ void with_each_allocation_failing(const std::function<int()>& call) {
     assert_true(refusals > 0);
 }
 
+/// Goes on until this process has been killed with a job of its own on the engine.
+void die_during_a_job() {
+    Copier copier;
+    copier.job.program = copier.program(std::vector(50, sample::copy_task()));
+    for (;;) {
+        const uint64_t job = copier.submit(copier.queue, {copier.job, copier.job});
+        while (copier.status(copier.queue, job + 1).state == DRM_ANE_JOB_PENDING)
+            if (node::engine_is_running())
+                raise(SIGKILL);
+    }
+}
+
 } // namespace
+
+/// The host counts what is left afterwards.
+TEST(teardown_cycles_of_open_run_and_close) {
+    const uint64_t cycles = node::setting("CYCLES");
+    for (uint64_t cycle = 0; cycle < cycles; ++cycle) {
+        if (cycle % 5 == 3) {
+            assert_int_equal(node::Child(die_during_a_job).wait(), node::Child::killed);
+            continue;
+        }
+        Copier copier;
+        copier.from.fill(cycle % 500);
+        assert_true(copier.run(copier.queue, {copier.job}) == Errors{0});
+        assert_true(copier.to.starts_like(copier.from));
+    }
+}
 
 TEST(closing_cancels_a_job_that_waits_for_another_driver) {
     const node::Gate gate;
@@ -100,8 +124,7 @@ TEST(unbinding_ends_every_job_and_the_device_binds_again) {
 }
 
 TEST(allocation_failures_are_reported_and_leave_the_file_usable) {
-    node::write_file("/sys/kernel/debug/failslab/verbose", "0");
-    node::write_file("/sys/kernel/debug/failslab/ignore-gfp-wait", "N");
+    node::prepare_allocation_failures();
     with_each_allocation_failing([] {
         const int file = open(node::path, O_RDWR);
         return file < 0 ? -errno : close(file);
@@ -121,6 +144,13 @@ TEST(allocation_failures_are_reported_and_leave_the_file_usable) {
     with_each_allocation_failing(
         [&] { return copier.call(DRM_IOCTL_ANE_PROGRAM_CREATE, program_args(stream)); });
     with_each_allocation_failing([&] { return copier.try_submit(copier.queue, jobs); });
+    const node::Udmabuf foreign = node::udmabuf(ANE_PAGE_BYTES);
+    with_each_allocation_failing([&] {
+        drm_prime_handle args = {.fd = foreign.buffer.get()};
+        const int error = copier.call(DRM_IOCTL_PRIME_FD_TO_HANDLE, args);
+        return error ? error : copier.call(DRM_IOCTL_GEM_CLOSE, drm_gem_close{args.handle});
+    });
+    assert_true(node::failed_slab_allocations() > 0 && node::failed_page_allocations() > 0);
 
     assert_true(copier.run(copier.queue, {copier.job}) == Errors{0});
     assert_true(copier.to.starts_like(copier.from));

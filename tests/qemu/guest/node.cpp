@@ -29,6 +29,13 @@ constexpr unsigned long sw_sync_advance = _IOW('W', 1, uint32_t);
 
 } // namespace
 
+uint64_t setting(const char* name) {
+    const char* value = std::getenv(name);
+    if (!value)
+        throw std::runtime_error(std::string(name) + " is not set");
+    return std::stoull(value);
+}
+
 std::string device_name() {
     return std::filesystem::canonical("/sys/class/accel/accel0/device").filename();
 }

@@ -14,6 +14,8 @@ using ane::transport::FileDescriptor;
 
 constexpr const char* path = "/dev/accel/accel0";
 
+/// A number that the host must pass in the environment.
+uint64_t setting(const char* name);
 /// The platform device's.
 std::string device_name();
 FileDescriptor open_file(const std::string& name);

@@ -3,7 +3,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from qemu.harness.machine import Event, Machine, Setup
@@ -11,9 +11,8 @@ from qemu.harness.machine import Event, Machine, Setup
 DEBUGFS = "/sys/kernel/debug/accel/*.npu"
 SYSFS = "/sys/bus/platform/devices/*.npu"
 POWER_CONTROL = "/sys/class/accel/accel0/device/power/control"
-# The last row of a page, and an offset that no access has.
+# The last row of a page.
 STRAY_OFFSET = 0x3FC0
-NO_OFFSET = 0x4000
 # An out-of-tree module sets the first, and making a fence with sw_sync the second.
 EXPECTED_TAINT = 1 << 12 | 1 << 14
 WARNING_LEVEL = 4
@@ -71,30 +70,37 @@ class Guest(Machine):
             total += int(passed[1])
         return total
 
-    def network_is_right(self) -> None:
-        """Run the example network, and compare with what the host's mock gave, byte for byte."""
-        self.run("rm -rf /tmp/out && ane-run /network.anep -i /input.npy -o /tmp/out")
-        self.run("cmp /tmp/out/*.npy /expected.npy")
+    def network_is_right(self, environment: str = "", prefix: str = "", repeat: int = 1) -> str:
+        """Run a network, and compare with what the host's mock gave, byte for byte."""
+        files = f"/{prefix}network.anep -i /{prefix}input.npy -o /tmp/out"
+        run = f"{environment} ane-run {files} --repeat {repeat}"
+        return self.run(f"rm -rf /tmp/out && {run} && cmp /tmp/out/*.npy /{prefix}expected.npy")
 
     def hang(self) -> None:
         self.expect(HANG_MESSAGE)
         self.passes("driver-tests", "load_a_hang")
 
-    def fault(self, access: str) -> None:
-        """Make a job's reads or writes stray to where only another client has memory."""
+    def straying(self, *accesses: str) -> AbstractContextManager[None]:
+        """Make a job's reads or writes of a page's last row stray outside its client's memory."""
         self.expect(HANG_MESSAGE, FAULT_MESSAGE)
-        self.set_device(f"stray-{access}-offset", STRAY_OFFSET)
-        self.passes("driver-tests", "stray_*")
-        self.set_device(f"stray-{access}-offset", NO_OFFSET)
+        return self.device_set({f"stray-{access}-offset": STRAY_OFFSET for access in accesses})
 
-    def isolates_clients(self) -> None:
+    def fault(self, access: str) -> None:
+        with self.straying(access):
+            self.passes("driver-tests", "stray_*")
+
+    @contextmanager
+    def showing_leftovers(self) -> Iterator[None]:
         """The engine stays powered, or L2 might be lost for no merit of the driver's."""
         self.run(f"echo on >{POWER_CONTROL}")
-        self.passes("driver-tests", "isolation_two_*")
-        self.set_device("stale-l2", 1)
-        self.passes("driver-tests", "leftovers_*")
-        self.set_device("stale-l2", 0)
+        with self.device_set({"stale-l2": 1}):
+            yield
         self.run(f"echo auto >{POWER_CONTROL}")
+
+    def isolates_clients(self) -> None:
+        self.passes("driver-tests", "isolation_two_*")
+        with self.showing_leftovers():
+            self.passes("driver-tests", "leftovers_*")
 
     def passes_the_core(self) -> None:
         """Results, every priority, two clients, and recovery from a hang and from a fault."""

@@ -4,14 +4,17 @@
 import json
 import socket
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from qemu.harness import images
 
 # Only turns a hang into a failure; no test is judged by its speed.
 HANG_SECONDS = 600
+DEVICE = "/machine/ane"
 KERNEL_ARGUMENTS = "console=ttyAMA0 loglevel=5 panic=-1 oops=panic"
 # Setting up tracefs and recording each allocation's stack are slow, and find nothing by themselves.
 QUICK_BOOT = "initcall_blacklist=tracer_init_tracefs stack_depot_disable=on"
@@ -115,22 +118,41 @@ class Machine:
         assert status == 0, f"{command}\nexit status {status}\n{output}{self.logs()}"
         return output
 
-    def _ask(self, command: str, **arguments: object) -> None:
+    def _ask(self, command: str, **arguments: object) -> Any:
         print(json.dumps({"execute": command, "arguments": arguments}), file=self._monitor)
         self._monitor.flush()
         reply = next(reply for reply in map(json.loads, self._monitor) if "event" not in reply)
         assert "return" in reply, reply
+        return reply["return"]
 
     def set_device(self, name: str, value: int | str) -> None:
-        self._ask("qom-set", path="/machine/ane", property=name, value=value)
+        self._ask("qom-set", path=DEVICE, property=name, value=value)
 
-    def trace(self, command: str, *names: str) -> list[Event]:
-        """Run a command, and return the device's events of these names, less their "ane_"."""
+    @contextmanager
+    def device_set(self, numbers: Mapping[str, int]) -> Iterator[None]:
+        """Change properties of the device for a while."""
+        former = {name: self._ask("qom-get", path=DEVICE, property=name) for name in numbers}
+        for name, value in numbers.items():
+            self.set_device(name, value)
+        yield
+        for name, value in former.items():
+            self.set_device(name, value)
+
+    @contextmanager
+    def tracing(self, *names: str) -> Iterator[list[Event]]:
+        """Afterwards, the list has the device's events of these names, less their "ane_"."""
         log = self.folder / "trace.log"
         start = log.stat().st_size if log.exists() else 0
         for name in names:
             self._ask("trace-event-set-state", name=f"ane_{name}", enable=True)
-        self.run(command)
+        events: list[Event] = []
+        yield events
         self._ask("trace-event-set-state", name="ane_*", enable=False)
-        lines = (line.split() for line in log.read_bytes()[start:].decode().splitlines())
-        return [Event(name.removeprefix("ane_"), int(time), rest) for name, time, *rest in lines]
+        for line in log.read_bytes()[start:].decode().splitlines():
+            name, time, *rest = line.split()
+            events.append(Event(name.removeprefix("ane_"), int(time), rest))
+
+    def trace(self, command: str, *names: str) -> list[Event]:
+        with self.tracing(*names) as events:
+            self.run(command)
+        return events

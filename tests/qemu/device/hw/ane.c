@@ -31,15 +31,25 @@ void ane_charge_access(const AneState* s) {
     cpu_exit(current_cpu);
 }
 
+static bool is_due(AneMishap* mishap) {
+    return mishap->period && ++mishap->chances % mishap->period == 0;
+}
+
 static void update_lines(AneState* s) {
     const bool interrupting = ane_model_interrupt(s->model);
     bool levels[ANE_IRQ_COUNT] = {};
 
-    if (interrupting != s->interrupting)
+    if (interrupting != s->interrupting) {
         trace_ane_interrupt(ane_now(), interrupting);
+        s->lost.active = interrupting && is_due(&s->lost);
+        if (s->lost.active)
+            trace_ane_interrupt_lost(ane_now());
+    }
     s->interrupting = interrupting;
+    s->spurious.active &= s->accessible;
 
-    levels[s->interrupt_on_dart_line ? ANE_IRQ_DART : ANE_IRQ_ENGINE] = interrupting;
+    levels[s->interrupt_on_dart_line ? ANE_IRQ_DART : ANE_IRQ_ENGINE] =
+        (interrupting && !s->lost.active) || s->spurious.active;
     for (int i = 0; i < ANE_DMA_UNITS; i++)
         levels[ANE_IRQ_DART] |= ane_dart_has_error(&s->darts[i]);
     for (int i = 0; i < ANE_IRQ_COUNT; i++)
@@ -51,7 +61,8 @@ static void schedule_step(AneState* s, int64_t from) {
     const uint32_t durations[] = {
         [ANE_NEXT_START] = s->start_ns, [ANE_NEXT_TASK] = s->task_ns, [ANE_NEXT_RETRY] = RETRY_NS};
 
-    if (next == ANE_NEXT_NOTHING) {
+    // A job that went on could end first, and give a spurious interrupt a cause.
+    if (next == ANE_NEXT_NOTHING || s->spurious.active) {
         timer_del(s->timer);
     } else if (!timer_pending(s->timer)) {
         s->step_time = from + durations[next];
@@ -77,6 +88,11 @@ static void take_step(void* opaque) {
         trace_ane_job_end(now, step.queue, step.slot);
     if (step.hung)
         trace_ane_hang(now, ane_model_error());
+    if (ane_model_next(s->model) == ANE_NEXT_TASK && !ane_model_interrupt(s->model) &&
+        is_due(&s->spurious)) {
+        trace_ane_interrupt_spurious(now);
+        s->spurious.active = true;
+    }
     update_lines(s);
     schedule_step(s, now);
 }
@@ -89,12 +105,14 @@ static AneModel* access_model(AneState* s) {
 }
 
 static uint64_t engine_read(void* opaque, hwaddr offset, unsigned size) {
+    AneState* s = opaque;
     uint32_t value = 0;
 
-    if (!ane_model_read(access_model(opaque), offset, &value))
+    if (!ane_model_read(access_model(s), offset, &value))
         ane_soc_dies(ane_model_error());
     trace_ane_read(ane_now(), offset, value);
-    ane_update(opaque);
+    s->spurious.active = false;
+    ane_update(s);
     return value;
 }
 
@@ -135,6 +153,10 @@ static void ane_init(Object* object) {
     s->task_ns = 1000;
     object_property_add_uint32_ptr(object, "task-ns", &s->task_ns, OBJ_PROP_FLAG_READWRITE);
     object_property_add_uint32_ptr(object, "stale-l2", &s->stale_l2, OBJ_PROP_FLAG_READWRITE);
+    object_property_add_uint32_ptr(object, "lose-interrupt-every", &s->lost.period,
+                                   OBJ_PROP_FLAG_READWRITE);
+    object_property_add_uint32_ptr(object, "spurious-interrupt-every", &s->spurious.period,
+                                   OBJ_PROP_FLAG_READWRITE);
     memset(s->stray_offsets, 0xff, sizeof(s->stray_offsets));
     object_property_add_uint32_ptr(object, "stray-read-offset", &s->stray_offsets[ANE_DMA_READS],
                                    OBJ_PROP_FLAG_READWRITE);

@@ -44,6 +44,13 @@ typedef struct {
     } tlb[ANE_TLB_ENTRIES];
 } AneDart;
 
+/// Something that goes wrong once in every `period` chances, or never if that is 0.
+typedef struct {
+    uint32_t period;
+    uint64_t chances;
+    bool active;
+} AneMishap;
+
 struct AneState {
     SysBusDevice parent_obj;
 
@@ -56,6 +63,10 @@ struct AneState {
     uint32_t stale_l2;
     /// For each unit, an offset in the page. An access that starts there lands far away.
     uint32_t stray_offsets[ANE_DMA_UNITS];
+    /// The line stays low although the engine wants it high.
+    AneMishap lost;
+    /// The line rises before a task, and stays high until a register is read.
+    AneMishap spurious;
 
     const AneSoc* soc;
     MemoryRegion engine_mmio, pmgr_mmio;

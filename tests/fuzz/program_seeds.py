@@ -79,7 +79,7 @@ def stateful_models() -> Iterator[tuple[onnx.ModelProto, list[str]]]:
             y = Add (weights, inputs_embeds)
         }
     """)
-    yield decoder, ["--state", "past=present", "--buckets", "2,4"]
+    yield decoder, ["--state", "past=present", "--buckets", "4,8"]
 
 
 def anep_parts(file: bytes) -> bytes:

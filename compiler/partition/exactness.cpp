@@ -92,12 +92,17 @@ bool has_tiny_floor(const Graph& graph, const Node& node) {
 
 std::vector<bool> floored_values(const Graph& graph) {
     std::vector<bool> floored(graph.values.size());
-    const auto passes_on = [](const Node& node) {
-        return only_moves_data(node) || is_unary(node, Unary::Kind::Sqrt);
+    const auto passes_on = [&](const Node& node) {
+        if (is_binary(node, Binary::Kind::Mul))
+            return std::ranges::any_of(node.inputs, [&](ValueId id) { return floored[id]; }) &&
+                   std::ranges::any_of(node.inputs,
+                                       [&](ValueId id) { return !!graph[id].constant; });
+        return (only_moves_data(node) || is_unary(node, Unary::Kind::Sqrt) ||
+                is_unary(node, Unary::Kind::Reciprocal)) &&
+               floored[node.inputs[0]];
     };
     for (const Node& node : graph.nodes)
-        floored[node.output] =
-            has_tiny_floor(graph, node) || (passes_on(node) && floored[node.inputs[0]]);
+        floored[node.output] = has_tiny_floor(graph, node) || passes_on(node);
     return floored;
 }
 
@@ -105,8 +110,8 @@ std::vector<bool> floored_values(const Graph& graph) {
 void divide_epsilons_on_host(const Graph& graph, Placement& placement) {
     const std::vector floored = floored_values(graph);
     for (const Node& node : graph.nodes)
-        if (is_binary(node, Binary::Kind::Div) && floored[node.inputs[0]] &&
-            floored[node.inputs[1]])
+        if ((is_binary(node, Binary::Kind::Div) || is_binary(node, Binary::Kind::Mul)) &&
+            node.inputs[0] != node.inputs[1] && floored[node.inputs[0]] && floored[node.inputs[1]])
             placement.send_to_host(node, "both sides have an epsilon, which fp16 would lose");
 }
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <tuple>
 #include <utility>
 
 namespace ane::precision {
@@ -38,9 +39,11 @@ int64_t free_axis_of_input(const Graph& graph, const Node& node, size_t input, i
         return no_axis;
     if (as<Reshape>(node))
         return axis_after_reshape(to, axis, from).value_or(no_axis);
+    if (const auto* transpose = as<Transpose>(node))
+        return transpose->order[axis];
     const bool scales = is_binary(node, Mul) || (is_binary(node, Div) && input == 0);
-    const bool passes =
-        is_binary(node, Add) || (scales && element_count(graph[node.inputs[1 - input]].shape) == 1);
+    const bool passes = is_binary(node, Add) || is_binary(node, Sub) ||
+                        (scales && element_count(graph[node.inputs[1 - input]].shape) == 1);
     return passes && from == to ? axis : no_axis;
 }
 
@@ -87,6 +90,58 @@ std::vector<Source> sources_of(const Graph& graph) {
     return sources;
 }
 
+bool is_computed_mask(std::span<const Source> sources, ValueId value, ValueId scores) {
+    return sources[value] == Source::DeepNumber ||
+           (sources[value] == Source::FloatInput && sources[scores] == Source::Layer);
+}
+
+/// Leaves each softmax's scores with one mask that is added. Two masks may hide a row between them
+/// that neither hides alone.
+void combine_masks(Graph& graph, const NodeFilter& on_engine) {
+    const std::vector axes = free_axes(graph);
+    const std::vector sources = sources_of(graph);
+    const auto is_mild = [&](ValueId value, ValueId scores) {
+        const auto& constant = graph[value].constant;
+        const float depth = constant ? constant->floats.summary().largest : 0;
+        return (depth >= shallowest_mask && depth < deepest_computed_mask) ||
+               is_computed_mask(sources, value, scores);
+    };
+    std::map<std::tuple<Binary::Kind, ValueId, ValueId>, ValueId> made;
+    const auto once = [&](Binary::Kind kind, ValueId a, ValueId b, const Origin& origin) {
+        if (!made.contains({kind, a, b}))
+            made[{kind, a, b}] = graph.add(Binary{kind}, {a, b}, origin);
+        return made.at({kind, a, b});
+    };
+    std::optional<ValueId> minus_one;
+    std::map<ValueId, std::array<ValueId, 2>> masked; // its scores, and its mask
+    for (Node& node : std::exchange(graph.nodes, {})) {
+        const bool subtracts = is_binary(node, Sub);
+        const bool may_mask =
+            (subtracts || is_binary(node, Add)) && axes[node.output] >= 0 && on_engine(node);
+        const size_t side =
+            may_mask && !subtracts && sources[node.inputs[1]] == Source::Layer ? 0 : 1;
+        if (may_mask && sources[node.inputs[1 - side]] == Source::Layer &&
+            is_mild(node.inputs[side], node.inputs[1 - side])) {
+            ValueId scores = node.inputs[1 - side];
+            ValueId mask = node.inputs[side];
+            if (subtracts && !minus_one)
+                minus_one = graph.add_constant(Tensor::of_floats({}, {-1}));
+            if (subtracts)
+                mask = once(Mul, mask, *minus_one, node.origin);
+            if (const auto inner = masked.find(scores); inner != masked.end()) {
+                scores = inner->second[0];
+                mask = once(Add, inner->second[1], mask, node.origin);
+            }
+            node.op = Binary{Add};
+            node.inputs = {scores, mask};
+            masked[node.output] = {scores, mask};
+        }
+        graph.nodes.push_back(std::move(node));
+    }
+    if (!made.empty())
+        graph.prune();
+}
+
 /// `axis` is negative if the mask is broadcast along the row.
 ValueId lifted(Graph& graph, ValueId mask, int64_t axis, const Origin& origin) {
     const ValueId largest = axis < 0 || graph[mask].shape[axis] == 1
@@ -110,15 +165,15 @@ ValueId lifted(Graph& graph, ValueId mask, int64_t axis, const Origin& origin) {
 void lift_hidden_rows(Graph& graph, const NodeFilter& on_engine, Masks masks) {
     if (std::ranges::none_of(graph.nodes, is_any<Softmax>))
         return;
+    if (masks == Masks::Constant)
+        combine_masks(graph, on_engine);
     const std::vector axes = free_axes(graph);
     const std::vector sources = sources_of(graph);
     const auto is_mask = [&](ValueId value, ValueId scores) {
         if (const auto& constant = graph[value].constant)
             return masks == Masks::Constant &&
                    constant->floats.summary().largest >= shallowest_mask;
-        return masks == Masks::Computed &&
-               (sources[value] == Source::DeepNumber ||
-                (sources[value] == Source::FloatInput && sources[scores] == Source::Layer));
+        return masks == Masks::Computed && is_computed_mask(sources, value, scores);
     };
     // Every layer of a network adds the same mask.
     std::map<std::pair<ValueId, int64_t>, ValueId> done;

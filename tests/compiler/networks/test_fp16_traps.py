@@ -305,6 +305,28 @@ def test_a_row_that_a_milder_mask_hides_whole_keeps_its_scores(ane_run, mask, be
     assert result.report["warnings"] == []
 
 
+def causal_and_padding(g, scores):
+    kept = g.Cast(g.input_of(np.int64([0, 0, 1, 1])), to=1)
+    causal = np.triu(np.full((4, 4), -10000, np.float32), 1)
+    return g.Add(g.Add(scores, causal), g.Mul(g.Sub(1.0, kept), -10000.0))
+
+
+def subtracted(g, scores):
+    return g.Sub(scores, g.Mul(g.Sub(1.0, g.input_of(floats([[1], [0], [1], [1]]))), 10000.0))
+
+
+def transposed(g, scores):
+    return g.Transpose(g.Add(floats([0, -10000, 0, 0]), scores))
+
+
+@pytest.mark.parametrize("masked", [causal_and_padding, subtracted, transposed])
+def test_other_ways_of_hiding_a_row_mildly(ane_run, masked):
+    g = GraphBuilder()
+    model = g.model(g.Softmax(masked(g, g.MatMul(g.input(4, 4), 2 * g.weights(4, 4)))))
+    result = ane_run.infer(model, g.inputs)
+    assert_close(result.outputs, run_reference(model, g.inputs), NETWORK)
+
+
 def test_a_masked_sum_that_has_another_use_keeps_its_value(ane_run):
     g = GraphBuilder()
     masked = g.Add(g.MatMul(g.input(3, 4), g.weights(4, 4)), floats(np.where(MASK, 0, -10000)))
@@ -314,11 +336,19 @@ def test_a_masked_sum_that_has_another_use_keeps_its_value(ane_run):
 
 
 @pytest.mark.parametrize("epsilon", [1e-8, 1e-6])
-def test_a_quotient_of_two_epsilons(ane_run, epsilon):
+@pytest.mark.parametrize(
+    "quotient",
+    [
+        lambda g, a, b: g.Div(a, b, name="overlap"),
+        lambda g, a, b: g.Div(g.Mul(2.0, a), b, name="overlap"),
+        lambda g, a, b: g.Mul(a, g.Reciprocal(b), name="overlap"),
+    ],
+)
+def test_a_quotient_of_two_epsilons(ane_run, epsilon, quotient):
     g = GraphBuilder()
     x = g.input_of(floats([[0, 0, 0, 0], [1, 2, 0, 3]]))
     hidden = g.Relu(g.MatMul(x, np.eye(4, dtype=np.float32)))
-    y = g.Div(g.Add(hidden, epsilon), g.Add(g.ReduceSum(hidden, [-1]), epsilon), name="overlap")
+    y = quotient(g, g.Add(hidden, epsilon), g.Add(g.ReduceSum(hidden, [-1]), epsilon))
     result = ane_run.infer(g.model(y), g.inputs)
     assert_close(result.outputs, run_reference(g.model(y), g.inputs), ONE_LAYER)
     ane_run.refuses(g.model(y), "--no-host", saying=["'overlap'", "epsilon"])

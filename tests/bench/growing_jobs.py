@@ -78,6 +78,13 @@ def pixels(thousands: int) -> onnx.ModelProto:
     return built
 
 
+def samples(thousands: int) -> onnx.ModelProto:
+    resized = (
+        integers("s", [1, 1, 3000 * thousands]) + 'y = Resize <mode = "linear"> (x, "", "", s)'
+    )
+    return model(f"float[1,1,{1000 * thousands}] x", resized)
+
+
 def names(length: int) -> onnx.ModelProto:
     built = layers(100)
     for node in built.graph.node:
@@ -132,6 +139,7 @@ JOBS = {
     "initializers": Job("Initializers", 2000, initializers),
     "weights": Job("Megabytes of weights", 40, weights),
     "pixels": Job("Thousands of pixels", 250, pixels),
+    "samples": Job("Thousands of samples that are resized", 16, samples),
     "names": Job("Bytes in each name", 10_000, names),
     "passes": Job("Passes of a loop", 1000, passes),
     "calls": Job("Calls of a function", 2000, calls),

@@ -80,8 +80,8 @@ std::map<int64_t, double> weights_at(double position, const Stretch& stretch,
 ValueId interpolate(Conversion& node, ValueId x, const Stretch& stretch, const Sampling& sampling,
                     const std::vector<double>& positions) {
     constexpr int64_t shortest_run = 64;
-    constexpr int64_t most_runs = 64;
-    const int64_t run = align_up(ceil_div(stretch.to, most_runs), shortest_run);
+    constexpr int64_t many_runs = 64;
+    const int64_t run = stretch.to > many_runs * shortest_run ? 2 * shortest_run : shortest_run;
     std::vector<ValueId> parts;
     for (int64_t start = 0; start < stretch.to; start += run) {
         std::vector<std::map<int64_t, double>> columns;

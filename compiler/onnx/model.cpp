@@ -7,7 +7,9 @@
 #include "compiler/onnx/graph_importer.hpp"
 #include "compiler/onnx/inputs.hpp"
 #include "compiler/support/file.hpp"
+#include "compiler/support/file_descriptor.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <set>
@@ -33,6 +35,16 @@ void add_locations(const GraphDescription& graph, std::set<std::string>& locatio
     }
 }
 
+/// Without its holes, which cost nothing to make.
+int64_t stored_bytes(const FileDescriptor& file) {
+    int64_t total = 0;
+    for (off_t end = 0, start = 0; (start = ::lseek(file.get(), end, SEEK_DATA)) >= 0;
+         total += end - start)
+        if ((end = ::lseek(file.get(), start, SEEK_HOLE)) <= start)
+            break;
+    return total;
+}
+
 /// Each file counts once, by however many names it goes. One that cannot be used counts as empty,
 /// and is refused when it is read.
 int64_t size_of_data_files(const Document& document) {
@@ -42,10 +54,12 @@ int64_t size_of_data_files(const Document& document) {
     int64_t total = 0;
     for (const std::string& location : locations) {
         try {
+            const std::filesystem::path path = locate_external(location, document.model_file);
+            const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
             struct stat status = {};
-            if (::stat(locate_external(location, document.model_file).c_str(), &status) == 0 &&
+            if (::fstat(file.get(), &status) == 0 &&
                 seen.emplace(status.st_dev, status.st_ino).second)
-                total += status.st_size;
+                total += stored_bytes(file);
         } catch (const InputError&) {
             continue;
         }

@@ -74,14 +74,14 @@ def test_initializer_without_its_data(ane_run, save):
 
 
 def test_one_data_file_counts_once(ane_compile, save, tmp_path):
-    """However many tensors lie in it, and by whatever names they know it."""
-    save(b"", "data", 2**20)
+    """However many tensors lie in it, and by whatever names they know it. Holes do not count."""
+    save(b"x" * 2**21, "data", 2**36)
     built = model("", ones("a", 4096, 4096) + "y = MatMul (a, a)")
     for index in range(100):
         tensor = built.graph.initializer.add(name=f"w{index}", data_location="EXTERNAL")
         tensor.external_data.add(key="location", value="./" * index + "data")
     source = save(built)
-    steps = 2**31 + 512 * (source.stat().st_size + 2**20)
+    steps = 2**31 + 512 * (source.stat().st_size + 2**21)
     QUICK.refuses(ane_compile, source, "-o", tmp_path / "out", saying=[f" {steps} steps"])
 
 

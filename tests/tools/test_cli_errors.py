@@ -123,7 +123,8 @@ def test_inputs_that_do_not_match_the_model(ane_run, mixed):
     ane_run.refuses(mixed.path, *x, *x, saying="twice")
     ane_run.refuses(mixed.path, "-i", file, saying=["NAME=", "'x', 'columns'"])
     ane_run.refuses(mixed.path, "-i", f"z={file}", saying=["no input 'z'", "'x', 'columns'"])
-    for columns, cause in [([0.5, 1, 2], "cannot hold"), ([0, 1, 99], "pick")]:
+    unfit = [([0.5, 1, 2], "cannot hold"), (np.uint64([0, 1, 2**63 + 5]), "cannot hold")]
+    for columns, cause in [*unfit, ([0, 1, 99], "pick")]:
         options = ane_run.input_options({"columns": np.array(columns)})
         ane_run.refuses(mixed.path, *x, *options, saying=cause)
 

@@ -47,15 +47,24 @@ void check_magnitudes(const Array& array, const Port& port) {
                              port.name, value, std::numeric_limits<float>::max());
 }
 
+template <typename Number>
+void check_round_trip(const Array& array, const Port& port) {
+    const std::vector<Number> given = array.as<Number>();
+    const std::vector taken = Array::of(port.type, array.shape, given).template as<Number>();
+    if (const auto wrong = std::ranges::mismatch(given, taken).in1; wrong != given.end())
+        throw InputError("input '{}' is {}, which cannot hold the array's value {}", port.name,
+                         ane_type_name(port.type), *wrong);
+}
+
 /// Rounding to a float is expected, but an integer input must get exactly what was meant.
 void check_values(const Array& array, const Port& port) {
     if (is_float(port.type) || array.type == port.type)
         return;
-    const std::vector<double> given = array.as<double>();
-    const std::vector<double> taken = Array::of(port.type, array.shape, given).as<double>();
-    if (const auto wrong = std::ranges::mismatch(given, taken).in1; wrong != given.end())
-        throw InputError("input '{}' is {}, which cannot hold the array's value {}", port.name,
-                         ane_type_name(port.type), *wrong);
+    // A double cannot tell the largest int64 from the values just beyond it.
+    if (array.type == ANE_TYPE_UINT64)
+        check_round_trip<uint64_t>(array, port);
+    else
+        check_round_trip<double>(array, port);
 }
 
 Shape fitted(const Shape& given, const Port& port) {

@@ -89,7 +89,7 @@ void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
     schedule::run(lowered.chain, options.attested_only, options.weights);
     if ((task_count += lowered.chain.tasks.size()) > most_tasks)
         throw InputError("at node '{}' the model passes the limit of {} tasks in all its jobs; use "
-                         "a smaller batch",
+                         "a smaller batch, or shorter sequences and loops",
                          lowered.chain.tasks.back().layer, most_tasks);
     dump(options, "schedule", lowered.chain);
 

@@ -136,7 +136,8 @@ bool Task::is_broadcast(size_t source) const {
 
 void Chain::add_task(Task task) {
     if (std::ssize(tasks) == max_tasks)
-        throw InputError("at node '{}' the model passes the limit of {} tasks; use a smaller batch",
+        throw InputError("at node '{}' the model passes the limit of {} tasks; use a smaller "
+                         "batch, or shorter sequences and loops",
                          task.layer, max_tasks);
     tasks.push_back(std::move(task));
 }

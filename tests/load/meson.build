@@ -32,6 +32,10 @@ foreach name, switches : {'': 'scrub=0', '-scrubbed': 'scrub=1'}
   test('load' + name, mock_load, args: ['2000', switches], suite: 'load', timeout: 300)
 endforeach
 
+if not meson.can_run_host_binaries()
+  subdir_done()
+endif
+
 # The objects of libane.so are linked in, as these look behind its handles.
 load_tests = executable(
   'load-tests',

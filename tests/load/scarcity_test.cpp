@@ -58,9 +58,7 @@ bool use_library(int64_t nth) {
             throw std::logic_error("the loop lost a request");
     if (loop.describe().pending != 0)
         throw std::logic_error("the loop holds a request that it refused");
-    // A completion may carry the error of a wait that failed, so the run may not be over.
-    while (!error_of([&] { insist([&] { sum.check(); }); }).empty()) {
-    }
+    insist([&] { sum.check(); });
     return failure.happened();
 }
 

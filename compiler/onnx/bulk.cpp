@@ -6,7 +6,9 @@ namespace {
 
 struct Bulk {
     int64_t operator()(const auto& scalar) const { return sizeof scalar; }
-    int64_t operator()(const std::string& text) const { return sizeof text + std::ssize(text); }
+    int64_t operator()(const std::string& text) const {
+        return sizeof(std::string) + std::ssize(text);
+    }
     int64_t operator()(const Attribute& attribute) const { return bulk_of(attribute); }
     int64_t operator()(const AttributeReference& to) const { return of(to.name); }
     int64_t operator()(const Dimension& dimension) const { return of(dimension.name); }

@@ -21,6 +21,8 @@ using enum Binary::Kind;
 
 /// From here, adding a mask costs a score more than 0.03.
 constexpr float shallowest_mask = 64;
+/// From here, a constant suggests that what is made with it is a mask.
+constexpr float deep_number = 1024;
 /// From here, a mask leaves nothing of a score in fp32 either.
 constexpr float deepest_mask = 0x1p24F;
 /// The attention operators make masks of this size, and deal with hidden rows themselves.
@@ -28,38 +30,6 @@ constexpr float deepest_computed_mask = 30000;
 
 constexpr int64_t unread = -1;
 constexpr int64_t no_axis = -2;
-
-/// The axis of an input along which it may be shifted, given that of the node's result.
-int64_t free_axis_of_input(const Graph& graph, const Node& node, size_t input, int64_t axis) {
-    if (const auto* softmax = as<Softmax>(node))
-        return softmax->axis;
-    const Shape& from = graph[node.inputs[input]].shape;
-    const Shape& to = graph[node.output].shape;
-    if (axis < 0)
-        return no_axis;
-    if (as<Reshape>(node))
-        return axis_after_reshape(to, axis, from).value_or(no_axis);
-    if (const auto* transpose = as<Transpose>(node))
-        return transpose->order[axis];
-    const bool scales = is_binary(node, Mul) || (is_binary(node, Div) && input == 0);
-    const bool passes = is_binary(node, Add) || is_binary(node, Sub) ||
-                        (scales && element_count(graph[node.inputs[1 - input]].shape) == 1);
-    return passes && from == to ? axis : no_axis;
-}
-
-/// For each value, the axis along which adding the same number throughout changes no output.
-std::vector<int64_t> free_axes(const Graph& graph) {
-    std::vector<int64_t> axes(graph.values.size(), unread);
-    for (const Port& output : graph.outputs)
-        axes[output.value] = no_axis;
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
-        for (size_t input = 0; input < node->inputs.size(); ++input) {
-            const int64_t axis = free_axis_of_input(graph, *node, input, axes[node->output]);
-            int64_t& known = axes[node->inputs[input]];
-            known = known == unread || known == axis ? axis : no_axis;
-        }
-    return axes;
-}
 
 enum class Source {
     Unknown,
@@ -70,7 +40,7 @@ enum class Source {
 
 std::vector<Source> sources_of(const Graph& graph) {
     const auto is_deep = [](float x) {
-        return std::abs(x) >= 16 * shallowest_mask && std::abs(x) < deepest_computed_mask;
+        return std::abs(x) >= deep_number && std::abs(x) < deepest_computed_mask;
     };
     std::vector<Source> sources(graph.values.size());
     for (const Port& input : graph.inputs)
@@ -85,9 +55,55 @@ std::vector<Source> sources_of(const Graph& graph) {
                 source < Source::DeepNumber && constant &&
                 std::ranges::any_of(constant->floats, is_deep))
                 source = Source::DeepNumber;
+        // What a layer decides can become a mask in turn.
+        const auto is_large = [&](ValueId id) {
+            return graph[id].constant &&
+                   graph[id].constant->floats.summary().largest >= deep_number;
+        };
+        if (!is_float(graph[node.output].type))
+            source = Source::Unknown;
+        else if (is_binary(node, Mul) && std::ranges::any_of(node.inputs, is_large))
+            source = std::min(source, Source::DeepNumber);
         sources[node.output] = source;
     }
     return sources;
+}
+
+/// The axis of an input along which it may be shifted, given that of the node's result.
+int64_t free_axis_of_input(const Graph& graph, std::span<const Source> sources, const Node& node,
+                           size_t input, int64_t axis) {
+    if (const auto* softmax = as<Softmax>(node))
+        return softmax->axis;
+    const Shape& from = graph[node.inputs[input]].shape;
+    const Shape& to = graph[node.output].shape;
+    if (axis < 0)
+        return no_axis;
+    if (as<Reshape>(node))
+        return axis_after_reshape(to, axis, from).value_or(no_axis);
+    if (const auto* transpose = as<Transpose>(node))
+        return transpose->order[axis];
+    const bool scales = is_binary(node, Mul) || (is_binary(node, Div) && input == 0);
+    // Only towards the scores: within a mask such as `m * 10000 - 10000`, the terms cancel.
+    const bool adds_to_scores = (is_binary(node, Add) || is_binary(node, Sub)) &&
+                                sources[node.inputs[input]] == Source::Layer;
+    const bool passes =
+        adds_to_scores || (scales && element_count(graph[node.inputs[1 - input]].shape) == 1);
+    return passes && from == to ? axis : no_axis;
+}
+
+/// For each value, the axis along which adding the same number throughout changes no output.
+std::vector<int64_t> free_axes(const Graph& graph, std::span<const Source> sources) {
+    std::vector<int64_t> axes(graph.values.size(), unread);
+    for (const Port& output : graph.outputs)
+        axes[output.value] = no_axis;
+    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
+        for (size_t input = 0; input < node->inputs.size(); ++input) {
+            const int64_t axis =
+                free_axis_of_input(graph, sources, *node, input, axes[node->output]);
+            int64_t& known = axes[node->inputs[input]];
+            known = known == unread || known == axis ? axis : no_axis;
+        }
+    return axes;
 }
 
 bool is_computed_mask(std::span<const Source> sources, ValueId value, ValueId scores) {
@@ -98,8 +114,8 @@ bool is_computed_mask(std::span<const Source> sources, ValueId value, ValueId sc
 /// Leaves each softmax's scores with one mask that is added. Two masks may hide a row between them
 /// that neither hides alone.
 void combine_masks(Graph& graph, const NodeFilter& on_engine) {
-    const std::vector axes = free_axes(graph);
     const std::vector sources = sources_of(graph);
+    const std::vector axes = free_axes(graph, sources);
     const auto is_mild = [&](ValueId value, ValueId scores) {
         const auto& constant = graph[value].constant;
         const float depth = constant ? constant->floats.summary().largest : 0;
@@ -167,8 +183,8 @@ void lift_hidden_rows(Graph& graph, const NodeFilter& on_engine, Masks masks) {
         return;
     if (masks == Masks::Constant)
         combine_masks(graph, on_engine);
-    const std::vector axes = free_axes(graph);
     const std::vector sources = sources_of(graph);
+    const std::vector axes = free_axes(graph, sources);
     const auto is_mask = [&](ValueId value, ValueId scores) {
         if (const auto& constant = graph[value].constant)
             return masks == Masks::Constant &&

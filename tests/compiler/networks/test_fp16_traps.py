@@ -327,6 +327,23 @@ def test_other_ways_of_hiding_a_row_mildly(ane_run, masked):
     assert_close(result.outputs, run_reference(model, g.inputs), NETWORK)
 
 
+@pytest.mark.parametrize("depth", [100.0, 10000.0, 30000.0])
+@pytest.mark.parametrize(
+    "kept",
+    [
+        lambda g, scores: g.input_of(floats(MASK)),
+        lambda g, scores: g.Cast(g.input_of(MASK), to=1),
+        lambda g, scores: g.Cast(g.Greater(scores, g.ReduceMin(scores, axes=[1])), to=1),
+    ],
+)
+def test_a_mask_whose_own_terms_cancel(ane_run, kept, depth):
+    g = GraphBuilder()
+    scores = g.MatMul(g.input(3, 4), 2 * g.weights(4, 4))
+    mask = g.Add(g.Mul(g.Max(kept(g, scores), floats([1, 0, 0, 0])), depth), -depth)
+    model = g.model(g.Softmax(g.Add(scores, mask)))
+    assert_close(ane_run.infer(model, g.inputs).outputs, run_reference(model, g.inputs), NETWORK)
+
+
 def test_a_masked_sum_that_has_another_use_keeps_its_value(ane_run):
     g = GraphBuilder()
     masked = g.Add(g.MatMul(g.input(3, 4), g.weights(4, 4)), floats(np.where(MASK, 0, -10000)))

@@ -253,7 +253,9 @@ def test_a_rotation_takes_three_tasks_and_passes_its_factor_on(ane_run):
 def test_the_next_layer_undoes_the_scaling_of_a_softmax(ane_run):
     def tasks(*options):
         g = GraphBuilder()
-        y = g.MatMul(attention(g, 1, 64, 256, 64), matrix(g, 64, 64))
+        # No mask, as lifting one is also left out by --no-rescale.
+        shares = g.Softmax(g.MatMul(g.input(1, 64, 64), g.input(1, 64, 256)))
+        y = g.MatMul(g.MatMul(shares, g.input(1, 256, 64)), matrix(g, 64, 64))
         return report_of(ane_run, g, y, options=options)["tasks"]
 
     assert tasks() == tasks("--no-rescale") + 1

@@ -58,7 +58,7 @@ ValueId grouped_matmul(Conversion& node) {
     node.shape(node.input(1), 3, "weights");
     check_length("group_indices", chosen[0], tokens[0]);
     const ValueId weights =
-        node.flag("transB") ? node.swap_axes(node.input(1), 1, 2) : node.input(1);
+        node.get<int64_t>("transB", 0) != 0 ? node.swap_axes(node.input(1), 1, 2) : node.input(1);
     const ValueId rows = node.reshape(node.input(0), {tokens[0], 1, 1, tokens[1]});
     const ValueId y =
         drop_axes(node, node.matmul(rows, node.gather(weights, 0, node.input(2))), {2});

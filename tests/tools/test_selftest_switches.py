@@ -32,8 +32,8 @@ OF_THE_DRIVER |= {"busy_doorbell", "events", "power_cycle"}
 
 
 def documented_switches():
-    """Each switch's values, the default first, from the manual's tables."""
-    page = (ROOT / "Documentation" / "switches.md").read_text()
+    """Each switch's values, the default first, from the manual's tables of guesses."""
+    _, page = (ROOT / "Documentation" / "switches.md").read_text().split("## Task manager")
     rows = re.findall(r"^\| (`[\w`, ]+`) \| (`[\w`, ]+`) \|", page, re.MULTILINE)
     words = re.compile(r"\w+").findall
     return {name: words(values) for names, values in rows for name in words(names)}

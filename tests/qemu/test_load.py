@@ -28,13 +28,17 @@ def guest(checked_guest):
 
 
 def faults_injected(events):
-    """By the device's own trace. A faulting access is retried until the power is cut."""
-    names = [event.name for event in events]
-    counts = Counter(names)
-    stalls = [name for name in names if name in ("dart_fault", "power")]
+    """By the device's own trace. A faulting access is retried until the last domain is off."""
+    counts = Counter(event.name for event in events)
+    stalls = [event for event in events if event.name in ("dart_fault", "power")]
+    cut_short = [
+        after.values
+        for event, after in pairwise(stalls)
+        if event.name == "dart_fault" and after.name == "power"
+    ]
     return {
         "hangs": counts["hang"],
-        "DART faults": Counter(pairwise(stalls))["dart_fault", "power"],
+        "DART faults": cut_short.count(["0"]),
         "lost interrupts": counts["interrupt_lost"],
         "spurious interrupts": counts["interrupt_spurious"],
     }
@@ -79,5 +83,7 @@ def test_cycles_of_open_run_and_close_with_kills_leave_nothing(guest, cycles):
 
 
 def test_no_path_leaks_when_an_allocation_fails(guest):
+    # The first import gives the device's own DMA domain a table, which it keeps.
+    guest.passes("driver-tests", "sharing_a_job_reads_*")
     with leaving_nothing(guest):
         guest.passes("driver-tests", "allocation_*")

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/program/layout.hpp"
 
+#include <algorithm>
+
 namespace ane::program {
 
 std::vector<Dimension> coalesce(std::span<const Dimension> dimensions) {
+    // Nothing bounds the strides of an empty tensor.
+    if (std::ranges::count(dimensions, 0, &Dimension::size) > 0)
+        return {Dimension{0, 0}};
     std::vector<Dimension> merged;
     for (const Dimension& inner : dimensions) {
-        if (inner.size == 0)
-            return {Dimension{0, 0}};
         if (inner.size == 1)
             continue;
         if (!merged.empty() && merged.back().stride == inner.size * inner.stride)

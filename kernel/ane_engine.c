@@ -15,6 +15,8 @@
 #define ANE_ALL_FIFOS		(BIT(ANE_FIFO_COUNT) - 1)
 #define ANE_POWER_UP_US		10000
 #define ANE_POWER_UP_POLL_US	100
+/* A heartbeat that is later than this shows that the host has stalled. */
+#define ANE_STALL_NS		(ANE_HEARTBEAT_NS / 10)
 
 static void ane_engine_hand_back(struct ane_engine *engine, struct ane_job *job, int error)
 {
@@ -285,7 +287,9 @@ static void ane_engine_look(struct ane_engine *engine, bool interrupted, u64 now
 		ane_watch_interrupted(&engine->watch, events.any);
 		engine->counts.interrupted_jobs += found_end;
 	} else if (found_end) {
-		ane_watch_missed_interrupt(&engine->watch);
+		/* A stall holds the interrupt back too, and either may come first. */
+		if (now - engine->deadline <= ANE_STALL_NS)
+			ane_watch_missed_interrupt(&engine->watch);
 		engine->counts.polled_jobs++;
 	}
 

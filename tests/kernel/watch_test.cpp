@@ -64,6 +64,20 @@ TEST(an_interrupt_that_is_missed_now_and_then_is_kept) {
     assert_int_equal(rig.engine.counts.polled_jobs, 3 * (ANE_MISSED_LIMIT - 1));
 }
 
+TEST(a_stalled_host_does_not_blame_the_interrupt) {
+    ScriptedEngine rig;
+    for (int job = 0; job < 2 * ANE_MISSED_LIMIT; ++job) {
+        rig.submit(4);
+        rig.post_end(0);
+        rig.post_end(1);
+        rig.idle = true;
+        rig.now = rig.engine.deadline + ANE_HEARTBEAT_NS / 2;
+        ane_engine_timer(&rig.engine, rig.now);
+        assert_null(rig.engine.running);
+    }
+    assert_false(rig.engine.watch.polled);
+}
+
 TEST(a_line_that_keeps_firing_for_nothing_is_given_up) {
     ScriptedEngine rig;
     rig.submit(4);

@@ -158,6 +158,13 @@ CONSTANTS = [
         caps=ALLOWANCE,
     ),
     case(
+        "carried by a loop",
+        lambda: model("", ones("x", 2**20) + loop(100_000, "b = Add (a, a)")),
+        "(Loop)",
+        "too much memory",
+        caps=ALLOWANCE,
+    ),
+    case(
         "shared weights",
         lambda: model("float[1,4096] x", ones("w", 4096, 4096) + loop(2000, "b = MatMul (a, w)")),
         "(MatMul)",
@@ -195,7 +202,9 @@ WORK = [
     ),
     case(
         "folded again and again",
-        lambda: model("", ones("x", 2**20) + loop(100_000, "b = Add (a, a)")),
+        lambda: model(
+            "", ones("x", 1) + ones("c", 2**20) + loop(100_000, "d = Max (a, c) b = ReduceMax (d)")
+        ),
         "(Loop)",
         "too much work to compile",
         caps=ALLOWANCE,

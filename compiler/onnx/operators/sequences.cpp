@@ -9,6 +9,7 @@ using Members = std::vector<ValueId>;
 
 ValueId make_sequence(Conversion& node, Members members) {
     const ValueId placeholder = node.integers({0}, {});
+    members.shrink_to_fit(); // the allowance counts members, not spare room
     node.notes.sequences[placeholder] = std::move(members);
     return placeholder;
 }

@@ -160,7 +160,7 @@ sample("DFT", reals(2, 5, 2), one_of(None, 9), inverse=one_of(1, None), onesided
 sample("STFT", reals(2, 20, 1), one_of(4, 7), reals(8), 8)
 sample("STFT", reals(1, 20, 2), 4, reals(8), onesided=0)
 FLOATS = one_of(None, Type.DOUBLE, Type.FLOAT16)
-sample("BlackmanWindow HammingWindow HannWindow", one_of(9, 2), output_datatype=FLOATS)
+sample("BlackmanWindow HammingWindow HannWindow", one_of(9, 4), output_datatype=FLOATS)
 sample("MelWeightMatrix", 5, one_of(32, 33), 16000, 100.0, 7000.0, output_datatype=FLOATS)
 
 HEADS = [reals(2, 4, 3, 8) / 2, reals(2, 2, 3, 8), reals(2, 2, 3, 4)]

@@ -6,6 +6,7 @@
 #include "tools/cli/console.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace ane::cli {
@@ -18,10 +19,13 @@ class Runner {
 public:
     Runner(const Program& program, const std::vector<Input>& inputs, const RunOptions& options)
         : program_(program), options_(options), instance_(program) {
+        std::map<std::string_view, const Input*> by_name;
+        for (const Input& input : inputs)
+            by_name.emplace(input.name, &input);
         for (const ane_tensor_info& port : input_ports_) {
-            const auto found = std::ranges::find(inputs, port.name, &Input::name);
-            ensure(found != inputs.end(), "every input has a value");
-            inputs_.push_back(&*found);
+            const auto found = by_name.find(port.name);
+            ensure(found != by_name.end(), "every input has a value");
+            inputs_.push_back(found->second);
         }
         for (const ane_tensor_info& port : output_ports_)
             axes_.push_back(options.token_axis(port));

@@ -138,6 +138,7 @@ Array random_array(const ane_tensor_info& port, const Shape& shape, std::mt19937
 }
 
 /// Drops the inputs that compiling has fixed, and supplies those that were not given.
+/// The result is in the program's order.
 std::vector<Input> complete(std::vector<Input> given, const Program& program,
                             const RunArguments& arguments) {
     std::mt19937 generator(arguments.seed);
@@ -192,8 +193,8 @@ Session open_session(const RunArguments& arguments, const Device& device) {
     std::ranges::for_each(session.program.warnings(), warn);
     session.inputs = complete(std::move(session.inputs), session.program, arguments);
     const ane_entry_info entry = session.program.describe_entry();
-    for (const ane_tensor_info& tensor : session.program.inputs())
-        warn_of_range(*std::ranges::find(session.inputs, tensor.name, &Input::name), tensor, entry);
+    for (size_t index = 0; const ane_tensor_info& tensor : session.program.inputs())
+        warn_of_range(session.inputs[index++], tensor, entry);
     return session;
 }
 

@@ -21,7 +21,7 @@ ENTER = """
     mount --rbind /proc root/proc
     for device in null urandom; do mount --bind /dev/$device root/dev/$device; done
     mount --bind ccache root/ccache
-    exec /usr/sbin/chroot root env -i -C /home HOME=/home CCACHE_DIR=/ccache ANE_DEVICE=mock \
+    exec $3 env -i -C /home HOME=/home CCACHE_DIR=/ccache ANE_DEVICE=mock \
         PATH=/usr/lib/ccache:/usr/local/bin:/usr/sbin:/usr/bin bash -e -o pipefail -c "$2"
 """
 
@@ -83,9 +83,12 @@ class System:
         (scratch / "base").symlink_to(base / "root")
         self(f"test ! -e '{ROOT}/meson.build'")
 
-    def __call__(self, script, status=0):
-        """Run a shell script as the system's root, in its /home."""
-        return run(*NAMESPACES, "sh", "-c", ENTER, "sh", self.scratch, script, status=status)
+    def __call__(self, script, status=0, as_root=True):
+        """Run a shell script in the system's /home."""
+        # In a user namespace without a map, nobody is root.
+        chroot = "/usr/sbin/chroot root" if as_root else "unshare --user --root=root"
+        arguments = [self.scratch, script, chroot]
+        return run(*NAMESPACES, "sh", "-c", ENTER, "sh", *arguments, status=status)
 
     def add(self, *files):
         for file in files:

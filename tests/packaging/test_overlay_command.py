@@ -5,7 +5,8 @@ import os
 import shutil
 
 import pytest
-from private_system import require_debian_12, run
+from linux_trees import compile_tree
+from private_system import run
 
 from support.paths import ROOT
 
@@ -16,14 +17,6 @@ MACHINES = {
     "t6002-j375d": "t6002",
 }
 M2 = "t8112-j413"
-# The source that the emulated machine's kernel is built from.
-LINUX_SOURCE = """
-    source tools/setup/common.sh
-    source tests/qemu/setup/all.sh
-    entry=$(cache_entry linux-source-current "$qemu_dir/setup/linux.sh")
-    fill "$entry" unpack_linux current >&2
-    echo "$entry"
-"""
 REFERENCES = {"interrupt-parent", "iommus", "power-domains"}
 
 
@@ -32,24 +25,6 @@ def usr(tmp_path_factory):
     destination = tmp_path_factory.mktemp("driver")
     run(ROOT / "tools/packaging/driver/install", env=os.environ | {"DESTDIR": str(destination)})
     return destination / "usr"
-
-
-@pytest.fixture(scope="module")
-def compile_tree():
-    require_debian_12()
-    bash = ["bash", "-euo", "pipefail", "-O", "inherit_errexit", "-c"]
-    linux = run(*bash, LINUX_SOURCE, cwd=ROOT).stdout.strip()
-
-    def compile_to(path, *options, edits=""):
-        source = f"{linux}/arch/arm64/boot/dts/apple/{path.stem}.dts"
-        preprocess = ["cpp", "-nostdinc", "-undef", "-x", "assembler-with-cpp", "-P"]
-        path.parent.mkdir(parents=True, exist_ok=True)
-        text = path.with_suffix(".dts")
-        text.write_text(run(*preprocess, f"-I{linux}/include", source).stdout + edits)
-        run("dtc", "-q", *options, "-o", path, text)
-        return path
-
-    return compile_to
 
 
 def engine_of(tree):
@@ -73,7 +48,7 @@ def engine_of(tree):
 
 
 @pytest.mark.parametrize("machine", MACHINES)
-def test_the_result_is_that_of_a_tree_with_symbols(usr, compile_tree, tmp_path, machine):
+def test_the_result_is_that_of_a_tree_with_symbols(usr, tmp_path, machine):
     expected = compile_tree(tmp_path / f"symbols/{machine}.dtb", "-@")
     overlay = usr / f"share/ane/overlays/{MACHINES[machine]}-ane.dtbo"
     run("fdtoverlay", "-i", expected, "-o", expected, overlay)
@@ -96,7 +71,7 @@ def test_removing_leaves_no_file(tmp_path):
     assert [path for path in tmp_path.rglob("*") if not path.is_dir()] == []
 
 
-def test_a_directory_gives_every_tree_and_other_chips_unchanged(usr, compile_tree, tmp_path):
+def test_a_directory_gives_every_tree_and_other_chips_unchanged(usr, tmp_path):
     compile_tree(tmp_path / "dtb/apple/t8103-j274.dtb")
     other = compile_tree(tmp_path / f"dtb/apple/{M2}.dtb")
     printed = run(usr / "bin/ane-overlay", "-o", tmp_path / "out", tmp_path / "dtb").stdout
@@ -111,16 +86,47 @@ def test_a_directory_gives_every_tree_and_other_chips_unchanged(usr, compile_tre
         ("/delete-node/ &ps_ane_sys_cpu;", "ane_sys_cpu"),
         # Debian 12's fdtoverlay gives a node that the overlay also has a new phandle.
         ("&pmgr { base: power-controller@c008 {}; }; / { user = <&base>; };", "renumbers"),
+        ('&pmgr { power-controller@c008 { label = "other"; }; };', "would change"),
     ],
 )
-def test_an_unsuitable_tree_is_refused(usr, compile_tree, tmp_path, edits, saying):
+def test_an_unsuitable_tree_is_refused(usr, tmp_path, edits, saying):
     tree = compile_tree(tmp_path / "t8103-j274.dtb", edits=edits)
     done = run(usr / "bin/ane-overlay", "-o", tmp_path / "out", tree, status=2)
     assert saying in done.stderr and done.stdout == ""
     assert list(tmp_path.glob("out/*")) == []
 
 
-def test_bad_arguments_are_refused(usr, compile_tree, tmp_path):
+@pytest.fixture(scope="module")
+def m1_pro(tmp_path_factory):
+    return compile_tree(tmp_path_factory.mktemp("stock") / "t6000-j314s.dtb")
+
+
+@pytest.mark.parametrize(
+    ("fault", "saying"),
+    [
+        ("fdtput -t s $4 / model other", "change model of /"),
+        ("fdtput -t s $4 /soc status disabled", "change status of /soc"),
+        ("fdtput -d $4 /soc ranges", "change ranges of /soc"),
+        ("fdtput -r $4 /timer", "leave out /timer"),
+        ("fdtput -c $4 /extra", "add a /extra"),
+        ("fdtput -t x $4 pmgr reg 2 8e080000 0 8000", "change reg of"),
+        ("fdtput -t u $4 /soc/npu phandle 1", "the same phandle"),
+        (r"printf '\1' | dd of=$4 bs=1 seek=31 conv=notrunc", "boot processor"),
+        ("truncate -s 5000 $4", "truncated"),
+    ],
+)
+def test_a_merge_that_changes_anything_else_is_refused(usr, m1_pro, tmp_path, fault, saying):
+    fault = fault.replace("pmgr", "$(fdtget $4 /__symbols__ pmgr)")
+    faulty = tmp_path / "fdtoverlay"
+    faulty.write_text(f'#!/bin/sh -e\n{shutil.which("fdtoverlay")} "$@"\n{fault}\n')
+    faulty.chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = run(usr / "bin/ane-overlay", "-o", tmp_path / "out", m1_pro, status=2, env=environment)
+    assert saying in done.stderr and done.stdout == ""
+    assert list(tmp_path.glob("out/*")) == []
+
+
+def test_bad_arguments_are_refused(usr, tmp_path):
     tree = compile_tree(tmp_path / "t8103-j274.dtb")
     original = tree.read_bytes()
     (tmp_path / "short.dtb").write_bytes(original[:1000])

@@ -89,11 +89,12 @@ Requires:       python3 >= 3.11
 # Without this, dkms would bring in kernel-devel, which is for the kernel with 4 KiB pages.
 Requires:       kernel-16k-devel
 Requires(preun): dkms
+Requires(preun): python3
 
 %description -n ane-dkms
 The sources of ane.ko for DKMS, its udev rule, and the device-tree overlays. The
 driver has never run on silicon. Installing this does not change the device tree
-that the machine boots with.
+that the machine boots with: "ane-dt apply" does, and removing this undoes that.
 
 %prep
 %autosetup
@@ -115,6 +116,7 @@ done
 %{_usrsrc}/ane-%{version}/check-kernels
 
 %preun -n ane-dkms
+[ "$1" != 0 ] || %{_bindir}/ane-dt remove || :
 dkms remove -m ane -v %{version} --all || :
 
 %files
@@ -150,9 +152,10 @@ dkms remove -m ane -v %{version} --all || :
 
 %files -n ane-dkms
 %license LICENSE
-%{_bindir}/ane-overlay
-%{_mandir}/man1/ane-overlay.1*
+%{_bindir}/ane-{dt,overlay}
+%{_mandir}/man1/ane-{dt,overlay}.1*
 %{_prefix}/lib/udev/rules.d/70-ane.rules
 %dir %{_datadir}/ane
+%{_datadir}/ane/dt/
 %{_datadir}/ane/overlays/
 %{_usrsrc}/ane-%{version}/

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""What ane-overlay and ane-dt are made of."""

@@ -22,6 +22,7 @@ else
 endif
 
 target_python.install_sources(package_sources, pure: not wheel, subdir: 'ane')
+target_python.install_sources(frigate_sources, pure: not wheel, subdir: 'ane/_frigate')
 configure_file(
   input: 'locations.json.in',
   output: 'locations.json',

@@ -46,3 +46,5 @@ configure_file(
     'commands': 'tools',
   },
 )
+
+subdir('_frigate')

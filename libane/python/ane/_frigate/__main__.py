@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: MIT
+from .command import main
+
+main()

@@ -123,12 +123,13 @@ def test_a_kernel_that_needs_or_takes_no_merge_keeps_its_stock_tree(mac, trees):
 
     assert "ane-dt" not in mac.install_kernel("6.20.2", trees.with_engine).stderr
     assert mac.trees() == [trees.with_engine.read_bytes()]
-    mac("ane-dt remove")
+    mac.settings.unlink()
     before = mac.boot_chain()
     assert "already" in mac("ane-dt apply").stdout
     assert mac.boot_chain() == before
 
 
+@pytest.mark.slow
 def test_the_stock_tree_is_used_once_python_or_ane_dt_has_gone(mac, trees):
     mac("ane-dt apply; rm /usr/bin/python3")
     assert "using the stock" in mac.install_kernel("6.20.1", trees.new).stderr
@@ -149,6 +150,31 @@ def test_a_line_added_by_hand_is_noticed_and_outlasts_an_upgrade(make_mac, trees
     assert mac.boot_chain() == before
 
 
+@pytest.mark.slow
+def test_a_later_setting_is_reported_and_apply_moves_below_it(make_mac):
+    mac = make_mac(FakeFedoraMac)
+    said = mac("""
+        ane-dt apply >&2
+        echo DTBS=/boot/dtb >>/etc/sysconfig/update-m1n1
+        ane-dt status
+    """).stdout
+    assert "a later line" in said and "sudo ane-dt apply" in said
+    assert "a later line" not in mac("ane-dt apply; ane-dt status").stdout
+    assert mac.has_engine() and mac.settings.read_text().count("Added by ane-dt") == 1
+
+
+@pytest.mark.slow
+def test_signals_do_not_stop_apply_half_way(mac):
+    script = (mac.system.scratch / "base/usr/bin/update-m1n1").read_text()
+    signals = "for signal in HUP INT TERM; do kill -$signal $PPID $$; done"
+    mac.write(
+        "home/interrupted", script.replace("umount=false", f"umount=false; {signals}").encode()
+    )
+    mac("install interrupted /usr/bin/update-m1n1; ane-dt apply")
+    assert mac.has_engine()
+
+
+@pytest.mark.slow
 def test_a_failed_remove_can_be_repeated(mac):
     stock = mac.image.read_bytes()
     mac("ane-dt apply")
@@ -159,7 +185,26 @@ def test_a_failed_remove_can_be_repeated(mac):
     assert mac.image.read_bytes() == stock and not mac.backup.exists()
 
 
-def test_apply_that_is_refused_or_fails_changes_nothing(mac, trees):
+FAULTS = [
+    ("mount --bind m2 /sys/firmware/devicetree/base/compatible", "", 1, "not an M1"),
+    ("mount --bind m2 /usr/bin/update-m1n1", "", 1, "update-m1n1 is not installed"),
+    ("mount --bind m2 /usr/bin/fdtoverlay", "", 1, "install dtc"),
+    ("mount --bind fails-last /usr/bin/update-m1n1", "", 1, "update-m1n1 failed"),
+    ("", f"DTBS=/home/{MINI}", 2, "ane_sys_cpu"),
+]
+RARER_FAULTS = [
+    ("mount --bind own-trees /usr/bin/update-m1n1", "", 1, "did not put the merged tree"),
+    ("mount --bind -o ro /etc/default /etc/default", "", 1, "cannot write /etc/default"),
+    ("", "M1N1_UPDATE_DISABLED=1", 2, "turned off"),
+    ("", "if", 2, "syntax error"),
+    ("", "return", 2, "no effect"),
+    ("", "DTBS=/absent/*.dtb", 2, "/absent/*.dtb, which does not exist"),
+    ("", "DTBS=/home/short.dtb", 2, "no intact tree for apple,j274"),
+]
+
+
+@pytest.mark.parametrize("faults", [FAULTS, pytest.param(RARER_FAULTS, marks=pytest.mark.slow)])
+def test_apply_that_is_refused_or_fails_changes_nothing(mac, trees, faults):
     mac.system.add(trees.unsuitable)
     mac.write("home/m2", b"apple,j413\0apple,t8112\0")
     mac.write("home/short.dtb", trees.old.read_bytes()[:9000])
@@ -168,20 +213,7 @@ def test_apply_that_is_refused_or_fails_changes_nothing(mac, trees):
     mac.write("home/own-trees", script.replace("umount=false", "DTBS=/home/t8*.dtb").encode())
     mac("chmod +x fails-last own-trees")
     # A mount lasts for one command.
-    for fault, settings, status, saying in [
-        ("mount --bind m2 /sys/firmware/devicetree/base/compatible", "", 1, "not an M1"),
-        ("mount --bind m2 /usr/bin/update-m1n1", "", 1, "update-m1n1 is not installed"),
-        ("mount --bind m2 /usr/bin/fdtoverlay", "", 1, "install dtc"),
-        ("mount --bind fails-last /usr/bin/update-m1n1", "", 1, "update-m1n1 failed"),
-        ("mount --bind own-trees /usr/bin/update-m1n1", "", 1, "did not put the merged tree"),
-        ("mount --bind -o ro /etc/default /etc/default", "", 1, "cannot write /etc/default"),
-        ("", "M1N1_UPDATE_DISABLED=1", 2, "turned off"),
-        ("", "if", 2, "syntax error"),
-        ("", "return", 2, "no effect"),
-        ("", "DTBS=/absent/*.dtb", 2, "/absent/*.dtb, which does not exist"),
-        ("", "DTBS=/home/short.dtb", 2, "no intact tree for apple,j274"),
-        ("", f"DTBS=/home/{MINI}", 2, "ane_sys_cpu"),
-    ]:
+    for fault, settings, status, saying in faults:
         mac.settings.write_text(settings)
         before = mac.boot_chain() | {"boot.bin.old": b""}
         assert saying in mac(f"{fault}\nane-dt apply", status).stderr

@@ -17,6 +17,7 @@ MACHINES = {
     "t6002-j375d": "t6002",
 }
 M2 = "t8112-j413"
+SLOW = pytest.mark.slow
 REFERENCES = {"interrupt-parent", "iommus", "power-domains"}
 
 
@@ -105,14 +106,16 @@ def m1_pro(tmp_path_factory):
     ("fault", "saying"),
     [
         ("fdtput -t s $4 / model other", "change model of /"),
-        ("fdtput -t s $4 /soc status disabled", "change status of /soc"),
-        ("fdtput -d $4 /soc ranges", "change ranges of /soc"),
+        pytest.param("fdtput -t s $4 /soc status disabled", "change status of /soc", marks=SLOW),
+        pytest.param("fdtput -d $4 /soc ranges", "change ranges of /soc", marks=SLOW),
         ("fdtput -r $4 /timer", "leave out /timer"),
         ("fdtput -c $4 /extra", "add a /extra"),
         ("fdtput -t x $4 pmgr reg 2 8e080000 0 8000", "change reg of"),
-        ("fdtput -t u $4 /soc/npu phandle 1", "the same phandle"),
-        (r"printf '\1' | dd of=$4 bs=1 seek=31 conv=notrunc", "boot processor"),
-        ("truncate -s 5000 $4", "truncated"),
+        pytest.param("fdtput -t u $4 /soc/npu phandle 1", "the same phandle", marks=SLOW),
+        pytest.param(
+            r"printf '\1' | dd of=$4 bs=1 seek=31 conv=notrunc", "boot processor", marks=SLOW
+        ),
+        pytest.param("truncate -s 5000 $4", "truncated", marks=SLOW),
     ],
 )
 def test_a_merge_that_changes_anything_else_is_refused(usr, m1_pro, tmp_path, fault, saying):

@@ -15,7 +15,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         prog="ane-dt",
         description=__doc__,
-        epilog=f"A bad tree can stop Linux from booting. {boot_chain.MANUAL} has the way back.",
+        epilog="A bad tree can stop Linux from booting. `man ane-dt` has the way back.",
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in {

@@ -20,7 +20,6 @@ from .merging import has_engine
 from .update_m1n1 import SETTINGS_FILES, USUAL_IMAGES, UpdateM1n1, trees_at
 
 COPIES = Path("/run/ane-dt")
-MANUAL = "/usr/share/doc/libane/device-tree.md"
 
 
 def backup_of(image: Path) -> Path:
@@ -93,7 +92,7 @@ def apply() -> None:
 
     print(f"Added the Neural Engine to a copy of {stock}. Kernel updates will do so again.")
     way_back = backup_of(image) if image else "m1n1/boot.bin.old in the EFI system partition"
-    print(f"If Linux does not boot, put back {way_back}; read how in {MANUAL} first.")
+    print(f"If Linux does not boot, put back {way_back}. Read how in `man ane-dt` now.")
     if not running_tree_has_engine():
         print("Reboot to use the engine.")
 

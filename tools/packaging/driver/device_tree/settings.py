@@ -23,6 +23,12 @@ def has_line(settings: bytes | None) -> bool:
     return bool(_LINE.search(settings or b""))
 
 
+def is_overridden(settings: bytes | None) -> bool:
+    """Whether a line below ours sets DTBS afresh."""
+    *above, below = _LINE.split(settings or b"")
+    return bool(above and re.search(rb"^[^#\n]*\bDTBS=(?!.*\$\{?DTBS)", below, re.MULTILINE))
+
+
 def without_line(settings: bytes | None) -> bytes | None:
     while settings and (line := _LINE.search(settings)):
         before, after = settings[: line.start()], settings[line.end() :]

@@ -70,6 +70,9 @@ def show() -> None:
     applied, by_hand = settings.has_line(text), settings.line_with_ane_overlay(text)
     if by_hand:
         _show("Settings", f"line {by_hand} of {file} adds the engine with ane-overlay")
+    elif settings.is_overridden(text):
+        applied = False
+        _show("Settings", f"applied in {file}, but a later line sets DTBS again")
     else:
         _show("Settings", f"{'applied' if applied else 'not applied'} in {file}")
     choices = updater.choices(settings.without_line(text) or b"")
@@ -85,4 +88,4 @@ def show() -> None:
     elif current is False:
         print(APPLY if needs_merge and not by_hand else "Run `sudo update-m1n1`.")
     elif not running:
-        print("Reboot to use the engine.")
+        print("Reboot to use the engine." if current else "If boot.bin is current, reboot.")

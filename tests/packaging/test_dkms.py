@@ -5,12 +5,15 @@ The kernels of Debian 12, and Debian 13's own, lack CONFIG_DRM_ACCEL.
 """
 
 import pytest
+from fake_mac import MINI, FakeMac
+from linux_trees import compile_tree
 from private_system import System, outside_dependencies
 
 
 @pytest.fixture
 def debian_13(debs, tmp_path):
-    needs = [*outside_dependencies([debs["ane-dkms"]]), "kernel-headers", "ccache", "udev"]
+    extras = ["kernel-headers", "ccache", "udev", "asahi-scripts"]
+    needs = [*outside_dependencies([debs["ane-dkms"]]), *extras]
     system = System(tmp_path, "trixie", needs)
     system("""
         mkdir -p /usr/lib/ccache
@@ -51,3 +54,25 @@ def test_an_unsuitable_kernel_is_passed_over_with_one_line(debian_13, debs):
         "lacks CONFIG_DRM_ACCEL.",
     ]
     assert debian_13("find /lib/modules -name 'ane.ko*'").stdout == ""
+
+
+@pytest.mark.slow
+def test_the_package_touches_the_boot_chain_only_to_undo_ane_dt(debian_13, debs, tmp_path):
+    debian_13("rm -r /lib/modules/*")  # Nothing to compile for.
+    mac = FakeMac(debian_13)
+    mac.install_kernel("6.19.1", compile_tree(tmp_path / MINI))
+    # Were update-m1n1 to run, it would drop this.
+    stock = mac.image.read_bytes()
+    mac.image.write_bytes(stock + b"mark")
+    before = mac.boot_chain()
+    debian_13.install([debs["ane-dkms"]])
+    assert mac.boot_chain() == before
+
+    mac("ane-dt apply")
+    applied = mac.boot_chain()
+    assert mac.has_engine()
+    debian_13.install([debs["ane-dkms"]])
+    assert mac.boot_chain() == applied
+
+    mac("dpkg --remove ane-dkms; test ! -e /usr/share/ane")
+    assert mac.image.read_bytes() == stock and not mac.settings.exists()

@@ -2,7 +2,9 @@
 """The spec, as far as it can be tried without Fedora: rpmbuild packs what Meson has installed."""
 
 import json
+import re
 
+import pytest
 from private_system import run
 
 from support.paths import BUILD, ROOT
@@ -46,5 +48,27 @@ def test_its_files_are_those_that_are_installed(tmp_path):
     done = run("rpmbuild", "-bb", "--nodeps", f"--dbpath={tmp_path}/db", *definitions, SPEC)
     assert "listed twice" not in done.stderr
     (driver,) = tmp_path.glob(f"RPMS/noarch/ane-dkms-{version}-*.rpm")
-    files = run("rpm", f"--dbpath={tmp_path}/db", "--query", "--list", "--package", driver).stdout
-    assert f"/usr/src/ane-{version}/dkms.conf" in files.split()
+
+    def query(*options):
+        return run("rpm", f"--dbpath={tmp_path}/db", "-q", *options, "--package", driver).stdout
+
+    assert {f"/usr/src/ane-{version}/dkms.conf", "/usr/bin/ane-dt"} <= set(query("--list").split())
+    assert [need for need in query("--requires").split() if "kernel" in need] == [
+        "kernel-16k-devel"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("scriptlet", "versions_left", "expected"),
+    [("posttrans", 1, []), ("preun", 1, []), ("preun", 0, ["ane-dt remove"])],
+)
+def test_only_erasing_reaches_the_boot_chain(tmp_path, scriptlet, versions_left, expected):
+    for name in ["ane-dt", "update-m1n1", "dkms"]:
+        (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@"\nexit 1\n')
+        (tmp_path / name).chmod(0o755)
+    places = [f"--define=_bindir {tmp_path}", f"--define=_usrsrc {tmp_path}"]
+    spec = run("rpmspec", "--parse", *places, SPEC).stdout
+    script = re.search(rf"^%{scriptlet} -n ane-dkms$(.*?)^%", spec, re.DOTALL | re.MULTILINE)[1]
+    script = re.sub(r".*/check-kernels", "", script)
+    done = run("/bin/sh", "-ec", script, "sh", versions_left, env={"PATH": f"{tmp_path}:/usr/bin"})
+    assert [line for line in done.stdout.splitlines() if not line.startswith("dkms")] == expected

@@ -55,17 +55,20 @@ def _takes(picture: Tensor, frame: Frame) -> bool:
 
 
 class Detector:
-    def __init__(self, contents: bytes, digest: str, name: str, device: str | None) -> None:
-        self.contents, self.digest, self.name = contents, digest, name
+    def __init__(self, contents: bytes, digest: str, device: str | None) -> None:
+        self.contents, self.digest = contents, digest
+        self.name: str | None = None
         self.has_opened = False
         self._device = device
-        self._opening: asyncio.Task[Model | _Failure] | None = None
+        self._opening: asyncio.Future[Model | _Failure] | None = None
+        self._last_fault: _Failure | None = None
         self._shapes: dict[tuple[int, ...], asyncio.Task[_Failure | None]] = {}
 
     def __str__(self) -> str:
-        return f"model {self.name!r} ({self.digest[:12]})"
+        title = "the stored model" if self.name is None else f"the model {self.name!r}"
+        return f"{title} ({self.digest[:12]})"
 
-    def start_opening(self) -> "asyncio.Task[Model | _Failure]":
+    def start_opening(self) -> asyncio.Future[Model | _Failure]:
         """Unless it is open, is being opened, or failed too recently or for good."""
         if self._opening and self._opening.done():
             last = self._opening.result()
@@ -105,12 +108,19 @@ class Detector:
             if picture.shape != frame.pixels.shape:
                 await self._compile_for(frame.pixels.shape, model, inputs)
             outputs = await model.run_async(inputs)
-        except DeviceError:
-            # The driver may have been reloaded, and the node may even have another name.
+        except DeviceError as error:
             if self._opening is opening:
-                self._opening = None
+                self._close_after(_failure_of(error))
             raise
         return decode(frame.model_type, list(outputs.values()), frame.height, frame.width)
+
+    def _close_after(self, fault: _Failure) -> None:
+        """The driver may have been reloaded. A fault that recurs at once is given a rest."""
+        self._opening = None
+        if self._last_fault and not self._last_fault.is_worth_retrying():
+            self._opening = asyncio.Future()
+            self._opening.set_result(fault)
+        self._last_fault = fault
 
     def _open(self) -> Model | _Failure:
         try:

@@ -20,12 +20,12 @@ class Models:
         self.clients = Clients()
         self._store, self._device = store, device
         self._all = {
-            digest: Detector(contents, digest, "stored", device)
-            for digest, contents in store.load().items()
+            digest: Detector(contents, digest, device) for digest, contents in store.load().items()
         }
         # Those of the last process, while some of its clients may be unaccounted for.
         self._inherited = set(self._all.values())
-        self._has_every_clients = bool(self._all)
+        # Whether every client's model is here.
+        self._is_complete = bool(self._all)
         self._saving = asyncio.Lock()
         self._tasks: set[asyncio.Task[str | None]] = set()
         for detector in self._inherited:
@@ -36,8 +36,10 @@ class Models:
         digest = await asyncio.to_thread(digest_of, upload.contents)
         if digest not in self._all:
             if not self._make_room():
-                return f"clients are using {MOST_MODELS} other models, which is the limit"
-            self._all[digest] = Detector(bytes(upload.contents), digest, upload.name, self._device)
+                refusal = f"clients are using {MOST_MODELS} other models, which is the limit"
+                log(f"the model {upload.name!r} is refused: {refusal}")
+                return refusal
+            self._all[digest] = Detector(bytes(upload.contents), digest, self._device)
         client.detector = detector = self._all[digest]
         detector.name = upload.name
         admitting = asyncio.create_task(self._admit(detector))
@@ -47,12 +49,13 @@ class Models:
         if admitting.done():
             return admitting.result()
         log(f"{detector} is still being compiled, and its frames will wait")
-        await self._save()
+        await asyncio.shield(self._save())
         return None
 
     async def recall(self, client: Client, frame: Frame) -> Detector | None:
         """For a client that has given this process no usable model: its earlier one, if certain."""
-        if named := [each for each in self._all.values() if each.name == client.model_name]:
+        named = [each for each in self._all.values() if each.name == client.model_name]
+        if named and client.model_name is not None:
             return named[0] if len(named) == 1 else None
         if not self._inherited:
             return None
@@ -68,7 +71,7 @@ class Models:
             log(f"{detector} cannot be loaded yet: {error}")
         except InputError as error:
             refusal = str(error)
-            log(f"the model {detector.name!r} is refused: {refusal}")
+            log(f"{detector} is refused: {refusal}")
             self._all.pop(detector.digest, None)
         else:
             if self.clients.are_all_known():
@@ -77,7 +80,7 @@ class Models:
                     for each in self._all.values()
                     if each is detector or each in self.clients.detectors()
                 }
-                self._inherited, self._has_every_clients = set(), True
+                self._inherited, self._is_complete = set(), True
         await self._save()
         return refusal
 
@@ -87,7 +90,7 @@ class Models:
         unused = [each for each in self._all.values() if each not in self.clients.detectors()]
         if unused:
             del self._all[unused[0].digest]
-            self._inherited, self._has_every_clients = set(), False
+            self._inherited, self._is_complete = set(), False
         return bool(unused)
 
     async def _save(self) -> None:
@@ -96,6 +99,6 @@ class Models:
             are_sound = all(
                 each.has_opened or each in self._inherited for each in self._all.values()
             )
-            wanted = self._all if are_sound and self._has_every_clients else {}
+            wanted = self._all if are_sound and self._is_complete else {}
             contents = {digest: each.contents for digest, each in wanted.items()}
             await asyncio.to_thread(self._store.save, contents)

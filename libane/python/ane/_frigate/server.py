@@ -91,7 +91,6 @@ class Server:
         if client.refusal is None:
             return protocol.model_accepted()
         client.detector = None
-        log(f"the model {upload.name!r} is refused: {client.refusal}")
         return protocol.model_refused(client.refusal)
 
     async def _detect(self, client: Client, frame: Frame) -> Reply | None:

@@ -7,6 +7,7 @@ from collections.abc import Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from .._errors import InputError
 from .._files import write_whole
 from .log import log
 
@@ -15,8 +16,10 @@ _DRAFTS = ".ane-*"
 
 
 def default_directory() -> Path:
-    base = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
-    return Path(base, "ane/frigate")
+    try:
+        return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "ane/frigate")
+    except RuntimeError:
+        raise InputError("there is no home directory; give --state-dir") from None
 
 
 def digest_of(contents: bytes | memoryview) -> str:

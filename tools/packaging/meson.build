@@ -72,3 +72,7 @@ install_data(
   '../example/star.jpg',
   install_dir: datadir / 'ane/example',
 )
+
+if target_python.found()
+  subdir('frigate')
+endif

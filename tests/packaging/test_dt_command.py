@@ -98,6 +98,7 @@ def test_status_follows_each_step_and_repeating_changes_nothing(mac):
     assert "This boot:    has the engine" in said and "not in the kernel's current tree" in said
 
 
+@pytest.mark.slow
 def test_the_settings_come_back_byte_for_byte_with_later_edits(mac):
     own = b"# caf\xe9\r\n\nCONFIG=/etc/other.conf"
     mac.write("etc/kept-elsewhere", own)

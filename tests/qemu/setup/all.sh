@@ -14,8 +14,8 @@ source "$root/tests/qemu/setup/emulator.sh"
 source "$root/tests/qemu/setup/linux.sh"
 # shellcheck source=tests/qemu/setup/module.sh
 source "$root/tests/qemu/setup/module.sh"
-# shellcheck source=tests/qemu/setup/sysroot.sh
-source "$root/tests/qemu/setup/sysroot.sh"
+# shellcheck source=tools/setup/sysroot.sh
+source "$root/tools/setup/sysroot.sh"
 # shellcheck source=tests/qemu/setup/programs.sh
 source "$root/tests/qemu/setup/programs.sh"
 # shellcheck source=tests/qemu/setup/sparse.sh

@@ -13,7 +13,7 @@ install_binary() {
             [[ ! -e lib/$library && -e $directory/$library ]] || continue
             install_binary "$directory/$library" "lib/$library" "${@:3}"
         done
-        [[ -e lib/$library ]] || die "$1 needs $library, which guest/packages.txt does not provide."
+        [[ -e lib/$library ]] || die "$1 needs $library, which sysroot.txt does not provide."
     done
 }
 

@@ -1,15 +1,25 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# The arm64 libraries and BusyBox, and a Meson cross file for building against them.
+# Debian 12's arm64 libraries, and a Meson cross file for building against them. The wheel and the
+# emulated machine's programs share them, and so share ccache's entries.
+# shellcheck disable=SC2154 # It follows common.sh, cache.sh and archive.sh.
+
+sysroot_list=$root/tools/setup/sysroot.txt
+
+# sysroot_packages PURPOSE...
+sysroot_packages() { awk -v wanted=" $* " 'index(wanted, " " $1 " ") { print $2 }' "$sysroot_list"; }
 
 unpack_sysroot() {
     local line package packages
-    step "Unpacking the guest's libraries into $PWD"
+    step "Unpacking the arm64 libraries into $PWD"
     line=$(source_line deb bookworm)
     open_archive arm64 "$line"
-    mapfile -t packages < <(grep -v '^#' "$qemu_dir/guest/packages.txt")
+    mapfile -t packages < <(sysroot_packages build guest)
     archive download "${packages[@]}"
-    for package in *.deb; do dpkg-deb -x "$package" .; done
+    for package in *.deb; do
+        dpkg-deb -x "$package" .
+        dpkg-deb --show "$package"
+    done >versions.txt
     rm -r apt ./*.deb
 
     cat >cross.ini <<EOF
@@ -48,7 +58,7 @@ EOF
 # provide_sysroot: prints its directory.
 provide_sysroot() {
     local entry
-    entry=$(cache_entry sysroot "${BASH_SOURCE[0]}" "$qemu_dir/guest/packages.txt")
+    entry=$(keyed arm64/sysroot "${BASH_SOURCE[0]}" "$sysroot_list")
     fill "$entry" unpack_sysroot >&2
     echo "$entry"
 }

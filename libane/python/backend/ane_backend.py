@@ -57,7 +57,9 @@ def build_wheel(
     try:
         name = mesonpy.build_wheel(wheel_directory, settings, metadata_directory)
     except SystemExit:
-        print(advice(), file=sys.stderr)
+        # A cross build has no use for this machine's libraries.
+        if "--cross-file" not in str(settings.get("setup-args")):
+            print(advice(), file=sys.stderr)
         raise
     # meson-python takes any native code in a package for an extension of one Python version.
     retag = [sys.executable, "-m", "wheel", "tags", "--remove", "--python-tag=py3"]

@@ -125,6 +125,7 @@ def test_the_wheel(environment, repository, tmp_path):
     assert_it_runs_a_network(environment)
 
 
+@pytest.mark.slow
 def test_installing_from_a_git_url(environment, repository):
     environment.pip("install", "--no-compile", f"git+{repository.as_uri()}", *as_the_main_build())
     shutil.rmtree(repository)

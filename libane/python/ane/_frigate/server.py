@@ -51,6 +51,8 @@ class Server:
             for client in self._clients.disconnect(event["value"]):
                 if client.request and client.request.cancel():
                     log("a client left before its answer; if this recurs, raise request_timeout_ms")
+                # A cancelled task refers to its client, and the cycle would hold on to the model.
+                client.request = None
 
     def _dispatch(self, message: Sequence[zmq.Frame]) -> None:
         client = self._clients.find(message[0].bytes, int(message[-1].get(zmq.SRCFD)))

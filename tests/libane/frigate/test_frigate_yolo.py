@@ -103,6 +103,11 @@ def test_the_boxes_are_onnx_runtimes_across_changes_and_restarts(bridge, version
     old.check(first, second)
     assert "from the cache" in bridge.log
 
+    # After a late reply, Frigate sends the same file again.
+    first.reconnect()
+    assert first.handshake()["model_loaded"]
+    assert bridge.log.count("is ready") == 1
+
     # One has a new file under the same name, while the other has the old one still.
     first.close()
     first = bridge.client(new.file)

@@ -9,6 +9,7 @@
 #include "compiler/schedule/schedule.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/target/evidence.hpp"
+#include "compiler/target/jobs.hpp"
 
 #include <algorithm>
 
@@ -86,7 +87,7 @@ void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
                         allocate::ConstantPool& constants, Assembler& assembler,
                         size_t& task_count) {
     dump(options, "legalize", lowered.chain);
-    schedule::run(lowered.chain, options.attested_only, options.weights);
+    const std::vector stints = schedule::run(lowered.chain, options.attested_only, options.weights);
     if ((task_count += lowered.chain.tasks.size()) > most_tasks)
         throw InputError("at node '{}' the model passes the limit of {} tasks in all its jobs; use "
                          "a smaller batch, or shorter sequences and loops",
@@ -110,7 +111,9 @@ void compile_for_engine(lower::LoweredSegment lowered, const Options& options,
     target::TaskStream tasks = target::encode(descriptors);
     dump(options, "emit", tasks);
     assembler.add_engine_segment(lowered, regions,
-                                 {.tasks = std::move(tasks), .notes = std::move(notes)});
+                                 {.tasks = std::move(tasks),
+                                  .notes = std::move(notes),
+                                  .breaks = target::choose_breaks(descriptors, stints)});
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "compiler/graph/shape_rules.hpp"
 #include "compiler/support/file.hpp"
 #include "compiler/support/half.hpp"
+#include "compiler/target/jobs.hpp"
 
 #include <algorithm>
 #include <bitset>
@@ -126,6 +127,11 @@ private:
         require(segment.tasks.task_count > 0, "an engine segment has no task");
         require(segment.notes.empty() || segment.notes.size() == segment.tasks.task_count,
                 "the notes do not match the tasks");
+        require(segment.breaks.size() < target::most_jobs, "a segment has too many jobs");
+        for (uint32_t previous = 0; const uint32_t first : segment.breaks) {
+            require(previous < first && first < segment.tasks.task_count, "a job has no task");
+            previous = first;
+        }
         std::bitset<ANE_BAR_COUNT> bound;
         for (const Binding& binding : segment.bindings) {
             require(binding.bar > ANE_BAR_CONSTANTS && binding.bar < ANE_BAR_COUNT,

@@ -80,6 +80,12 @@ public:
             record_[key] = encode(*member);
     }
 
+    template <typename T>
+    void optional(const char* key, const std::vector<T>& member) {
+        if (!member.empty())
+            record_[key] = encode(member);
+    }
+
     void tasks(const char* key, Bytes stream) {
         std::vector<std::byte>& section = sections_.tasks;
         section.resize(align_up(std::ssize(section), ANE_TASK_ALIGNMENT));
@@ -180,6 +186,12 @@ public:
     void optional(const char* key, std::optional<T>& member) const {
         if (record_.contains(key))
             decode(record_.at(key), member.emplace());
+    }
+
+    template <typename T>
+    void optional(const char* key, std::vector<T>& member) const {
+        if (record_.contains(key))
+            decode(record_.at(key), member);
     }
 
     void tasks(const char* key, std::vector<std::byte>& stream) const {

@@ -44,7 +44,7 @@ struct TaskNote {
     std::string guess; ///< The guess that its form rests on; empty if the form is attested.
 };
 
-/// One job: a chain of tasks. BAR 0 is the chain and BAR 1 is Program::weights.
+/// A chain of tasks, which one call submits. BAR 0 is the chain and BAR 1 is Program::weights.
 struct EngineSegment {
     target::TaskStream tasks;
     std::vector<Binding> bindings;
@@ -53,6 +53,8 @@ struct EngineSegment {
     std::vector<Placement> inputs;
     std::vector<Placement> outputs;
     std::vector<TaskNote> notes; ///< One for each task, or none for a foreign program.
+    /// The tasks that begin a further job, ascending. Run as one job, it gives the same result.
+    std::vector<uint32_t> breaks;
 };
 
 /// Operations for the host evaluator, on the entry point's values.

@@ -215,6 +215,7 @@ void fields(auto& io, Is<EngineSegment> auto& segment) {
     io("inputs", segment.inputs);
     io("outputs", segment.outputs);
     io("notes", segment.notes);
+    io.optional("breaks", segment.breaks);
 }
 
 void fields(auto& io, Is<HostSegment> auto& segment) {

@@ -99,7 +99,9 @@ void try_plans(const Chain& chain, bool allow_rings, Contest& contest) {
     }
 }
 
-Chain best_schedule(Chain layers, bool allow_rings) {
+} // namespace
+
+Chain plan_memory(Chain layers, bool allow_rings) {
     order_by_live_memory(layers);
     Contest contest;
     if (const Survey survey(layers); survey.peak_bytes() <= ANE_L2_BYTES) {
@@ -114,23 +116,6 @@ Chain best_schedule(Chain layers, bool allow_rings) {
     Chain best = contest.take_winner();
     return std::ssize(best.tasks) <= max_tasks ? std::move(best)
                                                : without_bands(Survey(layers)).chain;
-}
-
-} // namespace
-
-void plan_memory(Chain& chain, bool allow_rings) {
-    // Each plan works on a copy of the chain, which need not hold the constants.
-    std::vector<std::vector<Half>> contents;
-    contents.reserve(chain.buffers.size());
-    for (Buffer& buffer : chain.buffers)
-        contents.push_back(std::exchange(buffer.contents, {}));
-    Chain best = best_schedule(std::move(chain), allow_rings);
-    chain = {std::move(best.buffers)};
-    for (size_t buffer = 0; buffer < contents.size(); ++buffer)
-        chain.buffers[buffer].contents = std::move(contents[buffer]);
-    chain.tasks.reserve(best.tasks.size());
-    for (Task& pass : best.tasks)
-        chain.add_task(std::move(pass));
 }
 
 } // namespace ane::schedule

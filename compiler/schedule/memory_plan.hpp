@@ -6,7 +6,8 @@
 
 namespace ane::schedule {
 
-/// Orders and bands the layers, places their tensors, and replaces them with tiled passes.
-void plan_memory(target::Chain& chain, bool allow_rings);
+/// Orders and bands the layers, places their tensors, and replaces them with tiled passes. The
+/// buffers keep their numbers, and more follow them.
+target::Chain plan_memory(target::Chain layers, bool allow_rings);
 
 } // namespace ane::schedule

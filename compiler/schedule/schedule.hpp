@@ -8,7 +8,8 @@
 namespace ane::schedule {
 
 /// Replaces each whole layer with tiled passes that fit the hardware's extents and memories.
-void run(target::Chain& chain, bool attested_only,
-         target::WeightFormat weights = target::WeightFormat::Fp16);
+/// Returns the passes before which L2 holds nothing, if the chain is too long for one job.
+std::vector<uint32_t> run(target::Chain& chain, bool attested_only,
+                          target::WeightFormat weights = target::WeightFormat::Fp16);
 
 } // namespace ane::schedule

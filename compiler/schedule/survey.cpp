@@ -20,6 +20,14 @@ namespace {
 /// L2. So a transfer counts for more than its time, even where arithmetic hides that.
 constexpr double traffic_weight = 4;
 
+/// What tile DMA moves.
+int64_t tile_bytes(const Chain& chain, const Task& pass) {
+    int64_t bytes = chain.in_l2(pass.result) ? 0 : packed_bytes(pass.stored_result().sizes);
+    for (const View& source : pass.sources)
+        bytes += chain.in_l2(source) ? 0 : packed_bytes(source.sizes);
+    return bytes;
+}
+
 } // namespace
 
 double price_of_traffic(int64_t bytes) {
@@ -28,14 +36,20 @@ double price_of_traffic(int64_t bytes) {
 
 double price_of_passes(const Chain& chain) {
     double price = 0;
-    for (const Task& pass : chain.tasks) {
-        int64_t bytes = total_stream_bytes(pass);
-        for (const View& source : pass.sources)
-            bytes += chain.in_l2(source) ? 0 : packed_bytes(source.sizes);
-        bytes += chain.in_l2(pass.result) ? 0 : packed_bytes(pass.stored_result().sizes);
-        price += seconds_per_task + compute_seconds(pass) + price_of_traffic(bytes);
-    }
+    for (const Task& pass : chain.tasks)
+        price += seconds_per_task + compute_seconds(pass) +
+                 price_of_traffic(total_stream_bytes(pass) + tile_bytes(chain, pass));
     return price;
+}
+
+double seconds_of_passes(const Chain& chain) {
+    double seconds = 0;
+    for (const Task& pass : chain.tasks) {
+        const int64_t bytes = ANE_CORE_COUNT * longest_stream_bytes(pass) + tile_bytes(chain, pass);
+        seconds += seconds_per_task +
+                   std::max(compute_seconds(pass), double(bytes) / dram_bytes_per_second);
+    }
+    return seconds;
 }
 
 Survey::Survey(const Chain& chain) : chain(chain), tensors(chain.buffers.size()) {

@@ -13,6 +13,8 @@ constexpr int64_t large_tensor_bytes = ANE_L2_BYTES / 64;
 double price_of_traffic(int64_t bytes);
 /// Of a chain whose layers have been cut into passes.
 double price_of_passes(const target::Chain& chain);
+/// The modelled time of such a chain, but for bank conflicts.
+double seconds_of_passes(const target::Chain& chain);
 
 struct TensorFacts {
     Range tasks = {0, 0};

@@ -8,6 +8,7 @@ target_lib = static_library(
     'evidence.cpp',
     'footprint.cpp',
     'form.cpp',
+    'jobs.cpp',
     'task.cpp',
     'task_stream.cpp',
     'tiling.cpp',

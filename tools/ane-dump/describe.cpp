@@ -192,6 +192,7 @@ private:
                 {"bindings", list_of(job.bindings, binding)},
                 {"inputs", list_of(job.inputs, placed)},
                 {"outputs", list_of(job.outputs, placed)},
+                {"breaks", job.breaks},
                 {"tasks", tasks(job)}};
     }
 

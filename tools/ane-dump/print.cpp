@@ -77,6 +77,8 @@ void print_engine_segment(const Json& segment) {
             fmt::print("  {} {} in buffer {} at {}, sizes {}, strides {}\n", verb,
                        tensor_text(place), plain(place["buffer"]), plain(place["offset"]),
                        plain(place["sizes"]), plain(place["strides"]));
+    if (const Json& breaks = segment["breaks"]; !breaks.empty())
+        fmt::print("  further jobs begin at tasks {}\n", plain(breaks));
     for (size_t index = 0; const Json& task : segment["tasks"])
         print_task(task, index++);
 }

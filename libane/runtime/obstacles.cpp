@@ -58,8 +58,8 @@ std::string explain_unbound(const Machine& machine, const EngineNode& engine) {
                            manual);
     if (engine.has_first_binding)
         return fmt::format("the ane module is loaded but not bound, since the engine's device-tree "
-                           "node is the earliest driver's, with dart0 among its registers; boot "
-                           "with this project's overlay instead ({})",
+                           "node is the earliest driver's, with dart0 among its registers; go back "
+                           "to a stock tree, and add our overlay with `sudo ane-dt apply` ({})",
                            manual);
     return "the ane module is loaded but not bound to the engine; `sudo dmesg | grep -w ane` "
            "shows why";
@@ -127,8 +127,7 @@ std::string explain_absence(const Machine& machine) {
     const Chip chip = chip_of(code);
     const std::optional<EngineNode> engine = machine.engine();
     if (!engine)
-        return fmt::format("the device tree of this {} has no node for the Neural Engine; merge "
-                           "{}.dtbo into it with ane-overlay, and reboot ({})",
+        return fmt::format("the device tree of this {} has no node for the Neural Engine; run `sudo ane-dt apply`, which merges {}.dtbo into it, and reboot ({})",
                            chip.name, chip.overlay, manual);
     if (engine->status != "okay")
         return fmt::format("the Neural Engine's node in the device tree has the status \"{}\"; "

@@ -90,7 +90,7 @@ TEST(another_chip_is_named) {
 TEST(a_missing_or_disabled_node_is_told_from_a_missing_module) {
     const Fake fake;
     fake.add_chip("t6001");
-    fake.says({"M1 Max has no node", "t6000-ane.dtbo"});
+    fake.says({"M1 Max has no node", "sudo ane-dt apply", "t6000-ane.dtbo"});
     fake.set(node + "compatible", {"apple,t6000-ane"});
     fake.set(node + "status", {"disabled"});
     fake.says({"status \"disabled\""});

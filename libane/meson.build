@@ -36,6 +36,7 @@ runtime_lib = static_library(
     'runtime/quotas.cpp',
     'runtime/ring_events.cpp',
     'runtime/routes.cpp',
+    'runtime/weight_sharing.cpp',
     'runtime/workspace.cpp',
   ),
   dependencies: [

@@ -12,6 +12,7 @@ program_lib = static_library(
     'manifest.cpp',
     'message_pack.cpp',
     'weight_check.cpp',
+    'weight_uses.cpp',
   ),
   dependencies: [graph_dep, target_dep, json_dep, kernel_core_dep, dependency('libxxhash')],
 )

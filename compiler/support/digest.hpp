@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <ranges>
 #include <span>
@@ -23,7 +24,7 @@ public:
 
     /// 32 hexadecimal digits.
     std::string text() const;
-    bool operator==(const Digest&) const = default;
+    auto operator<=>(const Digest&) const = default;
 
 private:
     void add_bytes(std::span<const std::byte> bytes);

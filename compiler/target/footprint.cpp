@@ -78,6 +78,17 @@ bool transposes_result(const ane_common& common) {
     return common.ne_transpose_result || common.pe_transpose_result;
 }
 
+int64_t source_reach(const ane_datapath& registers, int source) {
+    const ane_common& common = registers.common;
+    const ane_source& dma = registers.source;
+    const int64_t together = std::max(dma.interleave, 1U);
+    const int64_t element = dma.memory_format[source] == ANE_FORMAT_FP16 ? 2 : 1;
+    return (int64_t{common.groups} - 1) * dma.group_stride[source] +
+           (ceil_div(common.in_channels, together) - 1) * dma.plane_stride[source] +
+           (int64_t{common.in_height} - 1) * dma.row_stride[source] +
+           align_up(common.in_width * together * element, ANE_DMA_ALIGNMENT);
+}
+
 std::vector<L2Region> l2_regions(const ane_datapath& registers) {
     std::vector<L2Region> regions = {source_region(registers, 0)};
     if (source_count(registers) == 2)

@@ -24,6 +24,8 @@ Surface source_surface(const ane_common& common, int source);
 /// As it is stored: after any reduction or transposition.
 Surface result_surface(const ane_common& common);
 bool transposes_result(const ane_common& common);
+/// The bytes from its base to the end of what DMA may read of a source, as the driver counts them.
+int64_t source_reach(const ane_datapath& registers, int source);
 
 /// The part of L2 that one operand takes.
 struct L2Region {

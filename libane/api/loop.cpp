@@ -52,7 +52,8 @@ ane_error* ane_loop_submit(ane_loop* loop, ane_instance* instance, const ane_run
 ane_error* ane_loop_load(ane_loop* loop, ane_device* device, const char* path,
                          const ane_program_options* options, void* tag) {
     return guard([&] {
-        read_sized(options);
+        if (read_sized(options).flags != 0)
+            throw InputError("a loop loads programs without flags; use ane_program_load()");
         object(loop).load(object(device), required(path, "path"), tag);
     });
 }

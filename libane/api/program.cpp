@@ -31,6 +31,13 @@ void add_walks(DescribedProgram& described, const std::vector<Places>& ports) {
     }
 }
 
+bool shares_weights(const ane_program_options* options) {
+    const uint64_t flags = read_sized(options).flags;
+    if ((flags & ~uint64_t{ANE_PROGRAM_SHARE_WEIGHTS}) != 0)
+        throw InputError("an option is set that this version does not know; upgrade libane");
+    return flags != 0;
+}
+
 const runtime::LoadedEntry& entry_of(const ane_program* program, size_t entry) {
     return pick(object(program).loaded->entries(), entry, "entry point");
 }
@@ -132,18 +139,22 @@ ane_file_format ane_program_identify(const void* data, size_t bytes) {
 ane_error* ane_program_load(ane_device* device, const char* path,
                             const ane_program_options* options, ane_program** program) {
     return create(program, [&] {
-        read_sized(options);
-        return DescribedProgram(
-            runtime::load_program(device ? object(device) : nullptr, required(path, "path")));
+        const std::shared_ptr<runtime::Device> on = device ? object(device) : nullptr;
+        const std::string name = required(path, "path");
+        if (!shares_weights(options))
+            return DescribedProgram(runtime::load_program(on, name));
+        const FileBytes file(name);
+        return DescribedProgram(concerning(name, [&] {
+            return std::make_shared<runtime::LoadedProgram>(on, file.bytes(), true);
+        }));
     });
 }
 
 ane_error* ane_program_load_memory(ane_device* device, const void* data, size_t bytes,
                                    const ane_program_options* options, ane_program** program) {
     return create(program, [&] {
-        read_sized(options);
         return DescribedProgram(std::make_shared<runtime::LoadedProgram>(
-            device ? object(device) : nullptr, bytes_at(data, bytes)));
+            device ? object(device) : nullptr, bytes_at(data, bytes), shares_weights(options)));
     });
 }
 
@@ -162,7 +173,8 @@ ane_error* ane_program_describe(const ane_program* program, ane_program_info* in
                      .warning_count = described.warnings.size(),
                      .warnings = described.warnings.data(),
                      .context = cache ? cache->context() : 0,
-                     .state_bytes_per_token = static_cast<uint64_t>(cache ? cache->row_bytes : 0)});
+                     .state_bytes_per_token = static_cast<uint64_t>(cache ? cache->row_bytes : 0),
+ .uploaded_bytes = described.loaded->uploaded_bytes()});
     });
 }
 
@@ -179,6 +191,8 @@ ane_error* ane_program_describe_entry(const ane_program* program, size_t entry,
                                 .host_macs = static_cast<uint64_t>(loaded.entry.host_macs)};
         if (const std::optional<program::Cache>& cache = object(program).loaded->cache())
             facts.bucket = cache->buckets[entry];
+        for (const program::Buffer& buffer : loaded.entry.buffers)
+            facts.buffer_bytes += buffer.bytes;
         for (const runtime::TaskFacts& task : loaded.tasks) {
             facts.unattested_task_count += !task.guess.empty();
             facts.dram_bytes += task.cost.dram_bytes();

@@ -2,6 +2,7 @@
 // Finding and opening engines.
 #pragma once
 
+#include "libane/runtime/weight_pool.hpp"
 #include "libane/transport/transport.hpp"
 
 #include <mutex>
@@ -34,6 +35,7 @@ public:
     const DeviceDescription& description() const { return description_; }
     bool has_old_driver() const { return has_old_driver_; }
     BufferOwners& buffer_owners() { return buffer_owners_; }
+    WeightPool& weight_pool() { return weight_pool_; }
     /// For host nodes; at least 1.
     unsigned threads() const { return threads_; }
 
@@ -54,6 +56,7 @@ private:
     unsigned threads_;
     bool has_old_driver_ = false;
     BufferOwners buffer_owners_;
+    WeightPool weight_pool_;
 };
 
 /// The machine's engines, usable or not, and then the mock. One without a device node is named

@@ -34,10 +34,12 @@ void Fence::rethrow() const {
 JobFence::JobFence(const std::shared_ptr<Device>& device)
     : sync_object_(create_sync_object(device)) {}
 
-void JobFence::follow(std::shared_ptr<const DriverObject> context, uint64_t job) {
+void JobFence::follow(std::shared_ptr<const DriverObject> context, uint64_t first_job,
+                      size_t count) {
     const std::lock_guard lock(mutex_);
     context_ = std::move(context);
-    job_ = job;
+    first_job_ = first_job;
+    job_count_ = count;
     ended_ = false;
     error_ = nullptr;
     descriptor_ = FileDescriptor();
@@ -72,13 +74,24 @@ bool JobFence::wait(int64_t timeout_ns) {
 
 std::exception_ptr JobFence::outcome() const {
     const Device& device = *sync_object_.device();
-    drm_ane_job_status status = {.context = context_->handle(), .job = job_};
-    device.call(DRM_IOCTL_ANE_JOB_STATUS, &status, "read the outcome of a job");
-    if (status.error == 0)
-        return nullptr;
-    return std::make_exception_ptr(SystemError(
-        "{}: the job {}: {}", device.description().name,
-        status.error == -ETIMEDOUT ? "hung the engine" : "failed", device.explain(status.error)));
+    for (size_t job = 0; job < job_count_; ++job) {
+        drm_ane_job_status status = {.context = context_->handle(), .job = first_job_ + job};
+        const int error = device.transport().ioctl(DRM_IOCTL_ANE_JOB_STATUS, &status);
+        // So many jobs were cancelled behind a hang that the driver has forgotten the first.
+        if (error == -ESTALE && job + 1 < job_count_)
+            continue;
+        if (error != 0)
+            device.fail("read the outcome of a job", error);
+        if (status.error == 0)
+            continue;
+        const std::string which =
+            job_count_ == 1 ? "the job" : fmt::format("job {} of {}", job, job_count_);
+        return std::make_exception_ptr(
+            SystemError("{}: {} {}: {}", device.description().name, which,
+                        status.error == -ETIMEDOUT ? "hung the engine" : "failed",
+                        device.explain(status.error)));
+    }
+    return nullptr;
 }
 
 int JobFence::descriptor() {

@@ -47,14 +47,14 @@ private:
     std::atomic<bool> lent_ = false;
 };
 
-/// Signalled by the driver, when one job ends.
+/// Signalled by the driver, when the last job of a submission ends.
 class JobFence final : public Fence {
 public:
     explicit JobFence(const std::shared_ptr<Device>& device);
 
     uint32_t sync_object() const { return sync_object_.handle(); }
-    /// After submitting the job with sync_object() as its out-sync.
-    void follow(std::shared_ptr<const DriverObject> context, uint64_t job);
+    /// After submitting the jobs, with sync_object() as the out-sync of the last.
+    void follow(std::shared_ptr<const DriverObject> context, uint64_t first_job, size_t count);
 
     bool wait(int64_t timeout_ns) override;
     int descriptor() override;
@@ -62,9 +62,10 @@ public:
 private:
     std::exception_ptr outcome() const;
 
-    std::shared_ptr<const DriverObject> context_; ///< The job's, which knows its outcome.
+    std::shared_ptr<const DriverObject> context_; ///< The jobs', which knows their outcome.
     DriverObject sync_object_;
-    uint64_t job_ = 0;
+    uint64_t first_job_ = 0;
+    size_t job_count_ = 0;
 };
 
 /// Signalled by the thread that takes a run through its segments.

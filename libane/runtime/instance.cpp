@@ -161,7 +161,7 @@ Fence::Loan Instance::submit() {
     if (runner_)
         runner_->start(workspaces_[current_], static_cast<HostFence&>(*fence));
     else
-        workspaces_[current_].submit_only_job(static_cast<JobFence&>(*fence));
+        workspaces_[current_].submit_only_segment(static_cast<JobFence&>(*fence));
     token_in_flight_ = cache_.has_value();
     ++runs_;
     latest_ = fence;

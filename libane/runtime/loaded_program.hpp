@@ -4,9 +4,9 @@
 
 #include "compiler/program/formats.hpp"
 #include "compiler/target/cost.hpp"
-#include "libane/runtime/objects.hpp"
 #include "libane/runtime/origins.hpp"
 #include "libane/runtime/routes.hpp"
+#include "libane/runtime/weight_sharing.hpp"
 
 namespace ane::runtime {
 
@@ -17,18 +17,24 @@ struct TaskFacts {
     std::string guess; ///< From the descriptor, as a stored note may predate what is known now.
 };
 
+/// An engine segment.
+struct LoadedSegment {
+    size_t first_job = 0; ///< Among the entry point's.
+    std::vector<DriverObject> jobs;
+};
+
 struct LoadedEntry {
     const program::Entry& entry; ///< Its placements are coalesced.
     Routes routes;
     std::vector<OutputOrigin> origins;
-    std::vector<DriverObject> jobs; ///< One for each engine segment, if there is a device.
+    std::vector<LoadedSegment> segments; ///< If there is a device.
     std::vector<TaskFacts> tasks;
 };
 
 class LoadedProgram {
 public:
     /// With a null device, the program can only be described. Throws InputError if it is refused.
-    LoadedProgram(std::shared_ptr<Device> device, std::span<const std::byte> file);
+    LoadedProgram(std::shared_ptr<Device> device, std::span<const std::byte> file, bool shares_weights = false);
     /// Leaves the weights as zeros, for the caller to fill in.
     LoadedProgram(std::shared_ptr<Device> device, program::Parsed parsed);
     LoadedProgram(const LoadedProgram&) = delete;
@@ -36,10 +42,13 @@ public:
 
     /// Throws InputError if there is none.
     const std::shared_ptr<Device>& device() const;
+    /// The buffer of BAR 1.
     const Buffer& weights() const { return *weights_; }
+    const std::vector<BoundWeights>& borrowed_weights() const { return borrowed_weights_; }
 
     program::Format format() const { return format_; }
     size_t weight_bytes() const { return weight_bytes_; }
+    size_t uploaded_bytes() const { return weights_ ? weights_->size() : 0; }
     const std::vector<std::string>& warnings() const { return program_.warnings; }
     const std::optional<program::Cache>& cache() const { return program_.cache; }
     const std::vector<LoadedEntry>& entries() const { return entries_; }
@@ -52,7 +61,8 @@ private:
     program::Format format_ = program::Format::Anep;
     program::Program program_;
     size_t weight_bytes_ = 0;
-    std::unique_ptr<Buffer> weights_;
+    std::shared_ptr<const Buffer> weights_;
+    std::vector<BoundWeights> borrowed_weights_;
     std::vector<LoadedEntry> entries_;
 };
 

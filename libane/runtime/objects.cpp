@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <bitset>
 
 namespace ane::runtime {
 namespace {
@@ -88,7 +87,7 @@ DriverObject create_sync_object(const std::shared_ptr<Device>& device) {
 }
 
 DriverObject create_program(const std::shared_ptr<Device>& device,
-                            const target::TaskStream& tasks) {
+                            const target::TaskStream& tasks, Bars weights) {
     drm_ane_program_create create = {
         .descriptors = reinterpret_cast<uintptr_t>(tasks.bytes.data()),
         .size = static_cast<uint32_t>(tasks.bytes.size()),
@@ -97,7 +96,7 @@ DriverObject create_program(const std::shared_ptr<Device>& device,
     };
     device->offer(DRM_IOCTL_ANE_PROGRAM_CREATE, &create, "load the program's tasks");
     DriverObject program(device, create.handle, DRM_IOCTL_ANE_PROGRAM_DESTROY);
-    if (std::bitset<ANE_BAR_COUNT>(create.written_bars).test(ANE_BAR_CONSTANTS))
+    if ((Bars(create.written_bars) & weights).any())
         throw InputError("a task writes to the weights, which all instances share; compile the "
                          "model again");
     return program;

@@ -5,6 +5,7 @@
 #include "compiler/target/task_stream.hpp"
 #include "libane/runtime/device.hpp"
 
+#include <bitset>
 #include <utility>
 
 namespace ane::runtime {
@@ -27,10 +28,13 @@ private:
     unsigned long destroy_;
 };
 
+using Bars = std::bitset<ANE_BAR_COUNT>;
+
 DriverObject create_context(const std::shared_ptr<Device>& device, int64_t priority);
 DriverObject create_sync_object(const std::shared_ptr<Device>& device);
 /// Throws InputError if the driver's validator refuses the tasks, or they write to the weights.
-DriverObject create_program(const std::shared_ptr<Device>& device, const target::TaskStream& tasks);
+DriverObject create_program(const std::shared_ptr<Device>& device, const target::TaskStream& tasks,
+                            Bars weights = Bars().set(ANE_BAR_CONSTANTS));
 
 struct DmaBuf {
     int descriptor = -1; ///< It stays its owner's.

@@ -3,7 +3,6 @@
 
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/half.hpp"
-#include "kernel/uapi/drm/ane_accel.h"
 #include "libane/runtime/misuse.hpp"
 
 #include <algorithm>
@@ -27,8 +26,10 @@ uint64_t bound_bytes(const program::Buffer& buffer) {
 Workspace::Workspace(std::shared_ptr<const LoadedProgram> program, size_t entry, int64_t priority)
     : program_(std::move(program)), loaded_(pick(program_->entries(), entry, "entry point")),
       entry_(loaded_.entry), routes_(loaded_.routes), priority_(priority),
-      job_numbers_(loaded_.jobs.size()), tensors_(entry_.values.size()) {
+      job_numbers_(loaded_.segments.size()), tensors_(entry_.values.size()) {
     open_context();
+    for (const LoadedSegment& segment : loaded_.segments)
+        requests_.reserve(segment.jobs.size());
     for (const program::Buffer& buffer : entry_.buffers) {
         const bool is_shared = buffer.role == program::Buffer::Role::Cache && program_->cache();
         slots_.push_back({is_shared ? nullptr : std::make_shared<Buffer>(device(), buffer.bytes)});
@@ -131,12 +132,16 @@ int64_t Workspace::output_length(size_t index) const {
 std::vector<Overflow> Workspace::overflows() const {
     const std::vector<TaskFacts>& tasks = loaded_.tasks;
     std::vector<Overflow> all;
-    for (size_t job = 0; job < job_numbers_.size(); ++job) {
-        const size_t first =
-            std::ranges::lower_bound(tasks, job, {}, &TaskFacts::job) - tasks.begin();
-        for (const auto& [task, in_accumulator] :
-             device()->transport().overflows(context_->handle(), job_numbers_[job]))
-            all.push_back({first + task, in_accumulator});
+    for (size_t index = 0; index < job_numbers_.size(); ++index) {
+        const LoadedSegment& segment = loaded_.segments[index];
+        for (size_t job = 0; job < segment.jobs.size(); ++job) {
+            const size_t first =
+                std::ranges::lower_bound(tasks, segment.first_job + job, {}, &TaskFacts::job) -
+                tasks.begin();
+            for (const auto& [task, in_accumulator] :
+                 device()->transport().overflows(context_->handle(), job_numbers_[index] + job))
+                all.push_back({first + task, in_accumulator});
+        }
     }
     return all;
 }
@@ -171,7 +176,7 @@ void Workspace::bind_cache(const Slot& window) {
             bind(i, window);
 }
 
-void Workspace::submit_only_job(JobFence& fence) {
+void Workspace::submit_only_segment(JobFence& fence) {
     submit(std::get<program::EngineSegment>(entry_.segments.front()), 0, fence);
 }
 
@@ -181,13 +186,13 @@ void Workspace::run_segments(JobFence& fence, graph::Evaluator& evaluator) {
         if (!places.empty())
             fetch(*places.front());
     oversized_node_ = nullptr;
-    size_t job = 0;
+    size_t index = 0;
     for (const program::Segment& segment : entry_.segments) {
         if (const auto* host = std::get_if<program::HostSegment>(&segment))
             for (const graph::Node& node : host->nodes)
                 run_node(node, evaluator);
         else
-            run_job(std::get<program::EngineSegment>(segment), job++, fence);
+            run_on_engine(std::get<program::EngineSegment>(segment), index++, fence);
     }
 }
 
@@ -205,20 +210,27 @@ void Workspace::open_context() {
     context_ = std::make_shared<DriverObject>(create_context(device(), priority_));
 }
 
-void Workspace::submit(const program::EngineSegment& segment, size_t job, JobFence& fence) {
-    const Buffer& weights = program_->weights();
+void Workspace::submit(const program::EngineSegment& segment, size_t index, JobFence& fence) {
     std::array<drm_ane_binding, DRM_ANE_MAX_BINDINGS> bindings;
     size_t count = 0;
-    bindings[count++] = {ANE_BAR_CONSTANTS, weights.object().handle(), 0, weights.size()};
-    for (const auto& [bar, index] : segment.bindings)
-        bindings.at(count++) = {bar, slots_[index].buffer->object().handle(), slots_[index].offset,
-                                bound_bytes(entry_.buffers[index])};
+    const auto bind_whole = [&](uint32_t bar, const Buffer& buffer) {
+        bindings.at(count++) = {bar, buffer.object().handle(), 0, buffer.size()};
+    };
+    bind_whole(ANE_BAR_CONSTANTS, program_->weights());
+    for (const auto& [bar, buffer] : program_->borrowed_weights())
+        bind_whole(bar, *buffer);
+    for (const auto& [bar, slot] : segment.bindings)
+        bindings.at(count++) = {bar, slots_[slot].buffer->object().handle(), slots_[slot].offset,
+                                bound_bytes(entry_.buffers[slot])};
 
+    requests_.clear();
+    for (const DriverObject& job : loaded_.segments[index].jobs)
+        requests_.push_back(
+            {.program = job.handle(), .bindings = array_of(bindings.data(), count)});
+    // A context's jobs end in order.
     const drm_ane_sync signal = {.handle = fence.sync_object()};
-    const drm_ane_job request = {.program = loaded_.jobs[job].handle(),
-                                 .bindings = array_of(bindings.data(), count),
-                                 .out_syncs = array_of(&signal, 1)};
-    drm_ane_job_submit submission = {.jobs = array_of(&request, 1)};
+    requests_.back().out_syncs = array_of(&signal, 1);
+    drm_ane_job_submit submission = {.jobs = array_of(requests_.data(), requests_.size())};
     const auto attempt = [&] {
         submission.context = context_->handle();
         return device()->transport().ioctl(DRM_IOCTL_ANE_JOB_SUBMIT, &submission);
@@ -231,18 +243,19 @@ void Workspace::submit(const program::EngineSegment& segment, size_t job, JobFen
     }
     device()->check_offer(DRM_IOCTL_ANE_JOB_SUBMIT, error, "run the program");
     ++submits_;
-    job_numbers_[job] = submission.first_job;
-    fence.follow(context_, submission.first_job);
+    job_numbers_[index] = submission.first_job;
+    fence.follow(context_, submission.first_job, requests_.size());
 }
 
-void Workspace::run_job(const program::EngineSegment& segment, size_t job, JobFence& fence) {
+void Workspace::run_on_engine(const program::EngineSegment& segment, size_t index,
+                              JobFence& fence) {
     for (const program::Placement& placement : segment.inputs)
         if (!routes_.resident_inputs.contains(&placement)) {
             check_range(placement.value);
             scatter(elements_of(tensor(placement.value)), placement,
                     slots_[placement.buffer].data());
         }
-    submit(segment, job, fence);
+    submit(segment, index, fence);
     fence.wait(forever);
     fence.rethrow();
     for (const program::Placement& placement : segment.outputs)

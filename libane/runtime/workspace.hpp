@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/graph/evaluator.hpp"
+#include "kernel/uapi/drm/ane_accel.h"
 #include "libane/runtime/elements.hpp"
 #include "libane/runtime/fence.hpp"
 #include "libane/runtime/loaded_program.hpp"
@@ -48,8 +49,8 @@ public:
     void bind_cache(const Slot& window);
 
     /// The whole run of a direct entry point.
-    void submit_only_job(JobFence& fence);
-    /// The whole run of any other. It blocks, waiting for each job on `fence`.
+    void submit_only_segment(JobFence& fence);
+    /// The whole run of any other. It blocks, waiting for each engine segment on `fence`.
     void run_segments(JobFence& fence, graph::Evaluator& evaluator);
 
 private:
@@ -63,8 +64,9 @@ private:
     const graph::Tensor& tensor(graph::ValueId id) const;
     void fetch(const program::Placement& placement);
     void open_context();
-    void submit(const program::EngineSegment& segment, size_t job, JobFence& fence);
-    void run_job(const program::EngineSegment& segment, size_t job, JobFence& fence);
+    /// `index` counts the engine segments.
+    void submit(const program::EngineSegment& segment, size_t index, JobFence& fence);
+    void run_on_engine(const program::EngineSegment& segment, size_t index, JobFence& fence);
     void run_node(const graph::Node& node, graph::Evaluator& evaluator);
     void check_range(graph::ValueId id);
 
@@ -74,7 +76,9 @@ private:
     const Routes& routes_;
     int64_t priority_;
     std::shared_ptr<const DriverObject> context_;
-    std::vector<uint64_t> job_numbers_; ///< Those of the latest run, in that context.
+    /// Of each engine segment's first job in the latest run, in that context.
+    std::vector<uint64_t> job_numbers_;
+    std::vector<drm_ane_job> requests_; ///< Kept for its capacity.
     std::vector<Slot> slots_;
     std::vector<graph::Tensor> tensors_;         ///< By home; empty unless the host has need of it.
     std::vector<const graph::Tensor*> operands_; ///< Those of the node that is running.

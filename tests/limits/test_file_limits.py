@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Files of each kind that are too large, or that declare too much. The large ones are sparse."""
 
-import ctypes
 import io
 import os
 import struct
@@ -14,10 +13,10 @@ import pytest
 from PIL import Image
 
 from limits.capped import Caps
+from support.program_files import PAGE, edit_manifest
 from support.text_models import listed, model, ones, repeat
 
 QUICK = Caps()
-PAGE = 16384
 
 
 @pytest.fixture
@@ -104,20 +103,6 @@ def test_buffers_of_an_anec_file(ane_compile, ane_run, relu):
     struct.pack_into("<2I", contents, 0x28 + 4 * 4, 2**31 // PAGE, 2**31 // PAGE)
     program.write_bytes(contents)
     QUICK.refuses(ane_run, program, saying=["3.5 GiB"])
-
-
-def edit_manifest(program, edit):
-    """The edit must keep the length. Both checksums over it are made right again."""
-    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
-    xxh3.restype, xxh3.argtypes = ctypes.c_uint64, [ctypes.c_char_p, ctypes.c_size_t]
-    contents = bytearray(program.read_bytes())
-    kind, _, start, size = struct.unpack_from("<IIQQ", contents, 40)
-    edited = edit(bytes(contents[start : start + size]))
-    assert (kind, len(edited)) == (1, size)
-    contents[start : start + size] = edited
-    for at, first, end in [(64, start, start + size + -size % PAGE), (8, 16, PAGE)]:
-        struct.pack_into("<Q", contents, at, xxh3(bytes(contents[first:end]), end - first))
-    program.write_bytes(contents)
 
 
 # The size 1025 stands out in a manifest, and takes as many bytes there as 32768.

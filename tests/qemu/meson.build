@@ -42,6 +42,7 @@ test(
 foreach topic : [
   'switches',
   'load',
+  'sharing',
   'fallbacks',
   'uapi',
   'recovery',

@@ -24,7 +24,7 @@ def test_what_only_the_module_does(guest, group):
 
 
 def test_the_library_waits_through_io_uring_and_shares_dma_bufs(guest):
-    guest.passes("asynchronous-tests", "loop_*", "dma_buf_*")
+    guest.passes("asynchronous-tests", "loop_*", "dma_buf_*", "jobs_a_*", "sharing_only_*")
 
 
 def test_one_client_cannot_read_what_another_left_in_l2(guest):

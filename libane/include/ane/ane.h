@@ -175,8 +175,18 @@ enum {
     ANE_FILE_HWX = 3,
 };
 
+enum {
+    /**
+     * Programs that are loaded with this flag on one device handle keep one copy of the weights
+     * that they have in common, as a model's programs for several shapes do. Only .anep files
+     * share, and ane_loop_load() refuses the flag.
+     */
+    ANE_PROGRAM_SHARE_WEIGHTS = 1 << 0,
+};
+
 typedef struct ane_program_options {
     size_t size;
+    uint64_t flags; /**< ANE_PROGRAM_... */
 } ane_program_options;
 
 typedef struct ane_program_info {
@@ -188,6 +198,8 @@ typedef struct ane_program_info {
     const char* const* warnings; /**< From the compiler and the loader. Show them to the user. */
     int64_t context; /**< The tokens that its growing state can hold; 0 if it has none. */
     uint64_t state_bytes_per_token;
+    /** The device memory that loading it took for weights, in whole pages. 0 without a device. */
+    uint64_t uploaded_bytes;
 } ane_program_info;
 
 /** An entry point. Its figures are for one run. */
@@ -204,6 +216,7 @@ typedef struct ane_entry_info {
     uint64_t host_macs;
     double modelled_seconds; /**< Engine time on an M1 by the cost model; not a measurement. */
     int64_t bucket; /**< With growing state, the most tokens that it takes, the new one included. */
+    uint64_t buffer_bytes; /**< The device memory that an instance needs for its tensors. */
 } ane_entry_info;
 
 enum {

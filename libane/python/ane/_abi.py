@@ -36,6 +36,7 @@ ANE_HOST_NEVER = 1
 ANE_COMPILE_ATTESTED_ONLY = 1 << 0
 ANE_COMPILE_NO_RESCALE = 1 << 1
 ANE_COMPILE_CACHED = 1 << 5
+ANE_PROGRAM_SHARE_WEIGHTS = 1 << 0
 ANE_WEIGHTS_FP16 = 0
 ANE_WEIGHTS_INT8 = 1
 ANE_WEIGHTS_PALETTE4 = 2
@@ -58,6 +59,10 @@ class DeviceOptions(Sized):
 
 class DeviceDescription(Sized):
     _fields_ = (("name", c_char_p), ("problem", c_char_p), ("notice", c_char_p))
+
+
+class ProgramOptions(Sized):
+    _fields_ = (("flags", c_uint64),)
 
 
 class ProgramInfo(Sized):
@@ -198,8 +203,8 @@ RUNTIME: Prototypes = {
     "ane_device_list_describe": (Failure, _AT, _SIZE, POINTER(DeviceDescription)),
     "ane_device_list_release": (None, _AT),
     "ane_program_identify": (c_uint32, _AT, _SIZE),
-    "ane_program_load": (Failure, _AT, _TEXT, _AT, _NEW),
-    "ane_program_load_memory": (Failure, _AT, _AT, _SIZE, _AT, _NEW),
+    "ane_program_load": (Failure, _AT, _TEXT, POINTER(ProgramOptions), _NEW),
+    "ane_program_load_memory": (Failure, _AT, _AT, _SIZE, POINTER(ProgramOptions), _NEW),
     "ane_program_release": (None, _AT),
     "ane_program_describe": (Failure, _AT, POINTER(ProgramInfo)),
     "ane_program_describe_entry": (Failure, _AT, _SIZE, POINTER(EntryInfo)),

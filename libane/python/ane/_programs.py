@@ -18,8 +18,11 @@ from ._report import report_of
 from ._tensors import Arrays, Tensor
 
 
-def _load(device: OpenDevice, function: Callable[..., None], *source: object) -> Handle:
-    return Handle(runtime().ane_program_release, function, device.handle, *source, None)
+def _load(
+    device: OpenDevice, function: Callable[..., None], *source: object, flags: int = 0
+) -> Handle:
+    options = _abi.ProgramOptions(flags=flags)
+    return Handle(runtime().ane_program_release, function, device.handle, *source, options)
 
 
 def load_file(file: ModelFile, device: OpenDevice, limits: Restrictions, priority: int) -> Program:
@@ -123,7 +126,9 @@ class Variants:
                 if error.value_of not in arrays or error.value_of in hints:
                     raise
                 self._deciding.add(error.value_of)
-        handle = _load(self._device, runtime().ane_program_load_memory, blob.address, blob.size)
+        flags = _abi.ANE_PROGRAM_SHARE_WEIGHTS if self.is_dynamic and self._limit > 1 else 0
+        load = runtime().ane_program_load_memory
+        handle = _load(self._device, load, blob.address, blob.size, flags=flags)
         report = report_of(handle, self._device.name, blob.from_cache)
         program = Program(handle, report, self._priority, hints)
         if blob.warning:

@@ -14,7 +14,7 @@ test(
   'asynchronous',
   executable(
     'asynchronous-tests',
-    files('dma_buf_test.cpp', 'loop_test.cpp'),
+    files('dma_buf_test.cpp', 'jobs_test.cpp', 'loop_test.cpp', 'sharing_test.cpp'),
     dependencies: [unit_dep, libane_dep, compiler_dep, program_dep],
     build_by_default: false,
   ),

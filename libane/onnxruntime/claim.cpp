@@ -103,11 +103,14 @@ void report(const Engine& engine, const Graph& graph, const std::vector<Claim>& 
     kinds.reserve(left.size());
     for (const auto& [op, count] : left)
         kinds.push_back(fmt::format("{} {}", count, op));
-    engine.log.inform(
+    const std::string summary =
         fmt::format("{} of {} nodes run on {}, in {} subgraph{}; ONNX Runtime runs {}",
                     std::ranges::count(claimed, true), claimed.size(),
                     engine.device.describe().name, claims.size(), claims.size() == 1 ? "" : "s",
-                    kinds.empty() ? "none" : fmt::format("{}", fmt::join(kinds, ", "))));
+                    kinds.empty() ? "none" : fmt::format("{}", fmt::join(kinds, ", ")));
+    engine.log.inform(summary);
+    if (engine.settings.announce)
+        fmt::print(stderr, "ane: {}: {}\n", printable(graph.title), printable(summary));
 }
 
 } // namespace

@@ -36,7 +36,10 @@ std::map<std::string, int64_t> opsets_of(const OrtGraph* graph) {
 
 } // namespace
 
-Graph::Graph(const OrtGraph* graph) : opsets(opsets_of(graph)) {
+Graph::Graph(const OrtGraph* graph)
+    : title(get<const char*>(api->Graph_GetModelPath, graph)), opsets(opsets_of(graph)) {
+    if (title.empty())
+        title = fmt::format("graph '{}'", get<const char*>(api->Graph_GetName, graph));
     for (const OrtNode* node :
          list<const OrtNode*>(api->Graph_GetNumNodes, api->Graph_GetNodes, graph))
         add(node);

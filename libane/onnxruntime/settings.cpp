@@ -9,6 +9,8 @@
 namespace ane::ort {
 namespace {
 
+constexpr uint64_t most_mib = 1 << 24;
+
 using Entries = std::map<std::string, std::string>;
 
 Entries entries_of(const OrtSessionOptions* session) {
@@ -117,7 +119,11 @@ Settings::Settings(const OrtSessionOptions* session) {
     options.flag("rescale", rescale);
     options.flag("cache", cache);
     options.text("cache_dir", cache_directory);
+    options.number<uint64_t>("cache_mib", cache_mib, 1, most_mib);
     options.number<size_t>("max_shapes", max_shapes, 1, 1024);
+    options.number<uint64_t>("max_idle_mib", max_idle_mib, 0, most_mib);
+    options.flag("host_fallback", host_fallback);
+    options.flag("announce", announce);
     options.refuse_the_rest();
     if (attested_only && weights != ANE_WEIGHTS_FP16)
         throw Error(ANE_ERROR_INPUT, "the layout of int8 and palette weights is partly a guess; "
@@ -135,6 +141,7 @@ ane_compile_options Settings::compile_options() const {
     options.flags = (attested_only ? ANE_COMPILE_ATTESTED_ONLY : 0) |
                     (rescale ? 0 : ANE_COMPILE_NO_RESCALE) | (cache ? ANE_COMPILE_CACHED : 0);
     options.cache_directory = cache_directory.empty() ? nullptr : cache_directory.c_str();
+    options.cache_bytes = cache_mib << 20;
     return options;
 }
 

@@ -89,6 +89,16 @@ void Subgraph::run(OrtKernelContext* context) {
         inputs.emplace(name, get<const OrtValue*>(api->KernelContext_GetInput, context, position));
     const std::shared_ptr known = find(inputs);
     (known ? known : find_or_compile(inputs))->run(inputs, context, outputs_);
+    shed_instances();
+}
+
+/// The latest shape keeps one however large, or a camera's stream would allocate for each frame.
+void Subgraph::shed_instances() {
+    std::vector<Instance> shed; // Freed after the lock.
+    const std::scoped_lock lock(listing_);
+    uint64_t room = engine_.settings.max_idle_mib << 20;
+    for (const std::shared_ptr<Variant>& variant : variants_)
+        variant->shed_instances(room, variant == variants_.front() ? 1 : 0, shed);
 }
 
 std::shared_ptr<Variant> Subgraph::find(const Inputs& inputs) {
@@ -109,14 +119,14 @@ std::shared_ptr<Variant> Subgraph::find_or_compile(const Inputs& inputs) {
         if (!model_)
             throw Error(ANE_ERROR_INPUT, "the model declares other shapes for these values; "
                                          "correct or remove its value_info");
-        return load(compile(inputs), inputs);
+        return compile_and_load(inputs);
     } catch (const Error& error) {
         throw Error(error.kind(),
                     fmt::format("{} cannot take {}: {}", title_, describe(inputs), error.what()));
     }
 }
 
-Blob Subgraph::compile(const Inputs& inputs) {
+std::shared_ptr<Variant> Subgraph::compile_and_load(const Inputs& inputs) {
     Compiler compiler(*model_);
     for (const auto& [name, tensor] : inputs) {
         compiler.set_shape(std::string(name), tensor.shape);
@@ -130,13 +140,20 @@ Blob Subgraph::compile(const Inputs& inputs) {
         compiler.set_hint(outcome.awaited_input, copy_of(inputs.at(outcome.awaited_input)));
         outcome = attempt(compiler, options);
     }
-    if (outcome.compiled)
-        return std::move(*outcome.compiled);
+    try {
+        if (outcome.compiled)
+            return load(*outcome.compiled, inputs);
+    } catch (const Error& error) {
+        outcome.refusal = error.what();
+    }
+    if (!engine_.settings.host_fallback)
+        throw Error(ANE_ERROR_INPUT, outcome.refusal);
+    outcome.compiled.reset();
 
     // It is too late to give the nodes back to ONNX Runtime.
     options.host_use = ANE_HOST_ALWAYS;
     options.flags &= ~uint64_t{ANE_COMPILE_CACHED};
-    Blob for_host = compiler.compile(options);
+    std::shared_ptr for_host = load(compiler.compile(options), inputs);
     engine_.log.warn(fmt::format("{} runs on the host for {}, as the engine cannot take it: {}",
                                  title_, describe(inputs), outcome.refusal));
     return for_host;
@@ -148,15 +165,15 @@ std::shared_ptr<Variant> Subgraph::load(const Blob& compiled, const Inputs& inpu
     try {
         variant = std::make_shared<Variant>(engine_, compiled, inputs);
     } catch (const Error&) {
-        // Each shape has its own copy of the weights, and they may have filled the address space.
+        // The other shapes' buffers may have filled the address space.
         keep_only(0);
         variant = std::make_shared<Variant>(engine_, compiled, inputs);
     }
     const ane_blob_info origin = compiled.describe();
     const ane_entry_info entry = variant->program().describe_entry();
-    engine_.log.inform(fmt::format("{} {} for {}: {} tasks, {} host nodes", title_,
+    engine_.log.inform(fmt::format("{} {} for {}: {} tasks, {} host nodes, {} KiB of weights uploaded", title_,
                                    origin.from_cache ? "came from the cache" : "was compiled",
-                                   describe(inputs), entry.task_count, entry.host_node_count));
+                                   describe(inputs), entry.task_count, entry.host_node_count, variant->program().describe().uploaded_bytes >> 10));
     if (origin.warning)
         engine_.log.warn(origin.warning);
     for (const std::string& warning : variant->program().warnings())

@@ -24,9 +24,10 @@ public:
 private:
     std::shared_ptr<Variant> find(const Inputs& inputs);
     std::shared_ptr<Variant> find_or_compile(const Inputs& inputs);
-    Blob compile(const Inputs& inputs);
+    std::shared_ptr<Variant> compile_and_load(const Inputs& inputs);
     std::shared_ptr<Variant> load(const Blob& compiled, const Inputs& inputs);
     void keep_only(size_t count);
+    void shed_instances();
 
     const Engine& engine_;
     std::string title_;

@@ -12,6 +12,12 @@ namespace {
 constexpr float largest_half = 65504;
 constexpr uint16_t largest_half_bits = 0x7bff;
 
+ane_program_options sharing() {
+    auto options = ANE_SIZED(ane_program_options);
+    options.flags = ANE_PROGRAM_SHARE_WEIGHTS;
+    return options;
+}
+
 /// Magnitudes order as their bits do, with NaN last, and integers vectorise where floats would not.
 template <typename Bits>
 bool any_above(std::string_view bytes, Bits limit) {
@@ -37,7 +43,7 @@ bool has_float_beyond(ane_type type, std::string_view bytes, float limit) {
 } // namespace
 
 Variant::Variant(const Engine& engine, const Blob& compiled, const Inputs& inputs)
-    : engine_(engine), program_(engine.device, compiled.data(), compiled.size()) {
+    : engine_(engine), program_(engine.device, compiled.data(), compiled.size(), sharing()) {
     for (const auto& [name, tensor] : inputs) {
         shapes_.emplace(name, tensor.shape);
         if (std::ranges::count(inputs_, name, &ane_tensor_info::name) == 0)
@@ -91,6 +97,15 @@ void Variant::run(const Inputs& inputs, OrtKernelContext* context, const Positio
     report_overflows(instance);
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(instance));
+}
+
+void Variant::shed_instances(uint64_t& room, size_t least, std::vector<Instance>& shed) {
+    const std::scoped_lock lock(mutex_);
+    while (idle_.size() > least && idle_.size() * instance_bytes_ > room) {
+        shed.push_back(std::move(idle_.back()));
+        idle_.pop_back();
+    }
+    room -= std::min(room, idle_.size() * instance_bytes_);
 }
 
 /// Or a camera's stream would fill the log.

@@ -27,6 +27,9 @@ public:
     const Program& program() const { return program_; }
 
     void run(const Inputs& inputs, OrtKernelContext* context, const Positions& outputs);
+    /// Takes away the idle instances whose buffers do not fit in `room`, and reduces that by the
+    /// others'. It keeps the `least` in any case.
+    void shed_instances(uint64_t& room, size_t least, std::vector<Instance>& shed);
 
 private:
     Instance take_instance();
@@ -38,6 +41,7 @@ private:
     std::vector<ane_tensor_info> inputs_ = program_.inputs();
     std::vector<ane_tensor_info> outputs_ = program_.outputs();
     bool uses_engine_ = program_.describe_entry().task_count > 0;
+    uint64_t instance_bytes_ = program_.describe_entry().buffer_bytes;
     std::map<std::string, Shape> shapes_;
     std::map<std::string, std::string> fixed_values_;
 

@@ -1,5 +1,11 @@
 subdir('ane')
 
+# For ANE_ORT=1. The copies let site.addsitedir() take the build tree for an installation.
+startup_sources = files('_ane_ort.py', 'ane-ort.pth')
+foreach source : startup_sources
+  import('fs').copyfile(source)
+endforeach
+
 if not target_python.found()
   subdir_done()
 endif
@@ -22,6 +28,7 @@ else
 endif
 
 target_python.install_sources(package_sources, pure: not wheel, subdir: 'ane')
+target_python.install_sources(startup_sources, pure: not wheel)
 target_python.install_sources(frigate_sources, pure: not wheel, subdir: 'ane/_frigate')
 configure_file(
   input: 'locations.json.in',

@@ -16,6 +16,7 @@ package_sources = files(
   '_report.py',
   '_session.py',
   '_surfaces.py',
+  '_takeover.py',
   '_tensors.py',
   '_waiting.py',
   'onnxruntime.py',

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: MIT
 """Shapes, caches, threads, options and warnings, on small models."""
 
+import gc
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -215,3 +218,24 @@ def test_a_cache_that_cannot_be_used_is_a_warning(tmp_path, capfd):
 
 def test_the_engine_is_listed_as_an_npu():
     assert [device.device.type.name for device in devices()] == ["NPU"]
+
+
+@pytest.mark.parametrize(("max_idle_mib", "shapes_with_buffers"), [(0, 1), (9, 2), (256, 4)])
+def test_buffers_between_runs_are_bounded(max_idle_mib, shapes_with_buffers):
+    """Each buffer of the mock is a file in memory. An instance has two, of about 2 MiB each."""
+
+    def large_buffers():
+        sizes = []
+        for path in Path("/proc/self/fd").iterdir():
+            with suppress(FileNotFoundError):
+                if "memfd" in str(path.readlink()):
+                    sizes.append(path.stat().st_size)
+        return sum(size >= 2**21 for size in sizes)
+
+    model = convolution(2)
+    gc.collect()
+    before = large_buffers()
+    session = open_session(model, alone=True, cache=False, max_idle_mib=max_idle_mib)
+    for size in range(2049, 2053):
+        check(session, model, picture(size))
+    assert large_buffers() - before == 2 * shapes_with_buffers

@@ -16,7 +16,8 @@ from support.reference import run_reference
 
 # On the other two the seeded network is unstable: in ONNX Runtime itself, rounding only its weights
 # to fp16 moves boxes by nearly 4 pixels.
-PHOTOGRAPHS = ["cameraman", "cat", "coffee", "rocket"]
+STABLE = ["cameraman", "cat", "coffee", "rocket"]
+UNSTABLE = [name for name in FILES if name not in STABLE]
 
 
 def with_few_objects(model, offset):
@@ -74,25 +75,26 @@ class Version:
                 print(f"{len(expected)} boxes within {pixels:.2f} pixels and {score:.4f}")
 
 
-@pytest.fixture(scope="module")
-def versions():
+def version(offset, photographs):
     try:
         folder = exported_network("yolo320")
     except DownloadError as error:
         unavailable(str(error))
-    source = onnx.load(folder / "model.onnx")
-    samples = [dict(np.load(folder / f"sample-{list(FILES).index(n)}.npz")) for n in PHOTOGRAPHS]
-
-    def version(offset):
-        model = with_few_objects(source, offset)
-        cases = [(s["image"], decoded(run_reference(model, s)["result"])) for s in samples]
-        return Version(model.SerializeToString(), cases)
-
-    return version(0), version(3)
+    model = with_few_objects(onnx.load(folder / "model.onnx"), offset)
+    samples = [dict(np.load(folder / f"sample-{list(FILES).index(n)}.npz")) for n in photographs]
+    cases = [(s["image"], decoded(run_reference(model, s)["result"])) for s in samples]
+    return Version(model.SerializeToString(), cases)
 
 
-def test_the_boxes_are_onnx_runtimes_across_changes_and_restarts(bridge, versions):
-    old, new = versions
+@pytest.mark.xfail(raises=AssertionError, reason="a box is 1.25 pixels off")
+def test_photographs_on_which_fp16_weights_move_the_boxes(bridge):
+    bridge.start()
+    for each in (version(0, UNSTABLE), version(3, UNSTABLE)):
+        each.check(bridge.client(each.file))
+
+
+def test_the_boxes_are_onnx_runtimes_across_changes_and_restarts(bridge):
+    old, new = version(0, STABLE), version(3, STABLE)
     first, second = bridge.start().client(old.file), bridge.client(old.file)
     old.check(first, second)
     assert bridge.log.count("is ready") == 1

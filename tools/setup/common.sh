@@ -53,7 +53,9 @@ as_root() {
 install_with_apt() {
     # One unreachable repository fails the update, though the packages may all be in the others.
     as_root apt-get -q update || true
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get -q install -y --no-install-recommends "$@"
+    # Two builds may start together, as they do in the tests.
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=600 install -y \
+        --no-install-recommends "$@"
 }
 
 # install_packages PURPOSE...: installs those that are missing, and otherwise does nothing.

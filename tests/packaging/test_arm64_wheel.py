@@ -184,6 +184,14 @@ def test_its_commands_run_the_example(wheel, tmp_path):
         assert wheel.name.split("-")[1] in system(native / command, "--version").stdout
 
 
+@pytest.mark.slow
+def test_the_headers_come_without_micromamba(tmp_path):
+    require_debian_12()
+    fresh = os.environ | {"PATH": "/usr/bin:/bin", "XDG_CACHE_HOME": str(tmp_path)}
+    found = run(ROOT / "tools/setup/onnxruntime-headers", env=fresh).stdout.strip()
+    assert "OrtEpFactory" in Path(found, "onnxruntime_ep_c_api.h").read_text()
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "phrase"),
     [

@@ -24,9 +24,6 @@ fill_unless_complete() {
     rm -rf "$1"
     mkdir -p "$1"
     (cd "$1" && "${@:2}")
-    # Not `||`, which would turn errexit off inside. A caller's `if` turns it off all the same.
-    # shellcheck disable=SC2181
-    (($? == 0)) || return
     touch "$1/complete"
 }
 
@@ -36,13 +33,14 @@ fill() { locked "$1" fill_unless_complete "$@"; }
 # pip is given no freedom, so the list has to name everything.
 make_environment() {
     step "Installing $(basename "$1") into $PWD"
-    python3 -m venv . && bin/pip install --quiet --no-deps --only-binary :all: -r "$1"
+    python3 -m venv .
+    bin/pip install --quiet --no-deps --only-binary :all: -r "$1"
 }
 
 # provide_environment NAME REQUIREMENTS: prints the directory of a Python environment.
 provide_environment() {
     local entry
     entry=$(keyed "environments/$1" "$2" <(python3 -c 'import sys; print(sys.base_prefix, sys.version)'))
-    fill "$entry" make_environment "$2" >&2 || return
+    fill "$entry" make_environment "$2" >&2
     echo "$entry"
 }

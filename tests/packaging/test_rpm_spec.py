@@ -31,6 +31,7 @@ def test_its_files_are_those_that_are_installed(tmp_path):
         "_libdir": f"/usr/{value['libdir']}",
         "python3_sitelib": "/usr" + package.removeprefix(value["prefix"]).rpartition("/ane/")[0],
         "meson": ":",
+        "pycached()": "%1",
         "meson_build": ":",
         "meson_install": f"mkdir -p %buildroot; cp -a {stage}{value['prefix']} %buildroot/usr",
         "_binary_payload": "w0.ufdio",

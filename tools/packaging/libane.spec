@@ -67,9 +67,11 @@ Summary:        Python interface to Apple's Neural Engine
 Requires:       %{compiler}
 Requires:       python3-numpy
 Recommends:     %{name}-plugins
+Recommends:     python3-zmq
 
 %description -n python3-ane
-The module ane, which runs ONNX models and compiled programs on NumPy arrays.
+The module ane, which runs ONNX models and compiled programs on NumPy arrays,
+and ane-frigate, an object detector for Frigate.
 
 %package -n ane-tools
 Summary:        Commands for Apple's Neural Engine
@@ -139,6 +141,12 @@ dkms remove -m ane -v %{version} --all || :
 
 %files -n python3-ane
 %{python3_sitelib}/ane/
+%{python3_sitelib}/ane-ort.pth
+%pycached %{python3_sitelib}/_ane_ort.py
+%{_bindir}/ane-frigate
+%{_mandir}/man1/ane-frigate.1*
+%{_prefix}/lib/systemd/system/ane-frigate.service
+%{_prefix}/lib/sysusers.d/ane-frigate.conf
 
 %files -n ane-tools
 %{_bindir}/ane-{compile,dump,run,selftest}

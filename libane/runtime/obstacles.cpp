@@ -85,6 +85,7 @@ std::string group_name(gid_t id) {
 
 std::string remedy_for_permission(const std::string& path) {
     constexpr mode_t group_access = S_IRGRP | S_IWGRP;
+    constexpr gid_t unmapped_group = 65534;
     struct stat status = {};
     if (::stat(path.c_str(), &status) != 0)
         return "a directory on the way to it is closed to this user";
@@ -92,6 +93,9 @@ std::string remedy_for_permission(const std::string& path) {
         return fmt::format("no group has been given the use of it, so install the driver's udev "
                            "rule ({})",
                            manual);
+    if (status.st_gid == unmapped_group)
+        return "its group is outside this container, so start rootless Podman with `--group-add "
+               "keep-groups`, as a member of that group";
     const std::string name = group_name(status.st_gid);
     if (name.empty())
         return fmt::format("it is for group {0}, so start the container with `--group-add {0}`, or "

@@ -153,6 +153,8 @@ TEST(a_refusal_names_the_group_or_the_missing_rule) {
     unit::assert_contains(explain_failed_open(path, EACCES),
                           entry ? std::string("usermod -aG ") + entry->gr_name
                                 : "--group-add " + std::to_string(id));
+    if (::chown(path.c_str(), ::geteuid(), 65534) == 0)
+        unit::assert_contains(explain_failed_open(path, EACCES), "keep-groups");
     ::chmod(path.c_str(), 0600);
     unit::assert_contains(explain_failed_open(path, EACCES), "udev rule");
     unit::assert_contains(explain_failed_open(path, EPERM), "--device " + path);

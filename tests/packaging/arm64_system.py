@@ -21,8 +21,9 @@ ENTER = f"""
     for tree in proc sys; do mount --rbind /$tree $tree; done
     for device in null urandom; do mount --bind /dev/$device dev/$device; done
     mount --bind home/.cpuinfo proc/cpuinfo
-    shift 2
-    exec env -i HOME=/home /usr/bin/unshare --root=. --wd=/home \
+    variables=$3
+    shift 3
+    exec env -i HOME=/home $variables /usr/bin/unshare --root=. --wd=/home \
         /qemu -cpu neoverse-n1 -p {PAGE_BYTES} "$@"
 """
 # ONNX Runtime crashes on reading the host's.
@@ -45,9 +46,9 @@ def pip_install(suite, directory, *arguments):
     run(sys.executable, "-m", "pip", "install", "--no-compile", *target, *arguments)
 
 
-def emulate(root, home, *command, status=0):
+def emulate(root, home, *command, status=0, variables=""):
     (home / ".cpuinfo").write_text("".join(map(CPUINFO.format, range(os.cpu_count()))))
-    return run(*NAMESPACES, "sh", "-c", ENTER, "sh", root, home, *command, status=status)
+    return run(*NAMESPACES, "sh", "-c", ENTER, "sh", root, home, variables, *command, status=status)
 
 
 def pins():
@@ -80,9 +81,9 @@ class Arm64System:
     def install(self, wheel):
         pip_install(self.suite, self.home / self.packages, "--no-index", "--no-deps", wheel)
 
-    def __call__(self, *command, status=0):
+    def __call__(self, *command, **options):
         """Run an arm64 program, which cannot start another: the kernel knows of no emulator."""
-        return emulate(self.root, self.home, *command, status=status)
+        return emulate(self.root, self.home, *command, **options)
 
-    def python(self, *arguments):
-        return self("/usr/bin/python3", "-B", *arguments)
+    def python(self, *arguments, **options):
+        return self("/usr/bin/python3", "-B", *arguments, **options)

@@ -53,6 +53,9 @@ SCRIPT = """if True:
     names = [output.name for output in session.get_outputs()]
     numpy.savez("plugin", **dict(zip(names, session.run(names, inputs))))
 
+    taken_over = onnxruntime.InferenceSession("model.onnx", providers=["CPUExecutionProvider"])
+    numpy.savez("unmodified", **dict(zip(names, taken_over.run(names, inputs))))
+
     ctypes.CDLL(ane.shim_path())
     again = ane.Model("model.onnx", device="mock")
     facts = {
@@ -157,7 +160,8 @@ def test_it_runs_a_network_beside_onnx_and_onnxruntime(wheel, suite, order, ane_
     onnx.save(model, tmp_path / "model.onnx")
     np.savez(tmp_path / "inputs.npz", **inputs)
 
-    facts = json.loads(system.python("-W", "error", "-c", SCRIPT, order).stdout)
+    done = system.python("-W", "error", "-c", SCRIPT, order, variables="ANE_DEVICE=mock ANE_ORT=1")
+    facts = json.loads(done.stdout)
 
     assert facts == {"system": ["aarch64", PAGE_BYTES, PYTHONS[suite]], "cached": [False, True]}
     native = ane_run.infer(model, inputs)
@@ -167,6 +171,7 @@ def test_it_runs_a_network_beside_onnx_and_onnxruntime(wheel, suite, order, ane_
     assert_close(dict(np.load(tmp_path / "model.npz")), native.outputs, 0)
     assert_close(ane_run.infer(tmp_path / "model.anep", inputs).outputs, native.outputs, 0)
     assert_close(dict(np.load(tmp_path / "plugin.npz")), native.outputs, 0.001)
+    assert_close(dict(np.load(tmp_path / "unmodified.npz")), np.load(tmp_path / "plugin.npz"), 0)
 
 
 def test_its_commands_run_the_example(wheel, tmp_path):

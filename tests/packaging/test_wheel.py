@@ -119,7 +119,8 @@ def test_the_wheel(environment, repository, tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         names = [name for name in archive.namelist() if ".dist-info/" not in name]
     assert {"ane/py.typed", "ane/__init__.pyi"} <= set(names)
-    assert [name for name in names if not name.startswith("ane/") or name.endswith(".h")] == []
+    strays = {name for name in names if not name.startswith("ane/") or name.endswith(".h")}
+    assert strays == {"_ane_ort.py", "ane-ort.pth"}
 
     environment.pip("install", "--no-compile", wheel)
     assert_it_runs_a_network(environment)

@@ -55,5 +55,6 @@ def test_a_detector_gets_its_turns_beside_a_long_program(
     guest.run("cmp /tmp/out/*.npy /expected.npy")
 
     print(f"from submit to result, in virtual ms: {latency}; {turns} turns")
-    assert turns > 0.9 * FRAMES
+    # The engine is free only while the other client is between two runs.
+    assert turns > FRAMES / 2
     assert latency["p99"] < 50

@@ -25,8 +25,7 @@ def library_path() -> str:
     if not path.exists():
         raise Error(
             f"there is no {path}: ONNX Runtime's headers were not found when this package was "
-            "built; install micromamba, through which pip fetches them, and build it again. "
-            "Before Meson, also run tools/setup/onnxruntime-headers"
+            "built; run tools/setup/onnxruntime-headers, and build it again"
         )
     return str(path)
 

@@ -174,7 +174,7 @@ ane_error* ane_program_describe(const ane_program* program, ane_program_info* in
                      .warnings = described.warnings.data(),
                      .context = cache ? cache->context() : 0,
                      .state_bytes_per_token = static_cast<uint64_t>(cache ? cache->row_bytes : 0),
- .uploaded_bytes = described.loaded->uploaded_bytes()});
+                     .uploaded_bytes = described.loaded->uploaded_bytes()});
     });
 }
 

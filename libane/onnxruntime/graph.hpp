@@ -56,7 +56,7 @@ public:
 
     Boundary boundary_of(const NodeSet& members) const;
 
-    std::string title; ///< The model's file or, without one, the graph's name.
+    std::string title;       ///< The model's file or, without one, the graph's name.
     std::vector<Node> nodes; ///< Each after those that it reads.
     std::map<std::string, int64_t> opsets;
 

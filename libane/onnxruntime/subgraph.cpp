@@ -171,9 +171,11 @@ std::shared_ptr<Variant> Subgraph::load(const Blob& compiled, const Inputs& inpu
     }
     const ane_blob_info origin = compiled.describe();
     const ane_entry_info entry = variant->program().describe_entry();
-    engine_.log.inform(fmt::format("{} {} for {}: {} tasks, {} host nodes, {} KiB of weights uploaded", title_,
-                                   origin.from_cache ? "came from the cache" : "was compiled",
-                                   describe(inputs), entry.task_count, entry.host_node_count, variant->program().describe().uploaded_bytes >> 10));
+    engine_.log.inform(
+        fmt::format("{} {} for {}: {} tasks, {} host nodes, {} KiB of weights uploaded", title_,
+                    origin.from_cache ? "came from the cache" : "was compiled", describe(inputs),
+                    entry.task_count, entry.host_node_count,
+                    variant->program().describe().uploaded_bytes >> 10));
     if (origin.warning)
         engine_.log.warn(origin.warning);
     for (const std::string& warning : variant->program().warnings())

@@ -13,7 +13,8 @@ namespace ane::runtime {
 namespace {
 
 std::vector<DriverObject> create_jobs(const std::shared_ptr<Device>& device,
-                                      const program::EngineSegment& segment, std::span<const BoundWeights> borrowed) {
+                                      const program::EngineSegment& segment,
+                                      std::span<const BoundWeights> borrowed) {
     Bars weights = Bars().set(ANE_BAR_CONSTANTS);
     for (const BoundWeights& each : borrowed)
         weights.set(each.bar);
@@ -91,7 +92,8 @@ LoadedEntry LoadedProgram::load(program::Entry& entry) const {
                 placement.dimensions = program::coalesce(placement.dimensions);
         const size_t first_job = loaded.tasks.empty() ? 0 : loaded.tasks.back().job + 1;
         if (device_)
-            loaded.segments.push_back({first_job, create_jobs(device_, *segment, borrowed_weights_)});
+            loaded.segments.push_back(
+                {first_job, create_jobs(device_, *segment, borrowed_weights_)});
         add_facts(*segment, first_job, loaded.tasks);
     }
     return loaded;

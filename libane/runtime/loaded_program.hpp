@@ -34,7 +34,8 @@ struct LoadedEntry {
 class LoadedProgram {
 public:
     /// With a null device, the program can only be described. Throws InputError if it is refused.
-    LoadedProgram(std::shared_ptr<Device> device, std::span<const std::byte> file, bool shares_weights = false);
+    LoadedProgram(std::shared_ptr<Device> device, std::span<const std::byte> file,
+                  bool shares_weights = false);
     /// Leaves the weights as zeros, for the caller to fill in.
     LoadedProgram(std::shared_ptr<Device> device, program::Parsed parsed);
     LoadedProgram(const LoadedProgram&) = delete;

@@ -86,8 +86,8 @@ DriverObject create_sync_object(const std::shared_ptr<Device>& device) {
     return {device, create.handle, DRM_IOCTL_SYNCOBJ_DESTROY};
 }
 
-DriverObject create_program(const std::shared_ptr<Device>& device,
-                            const target::TaskStream& tasks, Bars weights) {
+DriverObject create_program(const std::shared_ptr<Device>& device, const target::TaskStream& tasks,
+                            Bars weights) {
     drm_ane_program_create create = {
         .descriptors = reinterpret_cast<uintptr_t>(tasks.bytes.data()),
         .size = static_cast<uint32_t>(tasks.bytes.size()),

@@ -131,7 +131,8 @@ std::string explain_absence(const Machine& machine) {
     const Chip chip = chip_of(code);
     const std::optional<EngineNode> engine = machine.engine();
     if (!engine)
-        return fmt::format("the device tree of this {} has no node for the Neural Engine; run `sudo ane-dt apply`, which merges {}.dtbo into it, and reboot ({})",
+        return fmt::format("the device tree of this {} has no node for the Neural Engine; run "
+                           "`sudo ane-dt apply`, which merges {}.dtbo into it, and reboot ({})",
                            chip.name, chip.overlay, manual);
     if (engine->status != "okay")
         return fmt::format("the Neural Engine's node in the device tree has the status \"{}\"; "

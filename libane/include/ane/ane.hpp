@@ -220,7 +220,8 @@ public:
     Program(const Device& device, const void* data, size_t bytes) {
         detail::check(ane_program_load_memory(device.get(), data, bytes, nullptr, out()));
     }
-    Program(const Device& device, const void* data, size_t bytes, const ane_program_options& options) {
+    Program(const Device& device, const void* data, size_t bytes,
+            const ane_program_options& options) {
         detail::check(ane_program_load_memory(device.get(), data, bytes, &options, out()));
     }
     /// A program that can only be described.

@@ -23,7 +23,8 @@ programs::File scaling(int64_t columns, float first, float second) {
         Floats weights(channels * channels);
         for (int64_t i = 0; i < channels * channels; ++i)
             weights[i] = (i % 2 ? 1.F : -1.F) + (i % (channels + 1) == 0 ? factor : 0);
-        const ValueId filter = graph.add_constant(Tensor::of_floats({channels, channels, 1, 1}, weights));
+        const ValueId filter =
+            graph.add_constant(Tensor::of_floats({channels, channels, 1, 1}, weights));
         x = graph.add(Unary{}, {graph.add(Conv{}, {x, filter}, {"mix", "Conv"})}, {"cut", "Relu"});
     }
     Floats ramp(channels * columns);
@@ -105,11 +106,14 @@ TEST(sharing_a_task_cannot_write_to_borrowed_weights) {
     auto& segment = std::get<ane::program::EngineSegment>(parsed.program.entries[0].segments[0]);
     std::erase_if(segment.bindings, [](const auto& each) { return each.bar == ANE_BAR_FIRST_IO; });
     const programs::File forged = ane::program::write_anep(parsed.program);
-    unit::assert_contains(unit::thrown_by([&] { load_sharing(device, forged); }), "writes to the weights");
+    unit::assert_contains(unit::thrown_by([&] { load_sharing(device, forged); }),
+                          "writes to the weights");
 }
 
 TEST(sharing_an_unknown_flag_is_refused) {
     const programs::File file = programs::relu();
-    const auto load = [&] { ane::Program(on_device::open(), file.data(), file.size(), with_flags(2)); };
+    const auto load = [&] {
+        ane::Program(on_device::open(), file.data(), file.size(), with_flags(2));
+    };
     unit::assert_contains(unit::thrown_by(load), "does not know");
 }

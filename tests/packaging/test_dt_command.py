@@ -182,6 +182,7 @@ def test_a_failed_remove_can_be_repeated(mac):
     said = mac("M1N1=/absent ane-dt remove", status=1).stderr
     assert "/absent not found" in said and "may still have the engine" in said
     assert mac.backup.read_bytes() == stock and not mac.settings.exists()
+    assert "finish removing" in mac("ane-dt status").stdout
     mac("ane-dt remove")
     assert mac.image.read_bytes() == stock and not mac.backup.exists()
 
@@ -192,6 +193,7 @@ FAULTS = [
     ("mount --bind m2 /usr/bin/fdtoverlay", "", 1, "install dtc"),
     ("mount --bind fails-last /usr/bin/update-m1n1", "", 1, "update-m1n1 failed"),
     ("", f"DTBS=/home/{MINI}", 2, "ane_sys_cpu"),
+    ("", "DTBS=/home/both.dtb", 2, "holds several trees"),
 ]
 RARER_FAULTS = [
     ("mount --bind own-trees /usr/bin/update-m1n1", "", 1, "did not put the merged tree"),
@@ -208,6 +210,7 @@ RARER_FAULTS = [
 def test_apply_that_is_refused_or_fails_changes_nothing(mac, trees, faults):
     mac.system.add(trees.unsuitable)
     mac.write("home/m2", b"apple,j413\0apple,t8112\0")
+    mac.write("home/both.dtb", trees.others[1].read_bytes() + trees.old.read_bytes())
     mac.write("home/short.dtb", trees.old.read_bytes()[:9000])
     script = (mac.system.scratch / "base/usr/bin/update-m1n1").read_text()
     mac.write("home/fails-last", f"{script}\necho late >&2; false\n".encode())
@@ -216,9 +219,9 @@ def test_apply_that_is_refused_or_fails_changes_nothing(mac, trees, faults):
     # A mount lasts for one command.
     for fault, settings, status, saying in faults:
         mac.settings.write_text(settings)
-        before = mac.boot_chain() | {"boot.bin.old": b""}
+        before = mac.boot_chain()
         assert saying in mac(f"{fault}\nane-dt apply", status).stderr
-        assert mac.boot_chain() | {"boot.bin.old": b""} == before, saying
+        assert mac.boot_chain() == before, saying
 
 
 def test_only_root_may_apply(mac):

@@ -10,7 +10,7 @@ import os
 import shutil
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import files, settings
@@ -86,8 +86,10 @@ def apply() -> None:
                 files.replace(backup_of(image), current)
         files.replace(file, new)
         updater.run()
-        if image and copy.read_bytes() not in image.read_bytes():
-            raise MachineError(f"update-m1n1 did not put the merged tree into {image}")
+        if image and not _boots_with(board, image, copy):
+            raise MachineError(
+                f"update-m1n1 did not put the merged tree into {image}; is that partition full?"
+            )
     os.sync()
 
     print(f"Added the Neural Engine to a copy of {stock}. Kernel updates will do so again.")
@@ -97,19 +99,28 @@ def apply() -> None:
         print("Reboot to use the engine.")
 
 
+def _boots_with(board: Board, image: Path, copy: Path) -> bool:
+    tree = board.tree_in(image.read_bytes())
+    return tree is not None and tree.blob == copy.read_bytes()
+
+
 @contextmanager
 def _undone_on_failure(updater: UpdateM1n1, image: Path | None) -> Iterator[None]:
     file = updater.settings_file
     old = settings.read(file)
-    saved = {path: settings.read(path) for path in ([image, backup_of(image)] if image else [])}
+    kept = [image, backup_of(image), image.with_name(f"{image.name}.old")] if image else []
+    saved = {path: settings.read(path) for path in kept}
     try:
         yield
     except OSError as error:
         if settings.read(file) != old:
             files.replace(file, old)
             # It may have written to a partition that only it mounts.
-            with suppress(OSError):
+            try:
                 updater.run()
+            except OSError:
+                if not image:
+                    error.add_note("boot.bin may have the engine. Mend that, and run update-m1n1.")
         for path, contents in saved.items():
             files.replace(path, contents)
         error.add_note("The settings are as they were.")

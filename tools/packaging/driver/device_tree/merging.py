@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .checking import SYMBOLS, check_merged
 from .errors import MachineError, UnsuitableError
-from .flattened import Node, Tree, parse, read, strings
+from .flattened import Node, Tree, parse, read, strings, trees_within
 
 OVERLAYS = Path(__file__).resolve().parents[2] / "overlays"
 OVERLAY_OF_CHIP = {
@@ -76,6 +76,8 @@ def _add_symbols(file: Path, tree: Tree, symbols: dict[str, str]) -> None:
 def with_engine(file: Path, directory: Path, overlays: Path = OVERLAYS) -> Path:
     """The tree to boot with: a copy in `directory`, or `file` if that needs no change."""
     tree = read(file)
+    if len(list(trees_within(file.read_bytes()))) > 1:
+        raise UnsuitableError("it holds several trees; give each as a file of its own")
     chips = OVERLAY_OF_CHIP.keys() & strings(tree.nodes["/"], "compatible")
     if not chips:
         return file

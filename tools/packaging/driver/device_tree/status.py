@@ -83,9 +83,12 @@ def show() -> None:
         print("M1N1_UPDATE_DISABLED is set, so nothing changes boot.bin.")
     elif wanted is None:
         print("The engine cannot be added until that is mended; update-m1n1 uses the stock trees.")
+    elif needs_merge and current and not (settings.has_line(text) or by_hand):
+        print("To finish removing the engine, run `sudo ane-dt remove`; to keep it, `apply`.")
     elif needs_merge and not (applied or by_hand):
         print(APPLY)
     elif current is False:
-        print(APPLY if needs_merge and not by_hand else "Run `sudo update-m1n1`.")
+        again = f"{APPLY} If you went back on purpose, run `sudo ane-dt remove` instead."
+        print(again if needs_merge and not by_hand else "Run `sudo update-m1n1`.")
     elif not running:
         print("Reboot to use the engine." if current else "If boot.bin is current, reboot.")

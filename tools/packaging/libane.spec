@@ -121,6 +121,12 @@ done
 [ "$1" != 0 ] || %{_bindir}/ane-dt remove || :
 dkms remove -m ane -v %{version} --all || :
 
+%preun -n python3-ane
+[ "$1" != 0 ] || [ ! -d /run/systemd/system ] || systemctl disable --now ane-frigate.service || :
+
+%posttrans -n python3-ane
+[ ! -d /run/systemd/system ] || { systemctl daemon-reload && systemctl try-restart ane-frigate.service; } || :
+
 %files
 %license LICENSE
 %{_libdir}/libane.so.0*

@@ -168,7 +168,7 @@ class Client:
         return self.error()
 
 
-def assert_boxes(rows, expected, height, width):
+def assert_boxes(rows, expected, height, width, most_pixels=1):
     """Expected rows are class, score, left, top, right, bottom, in pixels.
 
     Close scores may change places, so rows are paired by class. Gives the worst differences.
@@ -180,6 +180,6 @@ def assert_boxes(rows, expected, height, width):
     assert list(found[:, 0]) == list(expected[:, 0])
     pixels = abs(found[:, [3, 2, 5, 4]] * [width, height, width, height] - expected[:, 2:]).max()
     score = abs(found[:, 1] - expected[:, 1]).max()
-    assert pixels <= 1
+    assert pixels <= most_pixels
     assert score <= 0.02
     return pixels, score

@@ -61,6 +61,13 @@ def test_free_dimensions_come_from_the_frames(connect):
         assert_boxes(client.detect(np.ones((1, 3, height, width), "f4")), OBJECTS, height, width)
 
 
+def test_an_export_with_its_own_suppression_is_refused():
+    table = np.zeros((1, 300, 6), np.float32)
+    table[0, 0] = 10, 10, 50, 50, 0.9, 17
+    with pytest.raises(ane.InputError, match="no suppression of its own"):
+        decode("yologeneric", [table], HEIGHT, WIDTH)
+
+
 def test_the_best_twenty_are_given_and_none_that_is_not_a_number():
     objects = [(n % 9, 0.5 + n / 100, 10 * n, 0, 10 * n + 8, 8) for n in range(25)]
     table = yolo_table(objects)

@@ -86,11 +86,18 @@ def version(offset, photographs):
     return Version(model.SerializeToString(), cases)
 
 
-@pytest.mark.xfail(raises=AssertionError, reason="a box is 1.25 pixels off")
 def test_photographs_on_which_fp16_weights_move_the_boxes(bridge):
+    """All but the target of one pixel has to hold."""
     bridge.start()
+    worst = 0
     for each in (version(0, UNSTABLE), version(3, UNSTABLE)):
-        each.check(bridge.client(each.file))
+        client = bridge.client(each.file)
+        for frame, expected in each.cases:
+            client.send_frame(frame)
+            pixels, _ = assert_boxes(client.rows(), expected, 320, 320, most_pixels=1.5)
+            worst = max(worst, pixels)
+    if worst > 1:
+        pytest.xfail(f"a box is {worst:.2f} pixels off")
 
 
 def test_the_boxes_are_onnx_runtimes_across_changes_and_restarts(bridge):

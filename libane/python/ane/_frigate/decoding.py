@@ -50,6 +50,9 @@ def _yolo(outputs: list[Array], height: int, width: int) -> Candidates:
         raise _Mismatch("[1, 4 + classes, boxes] or its transpose")
     if len(table) < table.shape[1]:
         table = table.T
+    # An export with its own suppression has a score and a class where two scores would be.
+    if table.shape[1] == 6 and table[:, 5].max() > 1.5:
+        raise _Mismatch("scores from 0 to 1, and no suppression of its own")
     return _best_classes(
         table[:, 4:], _corners(table[:, :2], table[:, 2:4]) / ([width, height] * 2)
     )
@@ -133,7 +136,8 @@ def require_known(model_type: str) -> None:
     if model_type not in _DECODERS:
         raise InputError(
             f"the model type {model_type!r} is not supported; set Frigate's model_type to "
-            "yolo-generic, yolox, yolonas, rfdetr or dfine, with a model of that type"
+            "yolo-generic (sent as yologeneric), yolox, yolonas, rfdetr or dfine, with a model "
+            "of that type"
         )
 
 

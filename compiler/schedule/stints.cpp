@@ -130,14 +130,19 @@ private:
     bool allow_rings_;
 };
 
-std::pair<Chain, std::vector<uint32_t>> plan(Chain layers, bool allow_rings) {
+struct Planned {
+    Chain passes;
+    std::vector<uint32_t> starts;
+};
+
+Planned plan(Chain layers, bool allow_rings) {
     double seconds = least_seconds(layers.tasks);
     const auto is_short = [&] { return seconds <= longest_stint * longest_job_seconds(0); };
     if (is_short()) {
         Chain passes = plan_memory(layers, allow_rings);
         seconds = seconds_of_passes(passes);
         if (is_short())
-            return {std::move(passes), {}};
+            return {std::move(passes)};
     }
     Chain ordered = layers;
     order_by_live_memory(ordered);
@@ -145,7 +150,7 @@ std::pair<Chain, std::vector<uint32_t>> plan(Chain layers, bool allow_rings) {
     planner.add_divided(ordered.tasks, seconds);
     // As a whole, it can give up its bands to stay within the limit.
     if (planner.has_too_many_tasks())
-        return {plan_memory(std::move(layers), allow_rings), {}};
+        return {plan_memory(std::move(layers), allow_rings)};
     return {std::move(planner.whole()), planner.starts()};
 }
 

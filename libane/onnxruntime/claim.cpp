@@ -108,9 +108,7 @@ void report(const Engine& engine, const Graph& graph, const std::vector<Claim>& 
                     std::ranges::count(claimed, true), claimed.size(),
                     engine.device.describe().name, claims.size(), claims.size() == 1 ? "" : "s",
                     kinds.empty() ? "none" : fmt::format("{}", fmt::join(kinds, ", ")));
-    engine.log.inform(summary);
-    if (engine.settings.announce)
-        fmt::print(stderr, "ane: {}: {}\n", printable(graph.title), printable(summary));
+    engine.log.summarize(graph.title, summary);
 }
 
 } // namespace

@@ -29,6 +29,7 @@ shared_module(
     'extract.cpp',
     'factory.cpp',
     'graph.cpp',
+    'log.cpp',
     'partition.cpp',
     'provider.cpp',
     'settings.cpp',

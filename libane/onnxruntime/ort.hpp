@@ -3,8 +3,6 @@
 // the headers, which would tie the plugin to the version that it was built against.
 #pragma once
 
-#include "compiler/support/printable.hpp"
-
 #include <ane/ane.hpp>
 #include <fmt/format.h>
 #include <onnxruntime_c_api.h>
@@ -78,23 +76,6 @@ struct Tensor {
     ane_type type = 0;
     Shape shape;
     std::string_view bytes;
-};
-
-class Log {
-public:
-    explicit Log(const OrtLogger* logger) : logger_(logger) {}
-
-    void detail(const std::string& text) const { write(ORT_LOGGING_LEVEL_VERBOSE, text); }
-    void inform(const std::string& text) const { write(ORT_LOGGING_LEVEL_INFO, text); }
-    void warn(const std::string& text) const { write(ORT_LOGGING_LEVEL_WARNING, text); }
-
-private:
-    void write(OrtLoggingLevel level, const std::string& text) const {
-        check(api->Logger_LogMessage(logger_, level, printable(text).c_str(), "libane", 0,
-                                     provider_name));
-    }
-
-    const OrtLogger* logger_;
 };
 
 } // namespace ane::ort

@@ -27,7 +27,7 @@ struct Settings {
     size_t max_shapes = 8;
     uint64_t max_idle_mib = 256;
     bool host_fallback = true; ///< Else a run fails if the engine cannot take its shapes.
-    bool announce = false;     ///< Prints what runs where, whatever the level of the log.
+    bool announce = false;     ///< See Log.
     /// The session fails if a node is left to ONNX Runtime.
     bool must_claim_all = false;
 };

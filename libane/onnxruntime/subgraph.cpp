@@ -121,8 +121,10 @@ std::shared_ptr<Variant> Subgraph::find_or_compile(const Inputs& inputs) {
                                          "correct or remove its value_info");
         return compile_and_load(inputs);
     } catch (const Error& error) {
+        const char* verb =
+            error.kind() == ANE_ERROR_INPUT ? "cannot take" : "failed to prepare for";
         throw Error(error.kind(),
-                    fmt::format("{} cannot take {}: {}", title_, describe(inputs), error.what()));
+                    fmt::format("{} {} {}: {}", title_, verb, describe(inputs), error.what()));
     }
 }
 
@@ -144,6 +146,8 @@ std::shared_ptr<Variant> Subgraph::compile_and_load(const Inputs& inputs) {
         if (outcome.compiled)
             return load(*outcome.compiled, inputs);
     } catch (const Error& error) {
+        if (error.kind() != ANE_ERROR_INPUT) // It may pass.
+            throw;
         outcome.refusal = error.what();
     }
     if (!engine_.settings.host_fallback)

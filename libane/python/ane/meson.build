@@ -14,6 +14,7 @@ package_sources = files(
   '_program.py',
   '_programs.py',
   '_report.py',
+  '_reserve.py',
   '_session.py',
   '_surfaces.py',
   '_takeover.py',

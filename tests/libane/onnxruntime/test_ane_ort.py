@@ -31,6 +31,7 @@ def picture(rows, columns):
     return np.random.default_rng([rows, columns]).random((1, 3, rows, columns), np.float32)
 """
 ONE_RUN = """
+ort.set_default_logger_severity(3)
 session = open_session(options=ort.SessionOptions())
 np.save("y", session.run(None, {"x": np.load("x.npy")})[0])
 print(json.dumps(session.get_providers()))
@@ -84,13 +85,15 @@ def test_the_provider_is_used_and_one_line_says_so(python, tmp_path):
     assert 1e-5 < error_of_the_run(tmp_path) < 0.01  # fp16 shows.
 
 
-@pytest.mark.parametrize(("value", "modules"), [("0", []), ("1", ["_ane_ort"])])
+@pytest.mark.parametrize(("value", "modules"), [("0", []), ("False", []), ("1", ["_ane_ort"])])
 def test_python_starts_without_numpy_or_the_package(python, value, modules):
     listing = "print(json.dumps(sorted({'numpy', 'ane', '_ane_ort'} & set(sys.modules))))"
     assert python(listing, opening="import json, sys\n", ANE_ORT=value) == (modules, "")
 
 
-@pytest.mark.parametrize("by_name", [True, False], ids=["1.32", "1.24"])
+@pytest.mark.parametrize(
+    "by_name", [True, False], ids=["by name", "through the options, as 1.24 needs"]
+)
 def test_which_sessions_get_it(python, by_name):
     providers, _ = python(f"""
         if not {by_name}:
@@ -117,11 +120,12 @@ def test_which_sessions_get_it(python, by_name):
 @pytest.mark.parametrize(
     ("variables", "saying"),
     [
-        ({"ANE_DEVICE": "/dev/null"}, "warning: model.onnx stays on the CPU: .*/dev/null"),
+        ({"ANE_DEVICE": "/dev/null"}, "warning: model.onnx stays on the CPU: /dev/null"),
         ({"ANE_ORT_OPTIONS": "max_shapes"}, "stays on the CPU: .*write NAME=VALUE"),
-        ({"ANE_DEVICE": ""}, "ONNX Runtime runs the whole model: "),
+        ({"ANE_DEVICE": ""}, "ane: warning: ONNX Runtime runs the whole model: "),
+        ({"ANE_ORT_EXCLUDE": "ocr,model.o"}, "stays on the CPU: ANE_ORT_EXCLUDE"),
     ],
-    ids=["a bad device", "a bad option", "the mock is not named"],
+    ids=["a bad device", "a bad option", "the mock is not named", "excluded"],
 )
 def test_the_cpu_takes_over_with_a_warning(python, tmp_path, ane_run, variables, saying):
     if (
@@ -152,7 +156,67 @@ def test_a_shape_that_does_not_fit_runs_on_the_cpu_and_the_next_on_the_engine(py
         print(json.dumps(exact))
     """)
     assert exact == [False, True, True, False]
-    assert len(re.findall(r"warning: model.onnx runs on the CPU .*x \[70000,2,3,3\]", log)) == 1
+    assert len(re.findall(r"warning: \S*model.onnx runs on the CPU .*x \[70000,2,3,3\]", log)) == 1
+
+
+def test_a_model_that_was_saved_for_the_cpu_runs_wholly_on_the_engine(python, tmp_path):
+    """Later versions of Immich prepare each model in this way."""
+    _, log = python("""
+        saving = ort.SessionOptions()
+        saving.optimized_model_filepath = "prepared.onnx"
+        for key, value in {
+            "optimized_model_external_initializers_file_name": "prepared.data",
+            "optimized_model_external_initializers_min_size_in_bytes": "1024",
+            "save_external_prepacked_constant_initializers": "1",
+        }.items():
+            saving.add_session_config_entry(f"session.{key}", value)
+        open_session(options=saving)
+        assert saving.graph_optimization_level == ort.GraphOptimizationLevel.ORT_ENABLE_ALL
+        np.save("y", open_session("prepared.onnx").run(None, {"x": np.load("x.npy")})[0])
+        print("null")
+    """)
+    assert re.search(r"prepared.onnx: (\d) of \1 nodes run on mock", log)
+    assert 1e-5 < error_of_the_run(tmp_path) < 0.01
+
+
+def test_a_run_that_overflows_is_repeated_on_the_cpu(python, tmp_path):
+    g = GraphBuilder()
+    onnx.save(
+        g.model(g.MatMul(g.input(1, 64, name="x"), np.ones((64, 2), "f4"))), tmp_path / "model.onnx"
+    )
+    sums, log = python("""
+        session = open_session()
+        feeds = [{"x": np.full((1, 64), value, np.float32)} for value in (3000, 1.0001)]
+        print(json.dumps([float(session.run(None, feed)[0][0, 0]) for feed in feeds]))
+    """)
+    assert sums == [192000, 64]
+    assert "runs on the CPU whenever the engine cannot, as now: an output is not finite" in log
+
+
+def test_a_passing_failure_costs_one_run_and_a_changed_file_is_not_used(python):
+    outcomes, _ = python("""
+        import os, resource
+        session, late, plain = open_session(), open_session(), open_session()
+        plain.set_providers(["CPUExecutionProvider"])
+        def where(session, feed, descriptors):
+            limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+            spare = os.dup(0)
+            os.close(spare)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (spare + descriptors, limits[1]))
+            try:
+                ours = session.run(None, feed)[0]
+            except Exception as error:
+                return error.__notes__[0].split()[-1]
+            finally:
+                resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+            return "cpu" if np.array_equal(ours, plain.run(None, feed)[0]) else "engine"
+        feed = {"x": picture(10, 10)}
+        os.chdir("/")
+        outcomes = [where(session, feed, 1), where(session, feed, 100)]
+        os.utime(os.path.join(os.environ["PYTHONPATH"], "model.onnx"), (0, 0))
+        print(json.dumps([*outcomes, where(late, feed, 1)]))
+    """)
+    assert outcomes == ["cpu", "engine", "changed."]
 
 
 SHAPES = [(rows, columns) for rows in range(9, 29) for columns in range(9, 34)]

@@ -2,6 +2,7 @@
 #include "tests/fuzz/program_use.hpp"
 
 #include "compiler/program/layout.hpp"
+#include "compiler/program/weight_uses.hpp"
 #include "compiler/support/error.hpp"
 #include "compiler/support/half.hpp"
 #include "compiler/target/cost.hpp"
@@ -37,6 +38,19 @@ void use(const Entry& entry, const EngineSegment& job) {
     }
 }
 
+/// As sharing does, here to a buffer that has the pieces one after another.
+void pack_weights(Program& program, int64_t weight_bytes) {
+    const WeightUses found = find_weight_uses(program, weight_bytes);
+    std::vector<int64_t> offsets = {0};
+    for (const WeightPiece& piece : found.pieces)
+        offsets.push_back(offsets.back() + piece.bytes);
+    move_weights(program, found,
+                 std::vector<WeightHome>(found.uses.size(), {ANE_BAR_CONSTANTS, &offsets}));
+    ensure(offsets.back() <= weight_bytes &&
+               find_weight_uses(program, offsets.back()).pieces.size() == found.pieces.size(),
+           "the weights that were moved lie in their new buffer");
+}
+
 } // namespace
 
 void read_and_use(std::span<const std::byte> file, Purpose purpose) {
@@ -56,6 +70,8 @@ void read_and_use(std::span<const std::byte> file, Purpose purpose) {
                 evaluate_small_nodes(entry.values, std::get<HostSegment>(segment).nodes);
         }
     }
+    if (parsed.format == Format::Anep && purpose == Purpose::Run)
+        pack_weights(parsed.program, std::ssize(parsed.weights));
 }
 
 } // namespace ane::fuzz

@@ -176,6 +176,8 @@ def assert_boxes(rows, expected, height, width, most_pixels=1):
     found, padding = rows[: len(expected)], rows[len(expected) :]
     assert not padding.any()
     assert list(found[:, 1]) == sorted(found[:, 1], reverse=True)
+    if not len(expected):
+        return 0, 0
     found, expected = found[found[:, 0].argsort()], np.array(sorted(map(tuple, expected)))
     assert list(found[:, 0]) == list(expected[:, 0])
     pixels = abs(found[:, [3, 2, 5, 4]] * [width, height, width, height] - expected[:, 2:]).max()

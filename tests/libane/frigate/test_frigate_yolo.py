@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""YOLOv8n's architecture at 320, through the bridge, against ONNX Runtime."""
+"""YOLOv8n at 320, trained and seeded, through the bridge, against ONNX Runtime."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,12 @@ import numpy as np
 import onnx
 import pytest
 from frigate_client import assert_boxes, wait_until
+from PIL import ImageOps
 
 from models.networks import exported_network
-from models.photographs import FILES
+from models.photographs import FILES, photograph
 from models.published import DownloadError
+from models.trained_detector import trained_detector
 from support.availability import unavailable
 from support.reference import run_reference
 
@@ -46,17 +48,16 @@ def overlap(a, b):
     return width * height / (areas - width * height)
 
 
-def decoded(output):
+def decoded(output, least_score=0.4):
     candidates = [
         (scores.index(max(scores)), max(scores), x - w / 2, y - h / 2, x + w / 2, y + h / 2)
         for x, y, w, h, *scores in output[0].T.tolist()
-        if max(scores) > 0.4
+        if max(scores) > least_score
     ]
     kept = []
     for candidate in sorted(candidates, key=lambda each: -each[1]):
         if all(overlap(candidate[2:], each[2:]) <= 0.4 for each in kept):
             kept.append(candidate)
-    assert 5 <= len(kept) < len(candidates)
     return kept
 
 
@@ -65,17 +66,22 @@ class Version:
     file: bytes
     cases: list
 
+    @property
+    def boxes(self):
+        return sum(len(expected) for _, expected in self.cases)
+
     def check(self, *clients):
         """Every client has a frame in flight at once."""
+        errors = []
         for frame, expected in self.cases:
             for client in clients:
                 client.send_frame(frame)
-            for client in clients:
-                pixels, score = assert_boxes(client.rows(), expected, 320, 320)
-                print(f"{len(expected)} boxes within {pixels:.2f} pixels and {score:.4f}")
+            errors += [assert_boxes(client.rows(), expected, 320, 320) for client in clients]
+        pixels, score = np.max(errors, axis=0)
+        print(f"{self.boxes} boxes in {len(self.cases)} frames: {pixels:.2f} pixels, {score:.4f}")
 
 
-def version(offset, photographs):
+def seeded(offset, photographs):
     try:
         folder = exported_network("yolo320")
     except DownloadError as error:
@@ -83,14 +89,44 @@ def version(offset, photographs):
     model = with_few_objects(onnx.load(folder / "model.onnx"), offset)
     samples = [dict(np.load(folder / f"sample-{list(FILES).index(n)}.npz")) for n in photographs]
     cases = [(s["image"], decoded(run_reference(model, s)["result"])) for s in samples]
+    assert all(len(expected) == 9 for _, expected in cases)
     return Version(model.SerializeToString(), cases)
+
+
+def views(picture):
+    """The centre square, and ten smaller ones near the top, every other one mirrored."""
+    yield ImageOps.fit(picture, (320, 320))
+    random = np.random.default_rng(0)
+    for index in range(10):
+        side = int(min(picture.size) * random.uniform(0.45, 1))
+        left, top = random.integers([picture.width - side + 1, (picture.height - side) // 3 + 1])
+        view = picture.crop((left, top, left + side, top + side)).resize((320, 320))
+        yield ImageOps.mirror(view) if index % 2 else view
+
+
+def trained():
+    try:
+        file = trained_detector()
+    except DownloadError as error:
+        unavailable(str(error))
+    model, cases = onnx.load_from_string(file), []
+    for view in (view for name in FILES for view in views(photograph(name))):
+        frame = np.asarray(view, np.float32).transpose(2, 0, 1)[np.newaxis].copy() / 255
+        expected = decoded(run_reference(model, {"images": frame})["output0"], 0.4 - 0.02)
+        # Within the scores' tolerance of the threshold, a box may rightly be given or not.
+        if all(score > 0.4 + 0.02 for _, score, *_ in expected):
+            cases.append((frame, expected))
+    version = Version(file, cases)
+    assert len(cases) >= 60
+    assert version.boxes >= 15
+    return version
 
 
 def test_photographs_on_which_fp16_weights_move_the_boxes(bridge):
     """All but the target of one pixel has to hold."""
     bridge.start()
     worst = 0
-    for each in (version(0, UNSTABLE), version(3, UNSTABLE)):
+    for each in (seeded(0, UNSTABLE), seeded(3, UNSTABLE)):
         client = bridge.client(each.file)
         for frame, expected in each.cases:
             client.send_frame(frame)
@@ -100,8 +136,9 @@ def test_photographs_on_which_fp16_weights_move_the_boxes(bridge):
         pytest.xfail(f"a box is {worst:.2f} pixels off")
 
 
-def test_the_boxes_are_onnx_runtimes_across_changes_and_restarts(bridge):
-    old, new = version(0, STABLE), version(3, STABLE)
+@pytest.mark.parametrize("weights", ["trained", "seeded"])
+def test_the_boxes_are_onnx_runtimes_across_changes_and_restarts(bridge, weights):
+    old, new = trained() if weights == "trained" else seeded(0, STABLE), seeded(3, STABLE)
     first, second = bridge.start().client(old.file), bridge.client(old.file)
     old.check(first, second)
     assert bridge.log.count("is ready") == 1

@@ -3,7 +3,6 @@
 
 import argparse
 import json
-import shlex
 import shutil
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from support.cache import key_of
+from support.includes import Compilation, Includes
 from support.paths import BUILD, CACHE, ROOT
 
 CLEAN_RESULTS = CACHE / "clang-tidy"
@@ -20,9 +20,6 @@ CLEAN_RESULTS = CACHE / "clang-tidy"
 FASTER_TIDY = "clang-tidy-22"
 # That version reports libstdc++'s own uses. The build refuses ours.
 NO_DEPRECATIONS = "--extra-arg=-Wno-deprecated-declarations"
-OUTPUT_OPTIONS = {"-o", "-MF", "-MQ"}
-# Comments and macro definitions are kept, since checks read them.
-PREPROCESS = ["-E", "-C", "-dD", "-fno-working-directory", "-w"]
 
 
 @dataclass(frozen=True)
@@ -31,27 +28,15 @@ class Verdict:
     from_cache: bool = False
 
 
-def without_outputs(command: str) -> list[str]:
-    """A compile command, less ccache and the options that write files."""
-    words = shlex.split(command)
-    return [
-        word
-        for previous, word in zip(["", *words], words, strict=False)
-        if previous not in OUTPUT_OPTIONS
-        and word not in {*OUTPUT_OPTIONS, "-c", "-MD"}
-        and Path(word).name != "ccache"
-    ]
-
-
-def read_commands() -> dict[Path, list[list[str]]]:
+def read_commands() -> dict[Path, list[Compilation]]:
     """Each source's compile commands; a source may be built into several targets."""
     database = BUILD / "compile_commands.json"
     if not database.is_file():
         sys.exit(f"{database} is missing: build first, with tools/quickstart or tests/run")
-    commands: dict[Path, list[list[str]]] = {}
+    commands: dict[Path, list[Compilation]] = {}
     for entry in json.loads(database.read_text()):
         source = (BUILD / entry["file"]).resolve()
-        commands.setdefault(source, []).append(without_outputs(entry["command"]))
+        commands.setdefault(source, []).append(Compilation(entry["command"], entry["output"]))
     return commands
 
 
@@ -71,27 +56,33 @@ def tidy_command() -> list[str]:
     return [program, "--quiet", f"--checks={checks}", "--extra-arg=-Wno-unknown-warning-option"]
 
 
-def fingerprint(source: Path, commands: list[list[str]]) -> str:
+@cache
+def tidy_version() -> bytes:
+    # The rest of the text names the host's processor.
+    lines = output_of(tidy_command()[0], "--version").splitlines()
+    return b"".join(line for line in lines if b"version" in line)
+
+
+@cache
+def digest_of(path: str) -> str:
+    return key_of(Path(path).read_bytes().replace(bytes(ROOT), b""))
+
+
+def fingerprint(source: Path, commands: list[Compilation], includes: Includes) -> str:
     """Covers what decides the result, but not where the checkout is."""
-    # The rest of the version text names the host's processor.
-    tidy = tidy_command()
-    version = [line for line in output_of(tidy[0], "--version").splitlines() if b"version" in line]
     configurations = [folder / ".clang-tidy" for folder in source.parents]
-    inputs = [
-        *version,
-        *(path.read_bytes() for path in configurations if path.is_file()),
-        repr([tidy, commands]).encode(),
-        source.read_bytes(),
-        *(output_of(*command, *PREPROCESS) for command in commands),
-    ]
-    return key_of(*(part.replace(bytes(ROOT), b"") for part in inputs))
+    files = [str(path) for path in configurations if path.is_file()]
+    files += [path for command in commands for path in includes.read_by(command)]
+    named = sorted((path.removeprefix(str(ROOT)), digest_of(path)) for path in files)
+    inputs = repr([tidy_command(), [command.arguments for command in commands], named])
+    return key_of(tidy_version(), inputs.replace(str(ROOT), "").encode())
 
 
-def check(source: Path, commands: list[list[str]]) -> Verdict:
+def check(source: Path, commands: list[Compilation], includes: Includes) -> Verdict:
     if not commands:
         return Verdict(f"{source} is not built: list it in a meson.build, or remove it")
     try:
-        marker = CLEAN_RESULTS / fingerprint(source, commands)
+        marker = CLEAN_RESULTS / fingerprint(source, commands, includes)
     except subprocess.CalledProcessError as error:
         return Verdict(f"{source} cannot be preprocessed:\n{error.stderr.decode()}")
     if marker.exists():
@@ -111,11 +102,13 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
 
-    commands = read_commands()
+    commands, includes = read_commands(), Includes(BUILD)
     sources = [source.resolve() for source in arguments.sources]
     faulty = cached = 0
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for verdict in pool.map(check, sources, [commands.get(path, []) for path in sources]):
+        for verdict in pool.map(
+            lambda path: check(path, commands.get(path, []), includes), sources
+        ):
             cached += verdict.from_cache
             if verdict.findings:
                 faulty += 1

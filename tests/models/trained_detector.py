@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A YOLOv8n trained at 320, from notAI.tech's NudeNet. In our photographs it finds faces."""
+"""A YOLOv8n trained at 320, from notAI.tech's NudeNet."""
 
 import subprocess
 import sys

@@ -48,17 +48,25 @@ def overlap(a, b):
     return width * height / (areas - width * height)
 
 
-def decoded(output, least_score=0.4):
+def decoded(output):
+    """By falling score, down to the threshold less the scores' tolerance."""
     candidates = [
         (scores.index(max(scores)), max(scores), x - w / 2, y - h / 2, x + w / 2, y + h / 2)
         for x, y, w, h, *scores in output[0].T.tolist()
-        if max(scores) > least_score
+        if max(scores) > 0.4 - 0.02
     ]
     kept = []
     for candidate in sorted(candidates, key=lambda each: -each[1]):
         if all(overlap(candidate[2:], each[2:]) <= 0.4 for each in kept):
             kept.append(candidate)
     return kept
+
+
+def compare(rows, expected, most_pixels=1):
+    """A box whose score is within the tolerance of the threshold may rightly be given or not."""
+    given = np.count_nonzero(rows[:, 1])
+    assert given >= sum(score > 0.4 + 0.02 for _, score, *_ in expected)
+    return assert_boxes(rows, expected[:given], 320, 320, most_pixels)
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,7 @@ class Version:
         for frame, expected in self.cases:
             for client in clients:
                 client.send_frame(frame)
-            errors += [assert_boxes(client.rows(), expected, 320, 320) for client in clients]
+            errors += [compare(client.rows(), expected) for client in clients]
         pixels, score = np.max(errors, axis=0)
         print(f"{self.boxes} boxes in {len(self.cases)} frames: {pixels:.2f} pixels, {score:.4f}")
 
@@ -88,8 +96,12 @@ def seeded(offset, photographs):
         unavailable(str(error))
     model = with_few_objects(onnx.load(folder / "model.onnx"), offset)
     samples = [dict(np.load(folder / f"sample-{list(FILES).index(n)}.npz")) for n in photographs]
-    cases = [(s["image"], decoded(run_reference(model, s)["result"])) for s in samples]
-    assert all(len(expected) == 9 for _, expected in cases)
+    cases = []
+    for sample in samples:
+        output = run_reference(model, sample)["result"]
+        expected = decoded(output)
+        assert len(expected) == 9 < np.count_nonzero(output[0, 4:].max(axis=0) > 0.4)
+        cases.append((sample["image"], expected))
     return Version(model.SerializeToString(), cases)
 
 
@@ -112,12 +124,8 @@ def trained():
     model, cases = onnx.load_from_string(file), []
     for view in (view for name in FILES for view in views(photograph(name))):
         frame = np.asarray(view, np.float32).transpose(2, 0, 1)[np.newaxis].copy() / 255
-        expected = decoded(run_reference(model, {"images": frame})["output0"], 0.4 - 0.02)
-        # Within the scores' tolerance of the threshold, a box may rightly be given or not.
-        if all(score > 0.4 + 0.02 for _, score, *_ in expected):
-            cases.append((frame, expected))
+        cases.append((frame, decoded(run_reference(model, {"images": frame})["output0"])))
     version = Version(file, cases)
-    assert len(cases) >= 60
     assert version.boxes >= 15
     return version
 
@@ -130,7 +138,7 @@ def test_photographs_on_which_fp16_weights_move_the_boxes(bridge):
         client = bridge.client(each.file)
         for frame, expected in each.cases:
             client.send_frame(frame)
-            pixels, _ = assert_boxes(client.rows(), expected, 320, 320, most_pixels=1.5)
+            pixels, _ = compare(client.rows(), expected, most_pixels=1.5)
             worst = max(worst, pixels)
     if worst > 1:
         pytest.xfail(f"a box is {worst:.2f} pixels off")
@@ -160,7 +168,7 @@ def test_the_boxes_are_onnx_runtimes_across_changes_and_restarts(bridge, weights
     frame, expected = old.cases[0]
     second.send_frame(frame)
     new.check(first)
-    assert_boxes(second.rows(), expected, 320, 320)
+    compare(second.rows(), expected)
 
     second.close()
     second = bridge.client(new.file)
